@@ -15,6 +15,8 @@ import (
 
 const (
 	manifestKind = "autocode-recording"
+	// manifestVersion is part of every recording's digest, so it never changes. The events carry their own format.
+	manifestVersion = 1
 	// foreignKind marks the bundles of another tool, which have a recording.json too.
 	foreignKind = "autocode-replay"
 	// maxManifest leaves room to recognise such a bundle.
@@ -30,7 +32,7 @@ type manifest struct {
 
 // canonical is the spelling whose SHA-256 is the recording's digest.
 func (m manifest) canonical() []byte {
-	return fmt.Appendf(nil, `{"events":%d,"head":"%s","kind":"%s","version":%d}`+"\n", m.count, m.head, manifestKind, events.Format)
+	return fmt.Appendf(nil, `{"events":%d,"head":"%s","kind":"%s","version":%d}`+"\n", m.count, m.head, manifestKind, manifestVersion)
 }
 
 // DigestOf returns the digest that a recording of these events has.
@@ -78,7 +80,7 @@ func checkKind(data []byte) error {
 	label := struct {
 		Kind    string  `json:"kind"`
 		Version float64 `json:"version"`
-	}{manifestKind, events.Format}
+	}{manifestKind, manifestVersion}
 	var loose struct {
 		Kind    jsontext.Value `json:"kind"`
 		Version jsontext.Value `json:"version"`
@@ -92,8 +94,8 @@ func checkKind(data []byte) error {
 			WithHint("Replay it with the tool that made it, or record the task again.")
 	case label.Kind != manifestKind:
 		return badManifest("its kind is %.80q, not %q", label.Kind, manifestKind)
-	case label.Version != events.Format:
-		return refusal.New(refusal.Format, "The recording has version %v, and this AutoCode reads version %d.", label.Version, events.Format).
+	case label.Version != manifestVersion:
+		return refusal.New(refusal.Format, "The recording has version %v, and this AutoCode reads version %d.", label.Version, manifestVersion).
 			WithHint("A later release may read it.")
 	}
 	return nil
