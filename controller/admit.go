@@ -50,7 +50,7 @@ func (c *Controller) admit(data events.Data) (events.Report, error) {
 	}
 	switch data := data.(type) {
 	case *events.RunCreated:
-		if data.Rules != events.Rules {
+		if _, known := data.Version().RuleSet(); !known {
 			refused = refusal.New(refusal.Format, "The run follows rules %d, which this AutoCode does not know.", data.Rules)
 		}
 	case *events.DispatchStarted:
@@ -97,7 +97,7 @@ func unexpected(request Request, data events.Data) *refusal.Refusal {
 	case Finish:
 		refused = unfinished(request.Dispatch)
 		if next, ok := data.(*events.DispatchStarted); ok && next.Stage.Writable() && request.Dispatch.Stage.Writable() {
-			refused = refusal.New(refusal.Unsupported, "The Builders %s and %s overlap, and format 1 holds only serial Builders.",
+			refused = refusal.New(refusal.Unsupported, "The Builders %s and %s overlap, and a recording holds only serial Builders.",
 				request.Dispatch.ID(), next.ID())
 		}
 	case Decide:

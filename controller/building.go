@@ -13,7 +13,7 @@ func (c *Controller) beginMilestone() {
 }
 
 func (c *Controller) renewAllowance() {
-	c.granted, c.rungs = c.state.Created.Policy.MaxBuilds, 0
+	c.granted, c.raised = c.state.Created.Policy.MaxBuilds, 0
 	c.state.FailedRounds, c.state.Checks, c.state.Unmet = 0, nil, nil
 }
 
@@ -84,7 +84,7 @@ func stillOpen(before []events.Finding, review *events.WorkReviewReport) (open [
 func (c *Controller) turnDown() trigger {
 	c.state.FailedRounds++
 	if c.state.FailedRounds%2 == 0 {
-		c.rungs++
+		c.raised++
 	}
 	if c.state.FailedRounds >= c.granted {
 		return c.pause(events.PauseBuilds, build)

@@ -30,8 +30,8 @@ type Controller struct {
 	rounds int
 	// granted is how many rounds of this milestone may fail before the run pauses.
 	granted int
-	// rungs is how far the Builder has climbed in this milestone.
-	rungs int
+	// raised counts the levels by which failures have raised the Builder's effort in this milestone.
+	raised int
 	// reviewed says that the reviewer has accepted the latest build.
 	reviewed bool
 	// accepted counts the milestone's human criteria that a person has approved.
@@ -42,7 +42,7 @@ type Controller struct {
 func New() *Controller {
 	return &Controller{
 		machine:     newMachine(Transitions()),
-		state:       State{Phase: unborn},
+		state:       State{Phase: uncreated},
 		occurrences: map[events.Stage]int{},
 		sessions:    map[events.Role]events.Dispatch{},
 	}
@@ -102,6 +102,7 @@ func (c *Controller) consume(data events.Data, report events.Report) trigger {
 
 func (c *Controller) created(run *events.RunCreated) trigger {
 	c.state.Created, c.state.Roles, c.state.Source = run, run.Roles, run.Source
+	c.state.Rules, _ = run.Version().RuleSet()
 	c.beginMilestone()
 	if run.Workflow == "" {
 		return unpinned
@@ -112,7 +113,7 @@ func (c *Controller) created(run *events.RunCreated) trigger {
 
 func (c *Controller) reroute(change *events.RouteChanged) {
 	if change.Role == events.RoleBuilder && change.Setting.Effort != c.state.Roles[change.Role].Effort {
-		c.rungs = 0 // An effort that a person names is the one to use.
+		c.raised = 0 // An effort that a person names is the one to use.
 	}
 	c.state.Roles = maps.Clone(c.state.Roles)
 	c.state.Roles[change.Role] = change.Setting

@@ -10,6 +10,6 @@
 // the caller who proves that they exist and match the disk.
 //
 // Recordings must replay for ever. A change to what the controller requests or
-// accepts therefore takes a new [events.Rules], and runs that name an earlier
-// number keep the earlier behaviour.
+// accepts therefore takes a new switch in [events.RuleSet], and runs that name
+// an earlier rules number keep the earlier behaviour.
 package controller

@@ -71,7 +71,7 @@ func (c *Controller) Next() Request {
 	}
 	public := &events.PublicRequest{}
 	switch s.Phase {
-	case unborn:
+	case uncreated:
 		return Request{Kind: Create}
 	case done:
 		return Request{Kind: Done}
@@ -115,7 +115,7 @@ func (c *Controller) route(role events.Role) events.Route {
 	route := setting.Route
 	switch {
 	case role == events.RoleBuilder:
-		route.Effort = route.Effort.Climb(c.rungs)
+		route.Effort = route.Effort.Climb(c.raised)
 	case role == events.RolePlanReviewer && c.state.Small && setting.LightEffort != "":
 		route.Effort = setting.LightEffort
 	case role == events.RolePlanReviewer && c.state.Small:

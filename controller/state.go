@@ -14,6 +14,8 @@ type State struct {
 	// Move is how the last event changed the phase, and zero if it is in no row of the table.
 	Move    Transition         `json:"-"`
 	Created *events.RunCreated `json:"-"`
+	// Rules are the switches of the run's rules number.
+	Rules events.RuleSet `json:"-"`
 
 	Workflow events.Workflow                `json:"workflow"`
 	Small    bool                           `json:"small"`

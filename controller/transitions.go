@@ -16,7 +16,7 @@ import (
 type Phase string
 
 const (
-	unborn         Phase = "new"
+	uncreated      Phase = "new"
 	recognize            = Phase(events.StageRecognize)
 	investigate          = Phase(events.StageInvestigateBug)
 	draftPlan            = Phase(events.StageDraftPlan)
@@ -72,13 +72,13 @@ var stages = []Phase{recognize, investigate, draftPlan, reviewPlan, revisePlan, 
 // table is the whole life of a task. An event that is in no row leaves the phase
 // as it is: a dispatch's start, a repeat of its stage, an edit, a change of route.
 var table = append([]edge{
-	{unpinned, []Phase{unborn}, recognize},
-	{job(events.WorkflowBuild), []Phase{unborn, recognize}, draftPlan},
-	{job(events.WorkflowBugfix), []Phase{unborn, recognize}, investigate},
-	{job(events.WorkflowDirect), []Phase{unborn, recognize}, build},
-	{job(events.WorkflowReview), []Phase{unborn, recognize}, reviewChange},
-	{job(events.WorkflowDiscuss), []Phase{unborn, recognize}, answerQuestion},
-	{job(events.WorkflowRecord), []Phase{unborn}, build},
+	{unpinned, []Phase{uncreated}, recognize},
+	{job(events.WorkflowBuild), []Phase{uncreated, recognize}, draftPlan},
+	{job(events.WorkflowBugfix), []Phase{uncreated, recognize}, investigate},
+	{job(events.WorkflowDirect), []Phase{uncreated, recognize}, build},
+	{job(events.WorkflowReview), []Phase{uncreated, recognize}, reviewChange},
+	{job(events.WorkflowDiscuss), []Phase{uncreated, recognize}, answerQuestion},
+	{job(events.WorkflowRecord), []Phase{uncreated}, build},
 
 	{diagnosed, []Phase{investigate}, draftPlan},
 	{asked, []Phase{draftPlan, revisePlan}, awaitAnswers},
@@ -136,7 +136,7 @@ func newMachine(transitions []Transition) machine {
 	for _, t := range transitions {
 		rows = append(rows, fsm.EventDesc{Name: t.On, Src: []string{string(t.From)}, Dst: string(t.To)})
 	}
-	return machine{fsm.NewFSM(string(unborn), rows, nil)}
+	return machine{fsm.NewFSM(string(uncreated), rows, nil)}
 }
 
 func (m machine) fire(on trigger) (Transition, error) {

@@ -63,7 +63,7 @@ type DispatchStarted struct {
 func (*DispatchStarted) Type() Type { return TypeDispatchStarted }
 
 // Every field is compared with the controller's request, which refuses a bad value by name.
-func (*DispatchStarted) validate() error { return nil }
+func (*DispatchStarted) validate(Version) error { return nil }
 
 // Outcome is how a dispatch ended.
 type Outcome string
@@ -104,7 +104,7 @@ func (d *DispatchFinished) String() string {
 	return string(d.Outcome)
 }
 
-func (d *DispatchFinished) validate() error {
+func (d *DispatchFinished) validate(Version) error {
 	return oneOf("outcome", d.Outcome, OutcomeOK, OutcomeInvalid, OutcomeFailed, OutcomeTimeout)
 }
 
@@ -119,7 +119,7 @@ func (*DispatchAbandoned) Type() Type { return TypeDispatchAbandoned }
 
 func (d *DispatchAbandoned) String() string { return "tree " + d.Source.Short() }
 
-func (*DispatchAbandoned) validate() error { return nil }
+func (*DispatchAbandoned) validate(Version) error { return nil }
 
 // ChecksFinished is one round of checks.
 type ChecksFinished struct {
@@ -147,7 +147,7 @@ func (c *ChecksFinished) String() string {
 	return fmt.Sprintf("%s %d of %d", c.Verdict, held, len(c.Results))
 }
 
-func (c *ChecksFinished) validate() error { return oneOf("verdict", c.Verdict, Pass, Fail) }
+func (c *ChecksFinished) validate(Version) error { return oneOf("verdict", c.Verdict, Pass, Fail) }
 
 // DecisionKind is what a person decided.
 type DecisionKind string
@@ -186,7 +186,7 @@ func (d *DecisionMade) String() string {
 	return strings.Join(parts, " ")
 }
 
-func (d *DecisionMade) validate() error {
+func (d *DecisionMade) validate(Version) error {
 	return oneOf("kind", d.Kind, DecisionApprovePlan, DecisionAnswer, DecisionApproveReview,
 		DecisionFeedback, DecisionFollowUp, DecisionResume)
 }
@@ -201,7 +201,7 @@ func (*SourceEdited) Type() Type { return TypeSourceEdited }
 
 func (s *SourceEdited) String() string { return "tree " + s.Source.Short() }
 
-func (*SourceEdited) validate() error { return nil }
+func (*SourceEdited) validate(Version) error { return nil }
 
 // RouteChanged gives a role a new setting between steps.
 type RouteChanged struct {
@@ -214,7 +214,9 @@ func (*RouteChanged) Type() Type { return TypeRouteChanged }
 
 func (r *RouteChanged) String() string { return fmt.Sprintf("%s to %s", r.Role, r.Setting.Route) }
 
-func (r *RouteChanged) validate() error { return errors.Join(r.Role.Validate(), r.Setting.Validate()) }
+func (r *RouteChanged) validate(Version) error {
+	return errors.Join(r.Role.Validate(), r.Setting.Validate())
+}
 
 // ReplayRefused is the last event of a replay that met a mismatch.
 type ReplayRefused struct {
@@ -228,7 +230,7 @@ func (*ReplayRefused) Type() Type { return TypeReplayRefused }
 
 func (r *ReplayRefused) String() string { return r.Headline() }
 
-func (*ReplayRefused) validate() error { return nil }
+func (*ReplayRefused) validate(Version) error { return nil }
 
 func oneOf[T ~string](what string, value T, allowed ...T) error {
 	if slices.Contains(allowed, value) {

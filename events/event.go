@@ -30,7 +30,7 @@ type Type string
 type Data interface {
 	fmt.Stringer
 	Type() Type
-	validate() error
+	validate(Version) error
 }
 
 type envelope struct {
@@ -42,9 +42,17 @@ type envelope struct {
 	Ext  jsontext.Value `json:"ext,omitzero"`
 }
 
-// New encodes data as the event that follows the one hashed as prev. The result
-// is what [Decode] makes of its line, so nothing is written that cannot be read.
+// New is [Version.New] in the newest format, which can hold whatever an earlier one can.
 func New(seq int, prev Digest, at time.Time, data Data) (Event, error) {
+	return Newest().New(seq, prev, at, data)
+}
+
+// Decode is [Version.Decode] for a line of any format, whose run is not at hand.
+func Decode(line []byte) (Event, error) { return Newest().Decode(line) }
+
+// New encodes data as the event that follows the one hashed as prev. The result is what
+// [Version.Decode] makes of its line, so nothing is written that the run's format cannot hold.
+func (v Version) New(seq int, prev Digest, at time.Time, data Data) (Event, error) {
 	body, err := Marshal(data)
 	if err != nil {
 		return Event{}, fmt.Errorf("encode %s: %w", data.Type(), err)
@@ -57,16 +65,16 @@ func New(seq int, prev Digest, at time.Time, data Data) (Event, error) {
 	if err != nil {
 		return Event{}, fmt.Errorf("encode %s: %w", data.Type(), err)
 	}
-	return Decode(line)
+	return v.Decode(line)
 }
 
-// Decode parses one line, without its line end, and keeps it as the event's
-// Line. The error is a "format" or "limit" refusal. The chain is the caller's to verify.
-func Decode(line []byte) (Event, error) {
+// Decode parses one line, without its line end, and keeps it as the event's Line. A run.created is read
+// in the version that it names. The error is a "format" or "limit" refusal. The chain is the caller's to verify.
+func (v Version) Decode(line []byte) (Event, error) {
 	if len(line) > MaxEventLine {
 		return Event{}, refusal.New(refusal.Limit, "An event line is longer than the limit of 8 MiB.")
 	}
-	event, err := decode(line)
+	event, err := v.decode(line)
 	if err != nil {
 		return Event{}, refusal.New(refusal.Format, "The event cannot be read: %v.", err)
 	}
@@ -92,7 +100,7 @@ func oversized(data Data) string {
 	return ""
 }
 
-func decode(line []byte) (Event, error) {
+func (v Version) decode(line []byte) (Event, error) {
 	var outer envelope
 	if err := Unmarshal(line, &outer); err != nil {
 		return Event{}, err
@@ -114,33 +122,30 @@ func decode(line []byte) (Event, error) {
 		}
 	}
 	if outer.Type == TypeRunCreated {
-		if err := checkVersions(outer.Data); err != nil {
+		var err error
+		if v, err = namedVersion(outer.Data); err != nil {
 			return event, err
 		}
 	}
-	if err := Unmarshal(outer.Data, event.Data); err != nil {
+	if err := v.Unmarshal(outer.Data, event.Data); err != nil {
 		return event, fmt.Errorf("%s: %w", outer.Type, err)
 	}
-	if err := event.Data.validate(); err != nil {
+	if err := event.Data.validate(v); err != nil {
 		return event, fmt.Errorf("%s: %w", outer.Type, err)
 	}
 	return event, nil
 }
 
-// checkVersions comes before strict decoding, so that a later release's recording is named as one.
-func checkVersions(data []byte) error {
-	versions := struct {
+// namedVersion comes before strict decoding, so that a later release's recording is named as one.
+func namedVersion(data []byte) (Version, error) {
+	named := struct {
 		Format int `json:"format"`
 		Rules  int `json:"rules"`
-	}{Format, Rules}
-	if err := json.Unmarshal(data, &versions); err != nil {
-		return explain(err)
+	}{Format, Rules} // Strict decoding reports a missing key.
+	if err := json.Unmarshal(data, &named); err != nil {
+		return Version{}, explain(err)
 	}
-	if versions.Format != Format || versions.Rules != Rules {
-		return fmt.Errorf("it has format %d and rules %d, and this AutoCode knows format %d and rules %d; a later release may read it",
-			versions.Format, versions.Rules, Format, Rules)
-	}
-	return nil
+	return Version(named), Version(named).Validate()
 }
 
 // Hash is what the next event holds as its Prev.

@@ -112,7 +112,7 @@ func TestDecodingIsStrict(t *testing.T) {
 		{TypeSourceEdited, `"seq":2`, `"seq":1`, `the first event has a prev`},
 		{TypeSourceEdited, `ba78`, `BA78`, `lower-case`},
 		{TypeSourceEdited, `2026-01-02T`, `2026-01-02 `, `/at`},
-		{TypeRunCreated, `"format":1`, `"format":2,"new":true`, `format 2 and rules 1`},
+		{TypeRunCreated, `"format":1`, `"format":99,"new":true`, `format 99 and rules 1`},
 		{TypeRunCreated, `"rules":1`, `"rules":0`, `format 1 and rules 0`},
 		{TypeRunCreated, `"rules":1,`, ``, `missing key "/rules"`},
 		{TypeRunCreated, `"workdir":"."`, `"workdir":"a/../.."`, `workdir`},

@@ -1,14 +1,6 @@
 package events
 
-// Versions that this release writes. It reads every earlier one too.
-const (
-	// Format is the version of the encodings.
-	Format = 1
-	// Rules is the version of the controller's decisions.
-	Rules = 1
-)
-
-// Limits of format 1. Going past one is a refusal with the reason "limit".
+// Limits of every format. Going past one is a refusal with the reason "limit".
 const (
 	MaxFileSize    = 2 << 30
 	MaxTreeEntries = 1_000_000

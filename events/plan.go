@@ -57,12 +57,6 @@ type Regression struct {
 	TestPaths []string `json:"test_paths"`
 }
 
-// Digest identifies the plan in a [Summary].
-func (p *Plan) Digest() Digest {
-	encoded, _ := Marshal(p) // A plan holds only strings, which always encode.
-	return Sum(encoded)
-}
-
 // CriteriaOf returns the criteria that any of the milestones names, in the plan's order.
 func (p *Plan) CriteriaOf(milestones ...Milestone) []Criterion {
 	named := map[string]bool{}

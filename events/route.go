@@ -2,6 +2,7 @@ package events
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 )
@@ -29,7 +30,7 @@ func (r Role) Validate() error { return oneOf("role", r, Roles()...) }
 // Effort is how hard a model reasons. The empty effort leaves that to the provider.
 type Effort string
 
-// The rungs of effort, from the lowest.
+// The levels of effort, from the lowest.
 const (
 	EffortLow    Effort = "low"
 	EffortMedium Effort = "medium"
@@ -38,23 +39,23 @@ const (
 	EffortMax    Effort = "max"
 )
 
-var ladder = []Effort{EffortLow, EffortMedium, EffortHigh, EffortXHigh, EffortMax}
+var efforts = []Effort{EffortLow, EffortMedium, EffortHigh, EffortXHigh, EffortMax}
 
-// Validate reports whether e is a rung or unset.
+// Validate reports whether e is a level or unset.
 func (e Effort) Validate() error {
 	if e == "" {
 		return nil
 	}
-	return oneOf("effort", e, ladder...)
+	return oneOf("effort", e, efforts...)
 }
 
-// Climb moves e up by rungs, or down if that is negative, and stops at the ends. Unset stays unset.
-func (e Effort) Climb(rungs int) Effort {
-	at := slices.Index(ladder, e)
+// Climb moves e up by that many levels, or down if that is negative, and stops at the ends. Unset stays unset.
+func (e Effort) Climb(levels int) Effort {
+	at := slices.Index(efforts, e)
 	if at < 0 {
 		return e
 	}
-	return ladder[max(0, min(len(ladder)-1, at+rungs))]
+	return efforts[max(0, min(len(efforts)-1, at+levels))]
 }
 
 // ProviderTerminal stands for the user's own command in the record workflow. No provider may take its name.
@@ -79,5 +80,5 @@ type Setting struct {
 	LightEffort Effort `json:"light_effort"`
 }
 
-// Validate reports whether both efforts are rungs or unset.
-func (s Setting) Validate() error { return cmp.Or(s.Effort.Validate(), s.LightEffort.Validate()) }
+// Validate reports whether both efforts are levels or unset.
+func (s Setting) Validate() error { return errors.Join(s.Effort.Validate(), s.LightEffort.Validate()) }

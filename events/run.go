@@ -37,10 +37,14 @@ type RunCreated struct {
 func (*RunCreated) Type() Type { return TypeRunCreated }
 
 func (r *RunCreated) String() string {
-	return strings.TrimSpace(fmt.Sprintf("%s (%s) %s", cmp.Or(r.Workflow, "unpinned"), r.Origin.Kind, firstLine(r.Brief)))
+	origin := string(r.Origin.Kind)
+	if fork := r.Origin.Fork; fork != nil {
+		origin += " before " + firstLine(fork.Before)
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s (%s) %s", cmp.Or(r.Workflow, "unpinned"), origin, firstLine(r.Brief)))
 }
 
-func (r *RunCreated) validate() error {
+func (r *RunCreated) validate(Version) error {
 	faults := []error{r.Origin.validate(), r.Policy.Validate()}
 	if r.Workflow != "" {
 		faults = append(faults, r.Workflow.Validate())
@@ -61,7 +65,7 @@ func (r *RunCreated) validate() error {
 	for role := range r.Roles {
 		faults = append(faults, role.Validate())
 	}
-	return cmp.Or(faults...)
+	return errors.Join(faults...)
 }
 
 // OriginKind says how a run came about, and so what its journal can prove.
@@ -84,11 +88,26 @@ type Origin struct {
 	Kind OriginKind `json:"kind"`
 	// Recording is the digest of the recording in hexadecimal, and empty for a live run.
 	Recording string `json:"recording"`
+	// Fork is where a fork leaves that recording.
+	Fork *ForkPoint `json:"fork,omitzero" since:"2"`
+}
+
+// ForkPoint is where a fork leaves its recording.
+type ForkPoint struct {
+	// Before is the dispatch or tool step that the fork does anew, such as build#2 or build#2.7.
+	Before string `json:"before"`
+	// Shared counts the recorded events that the fork replays.
+	Shared int `json:"shared"`
+	// Source is the tree from which it goes on.
+	Source Digest `json:"source"`
 }
 
 func (o Origin) validate() error {
 	if err := oneOf("origin", o.Kind, OriginLive, OriginFresh, OriginRecorded, OriginFork); err != nil {
 		return err
+	}
+	if o.Fork != nil && (o.Kind != OriginFork || o.Fork.Shared < 1) {
+		return errors.New("only a fork has a fork point, and it shares at least one event")
 	}
 	if o.Recording == "" {
 		return nil

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -27,15 +28,18 @@ func Canonical(data []byte) ([]byte, error) {
 	return value, err
 }
 
-// Unmarshal decodes JSON into a pointer to a value of this package. It rejects
-// invalid UTF-8, a misplaced null, and unknown, repeated, wrong-case and
-// missing keys. A key may be missing only if Marshal can omit it.
-func Unmarshal(data []byte, pointer any) error {
+// Unmarshal is [Version.Unmarshal] for a value of any format.
+func Unmarshal(data []byte, pointer any) error { return Newest().Unmarshal(data, pointer) }
+
+// Unmarshal decodes JSON into a pointer to a value of this package. It rejects invalid UTF-8, a
+// misplaced null, and unknown, repeated, wrong-case and missing keys. A key of a later format is
+// unknown, and a key may be missing only if Marshal can omit it.
+func (v Version) Unmarshal(data []byte, pointer any) error {
 	decoder := decoders.Get().(*jsontext.Decoder)
 	defer decoders.Put(decoder)
 	decoder.Reset(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true))
 	// The keys come first, or a few bytes of empty objects would be built into gigabytes before they were refused.
-	if err := shapeOf(reflect.TypeOf(pointer).Elem()).require(decoder); err != nil {
+	if err := shapeOf(reflect.TypeOf(pointer).Elem()).require(decoder, v); err != nil {
 		return explain(err)
 	}
 	return explain(json.Unmarshal(data, pointer))
@@ -76,6 +80,8 @@ type shape struct {
 type field struct {
 	bit   uint64
 	shape *shape
+	// since is the first format that has the key, and 0 if all have it.
+	since int
 }
 
 var shapes sync.Map
@@ -113,14 +119,15 @@ func (s *shape) addField(f reflect.StructField) {
 		s.opens, s.fields = '{', map[string]field{}
 	}
 	bit := uint64(1) << len(s.fields)
-	s.fields[name] = field{bit, shapeOf(f.Type)}
+	since, _ := strconv.Atoi(f.Tag.Get("since"))
+	s.fields[name] = field{bit, shapeOf(f.Type), since}
 	if !strings.Contains(options, "omit") {
 		s.required |= bit
 	}
 }
 
 // require reads one value, and checks its keys and nulls.
-func (s *shape) require(decoder *jsontext.Decoder) error {
+func (s *shape) require(decoder *jsontext.Decoder, v Version) error {
 	kind := decoder.PeekKind()
 	if s.opens == 0 || kind != s.opens {
 		_, err := decoder.ReadValue()
@@ -142,13 +149,13 @@ func (s *shape) require(decoder *jsontext.Decoder) error {
 			if err != nil {
 				return err
 			}
-			if f, known := s.field(key); known {
+			if f, known := s.field(key); known && v.has(f.since) {
 				inner, missing = f.shape, missing&^f.bit
 			} else if inner == nil {
 				return fmt.Errorf("unknown key %.200q", decoder.StackPointer())
 			}
 		}
-		if err := inner.require(decoder); err != nil {
+		if err := inner.require(decoder, v); err != nil {
 			return err
 		}
 	}

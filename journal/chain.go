@@ -21,7 +21,13 @@ type chain struct {
 // extend decodes lines in parallel and links them on. A refusal is that of the earliest bad line.
 func (c *chain) extend(lines [][]byte) error {
 	const share = 64
-	base := len(c.events)
+	if len(c.events) == 0 && len(lines) > 1 { // The first event says in which format the others are.
+		if err := c.extend(lines[:1]); err != nil {
+			return err
+		}
+		lines = lines[1:]
+	}
+	base, version := len(c.events), events.VersionOf(c.events)
 	c.events = slices.Grow(c.events, len(lines))
 	decoded := c.events[base : base+len(lines)]
 	hashes, faults := make([]events.Digest, len(lines)), make([]error, len(lines))
@@ -37,7 +43,7 @@ func (c *chain) extend(lines [][]byte) error {
 				}
 				for i := start; i < min(start+share, len(lines)); i++ {
 					hashes[i] = events.Sum(lines[i])
-					if decoded[i], faults[i] = events.Decode(lines[i]); faults[i] != nil {
+					if decoded[i], faults[i] = version.Decode(lines[i]); faults[i] != nil {
 						failed.Store(true)
 						return
 					}

@@ -166,7 +166,7 @@ func (j *Journal) Append(at time.Time, data events.Data) (events.Event, error) {
 	if seq > events.MaxEvents {
 		return events.Event{}, tooManyEvents()
 	}
-	event, err := events.New(seq, j.chain.head, at, data)
+	event, err := events.VersionOf(j.chain.events).New(seq, j.chain.head, at, data)
 	if err != nil {
 		return events.Event{}, err
 	}

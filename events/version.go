@@ -1,0 +1,83 @@
+package events
+
+import (
+	"fmt"
+	"slices"
+)
+
+// The versions of the first release. A run carries its own [Version], and new runs get [Newest].
+const (
+	// Format is the first version of the encodings.
+	Format = 1
+	// Rules is the first version of the controller's decisions.
+	Rules = 1
+)
+
+// Version is how a run is written and how it is judged. It is named in run.created, and travels with the run.
+type Version struct {
+	// Format is the version of the encodings, and Rules that of the controller's decisions.
+	Format, Rules int
+}
+
+// Features say what a format can hold. A key that came with a later format also has a `since` tag on its field.
+type Features struct {
+	// Deltas lets a pack store a payload as a change to another.
+	Deltas bool
+}
+
+// RuleSet says what a rules number switches on. Code asks for a switch by name, and never compares numbers.
+type RuleSet struct{}
+
+// formats and ruleSets have a row for each number. A released row never changes.
+var (
+	formats = map[int]Features{
+		1: {},
+		2: {Deltas: true},
+	}
+	ruleSets = map[int]RuleSet{
+		1: {},
+		2: {},
+	}
+)
+
+// versions lists the pairs that a run may name, the newest last. A fork is written in the
+// newest format, but keeps the rules under which the events that it shares were accepted.
+var versions = []Version{{1, 1}, {2, 1}, {2, 2}}
+
+// Newest is the version of new runs.
+func Newest() Version { return versions[len(versions)-1] }
+
+// Version returns the run's version.
+func (r *RunCreated) Version() Version { return Version{r.Format, r.Rules} }
+
+// VersionOf returns the version that a history's first event names, or the newest if that is no run.created.
+func VersionOf(history []Event) Version {
+	if len(history) > 0 {
+		if created, ok := history[0].Data.(*RunCreated); ok {
+			return created.Version()
+		}
+	}
+	return Newest()
+}
+
+// Validate reports whether this release knows the version.
+func (v Version) Validate() error {
+	if !slices.Contains(versions, v) {
+		return fmt.Errorf("it has %s, and this AutoCode knows up to %s; a later release may read it", v, Newest())
+	}
+	return nil
+}
+
+func (v Version) String() string { return fmt.Sprintf("format %d and rules %d", v.Format, v.Rules) }
+
+// Features returns what the version's format can hold.
+func (v Version) Features() Features { return formats[v.Format] }
+
+// RuleSet returns the switches of the version's rules, and whether this release knows those rules.
+func (v Version) RuleSet() (rules RuleSet, known bool) {
+	rules, known = ruleSets[v.Rules]
+	return rules, known
+}
+
+// has reports whether the version's format has what came with the format since.
+func (v Version) has(since int) bool { return v.Format >= since }
