@@ -12,6 +12,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/replica"
 	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/engine/internal/spool"
+	"github.com/autocode/autocode/engine/internal/worktree"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/journal"
 	"github.com/autocode/autocode/refusal"
@@ -64,9 +65,9 @@ func (s *salvage) gather() []*journal.Journal {
 }
 
 // openWorkspace views the files of a saved run's workspace.
-func (h *History) openWorkspace(store source.Store) (*source.Workspace, error) {
+func (h *History) openWorkspace(store source.Store) (*worktree.Workspace, error) {
 	policy := createdOf(h.events).Policy
-	return source.Open(h.workspace, store, source.Rules{Include: policy.Include, Exclude: policy.Exclude})
+	return worktree.Open(h.workspace, store, worktree.Selection{Include: policy.Include, Exclude: policy.Exclude})
 }
 
 func (s *salvage) Size(digest events.Digest) (int64, bool) {

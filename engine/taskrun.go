@@ -13,7 +13,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/local"
 	"github.com/autocode/autocode/engine/internal/process"
 	"github.com/autocode/autocode/engine/internal/replica"
-	"github.com/autocode/autocode/engine/internal/source"
+	"github.com/autocode/autocode/engine/internal/worktree"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/journal"
 	"github.com/autocode/autocode/refusal"
@@ -33,7 +33,7 @@ type TaskRun struct {
 	journal *journal.Journal
 	control *controller.Controller
 	facts   local.Facts
-	tree    *source.Workspace
+	tree    *worktree.Workspace
 	secrets secrets
 	// settings is the project's config file when the lock was taken, to put back if an agent deletes it with the run.
 	settings []byte
@@ -181,13 +181,13 @@ func (r *TaskRun) openTree(run *events.RunCreated) (err error) {
 	if r.tree != nil {
 		return nil
 	}
-	rules := replica.Rules(run, r.facts.CopyIn)
-	rules.Replay = r.replay != nil
-	if r.tree, err = source.Open(r.workspace, r.journal.Pack(), rules); err != nil {
+	selection := replica.Selection(run, r.facts.CopyIn)
+	selection.IgnoreGit = r.replay != nil
+	if r.tree, err = worktree.Open(r.workspace, r.journal.Pack(), selection); err != nil {
 		return err
 	}
 	work := "capturing"
-	if rules.Replay {
+	if selection.IgnoreGit {
 		work = "restoring"
 	}
 	r.tree.OnProgress(r.host.Observer.progress(work))

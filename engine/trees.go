@@ -13,6 +13,7 @@ import (
 
 	"github.com/autocode/autocode/engine/internal/patch"
 	"github.com/autocode/autocode/engine/internal/source"
+	"github.com/autocode/autocode/engine/internal/worktree"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/refusal"
 )
@@ -126,7 +127,7 @@ func (h *History) Checkout(ctx context.Context, at Point, dir string, observer O
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	tree, err := source.Open(dir, h.pack, source.Rules{Replay: true})
+	tree, err := worktree.Open(dir, h.pack, worktree.Selection{IgnoreGit: true})
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/secret"
 	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/engine/internal/spool"
+	"github.com/autocode/autocode/engine/internal/worktree"
 	"github.com/autocode/autocode/events"
 )
 
@@ -26,7 +27,7 @@ const OutputTail = 2000
 type Round struct {
 	// Root is the workspace, which the caller has just seen to hold State.Source.
 	Root  string
-	Tree  *source.Workspace
+	Tree  *worktree.Workspace
 	Store source.Store
 	// State and History are the run's so far.
 	State   controller.State

@@ -1,9 +1,7 @@
 package evidence
 
 import (
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/autocode/autocode/controller"
 	"github.com/autocode/autocode/engine/internal/git"
@@ -28,53 +26,7 @@ func RegressionBaseline(store source.Store, put func([]byte) (events.Ref, error)
 		isFolder := change.Old.Kind == events.Directory && change.New.Kind == 0
 		return isFolder || !tests.Match(change.Path)
 	})
-	size, _ := store.Size(initial)
-	root, err := graft(store, put, events.TreeEntry{Kind: events.Directory, Ref: events.Ref{SHA256: initial, Size: size}}, changes)
-	return root.SHA256, err
-}
-
-// graft returns a directory with changes made below it. Their paths are relative to it.
-func graft(store source.Store, put func([]byte) (events.Ref, error), directory events.TreeEntry, changes []source.Change) (events.Ref, error) {
-	entries := map[string]events.TreeEntry{}
-	if directory.Kind == events.Directory {
-		data, err := store.Read(directory.Ref)
-		if err != nil {
-			return events.Ref{}, err
-		}
-		tree, err := events.DecodeTree(data)
-		if err != nil {
-			return events.Ref{}, err
-		}
-		for _, entry := range tree {
-			entries[entry.Name] = entry
-		}
-	}
-	below, placed := map[string][]source.Change{}, map[string]bool{}
-	for _, change := range changes {
-		switch name, rest, deeper := strings.Cut(change.Path, "/"); {
-		case deeper:
-			below[name] = append(below[name], source.Change{Path: rest, New: change.New})
-		case change.New.Kind == 0:
-			delete(entries, name)
-		default:
-			entries[name], placed[name] = events.TreeEntry{Name: name, Kind: change.New.Kind, Ref: change.New.Ref}, true
-		}
-	}
-	for name, changes := range below {
-		if placed[name] {
-			continue // A file took the place of this directory.
-		}
-		ref, err := graft(store, put, entries[name], changes)
-		if err != nil {
-			return events.Ref{}, err
-		}
-		entries[name] = events.TreeEntry{Name: name, Kind: events.Directory, Ref: ref}
-	}
-	var tree events.Tree
-	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		tree = append(tree, entries[name])
-	}
-	return put(tree.Encode())
+	return source.GraftKeepingDirectories(store, put, initial, changes)
 }
 
 // Pristine returns a refusal unless the recorded bytes show that the run began on exactly a Git commit.

@@ -15,23 +15,24 @@ import (
 	"github.com/autocode/autocode/engine/internal/git"
 	"github.com/autocode/autocode/engine/internal/local"
 	"github.com/autocode/autocode/engine/internal/source"
+	"github.com/autocode/autocode/engine/internal/worktree"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/refusal"
 )
 
-// Rules returns how a replay selects its source.
-func Rules(run *events.RunCreated, copies []local.Copy) source.Rules {
-	rules := source.Rules{Include: run.Policy.Include, Exclude: run.Policy.Exclude, Replay: true}
+// Selection returns how a replay selects its source.
+func Selection(run *events.RunCreated, copies []local.Copy) worktree.Selection {
+	selection := worktree.Selection{Include: run.Policy.Include, Exclude: run.Policy.Exclude, IgnoreGit: true}
 	for _, each := range copies {
-		rules.Never = append(rules.Never, each.Path)
+		selection.Never = append(selection.Never, each.Path)
 	}
-	return rules
+	return selection
 }
 
 // Replica is a workspace that AutoCode made, and so may overwrite.
 type Replica struct {
 	Root  string
-	Tree  *source.Workspace
+	Tree  *worktree.Workspace
 	Store source.Store
 }
 
@@ -42,7 +43,7 @@ func Scratch(ctx context.Context, store source.Store, run *events.RunCreated, tr
 		return nil, err
 	}
 	r := &Replica{Root: root, Store: store}
-	if r.Tree, err = source.Open(root, store, Rules(run, copies)); err != nil {
+	if r.Tree, err = worktree.Open(root, store, Selection(run, copies)); err != nil {
 		return nil, errors.Join(err, RemoveAll(root))
 	}
 	r.Tree.OnProgress(progress)
@@ -70,38 +71,38 @@ func (r *Replica) Fill(ctx context.Context, run *events.RunCreated, tree events.
 
 // Reset examines the disk and makes it hold the tree. It returns what it had to change.
 func (r *Replica) Reset(ctx context.Context, tree events.Digest) (changed []source.Change, err error) {
-	// The tree's own rules say what is ignored, and so left alone. They go back first, from the top down.
+	// The tree's own patterns say what is ignored, and so left alone. They go back first, from the top down.
 	for range events.MaxTreeDepth {
 		changes, err := r.Tree.Compare(ctx, tree)
 		if err != nil {
 			return nil, err
 		}
-		rules := slices.DeleteFunc(slices.Clone(changes), func(change source.Change) bool { return !isRules(change) })
-		if len(rules) == 0 || !slices.ContainsFunc(changes, func(change source.Change) bool { return change.Old.Kind != 0 }) {
+		gitignores := slices.DeleteFunc(slices.Clone(changes), func(change source.Change) bool { return !isGitignore(change) })
+		if len(gitignores) == 0 || !slices.ContainsFunc(changes, func(change source.Change) bool { return change.Old.Kind != 0 }) {
 			return append(changed, changes...), r.Tree.Apply(ctx, changes)
 		}
-		if err := r.Tree.Apply(ctx, rules); err != nil {
+		if err := r.Tree.Apply(ctx, gitignores); err != nil {
 			return nil, err
 		}
-		changed = append(changed, rules...)
+		changed = append(changed, gitignores...)
 	}
 	return nil, fmt.Errorf("something keeps rewriting a .gitignore in %s", r.Root)
 }
 
 // Move takes a replica that holds one tree to another, at the cost of what differs. It
-// returns the by-products that it removed because the new tree's rules stopped ignoring them.
+// returns the by-products that it removed because the new tree's patterns stopped ignoring them.
 func (r *Replica) Move(ctx context.Context, from, to events.Digest) (uncovered []source.Change, err error) {
 	changes, err := source.Diff(r.Store, from, to)
 	if err != nil {
 		return nil, err
 	}
-	if err := r.Tree.Apply(ctx, changes); err != nil || !slices.ContainsFunc(changes, isRules) {
+	if err := r.Tree.Apply(ctx, changes); err != nil || !slices.ContainsFunc(changes, isGitignore) {
 		return nil, err
 	}
 	return r.Reset(ctx, to)
 }
 
-func isRules(change source.Change) bool { return path.Base(change.Path) == ".gitignore" }
+func isGitignore(change source.Change) bool { return path.Base(change.Path) == ".gitignore" }
 
 // Remove deletes a scratch replica.
 func (r *Replica) Remove() error { return errors.Join(r.Tree.Close(), RemoveAll(r.Root)) }

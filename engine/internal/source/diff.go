@@ -19,26 +19,20 @@ type Change struct {
 // Diff lists the changes between two sources, sorted by path. It reads only the
 // directories that differ. A zero digest is the empty tree.
 func Diff(store Store, from, to events.Digest) ([]Change, error) {
-	before, err := rootRef(store, from)
+	before, err := RootRef(store, from)
 	if err != nil {
 		return nil, err
 	}
-	after, err := rootRef(store, to)
+	after, err := RootRef(store, to)
 	if err != nil {
 		return nil, err
 	}
-	return (&differ{store: store}).run(before, after)
+	return DiffUnstored(store, nil, before, after)
 }
 
-type differ struct {
-	store Store
-	// unstored holds directories that exist only on disk.
-	unstored map[events.Ref]events.Tree
-	changes  []Change
-	visited  int
-}
-
-func (d *differ) run(before, after events.Ref) ([]Change, error) {
+// DiffUnstored is Diff for sources of which some directories are not in the store, but in unstored.
+func DiffUnstored(store Store, unstored map[events.Ref]events.Tree, before, after events.Ref) ([]Change, error) {
+	d := differ{store: store, unstored: unstored}
 	if err := d.directory("", before, after, 1); err != nil {
 		return nil, err
 	}
@@ -46,11 +40,18 @@ func (d *differ) run(before, after events.Ref) ([]Change, error) {
 	return d.changes, nil
 }
 
+type differ struct {
+	store    Store
+	unstored map[events.Ref]events.Tree
+	changes  []Change
+	visited  int
+}
+
 func (d *differ) load(path string, ref events.Ref) (events.Tree, error) {
 	if tree, found := d.unstored[ref]; found {
 		return tree, nil
 	}
-	return loadNode(d.store, path, ref)
+	return LoadNode(d.store, path, ref)
 }
 
 func (d *differ) directory(dir string, before, after events.Ref, depth int) error {
@@ -58,7 +59,7 @@ func (d *differ) directory(dir string, before, after events.Ref, depth int) erro
 		return nil
 	}
 	if depth > events.MaxTreeDepth {
-		return pastLimit(dir, depthLimit)
+		return PastLimit(dir, DepthLimit)
 	}
 	left, err := d.load(dir, before)
 	if err != nil {
@@ -81,12 +82,12 @@ func (d *differ) directory(dir string, before, after events.Ref, depth int) erro
 		if a == b {
 			continue
 		}
-		path := join(dir, name)
+		path := Join(dir, name)
 		if d.visited++; d.visited > 2*events.MaxTreeEntries {
-			return pastLimit(path, entriesLimit)
+			return PastLimit(path, EntriesLimit)
 		}
-		if leaf(a) != leaf(b) {
-			d.changes = append(d.changes, Change{Path: path, Old: leaf(a), New: leaf(b)})
+		if Leaf(a) != Leaf(b) {
+			d.changes = append(d.changes, Change{Path: path, Old: Leaf(a), New: Leaf(b)})
 		}
 		if err := d.directory(path, subtree(a), subtree(b), depth+1); err != nil {
 			return err
@@ -95,8 +96,9 @@ func (d *differ) directory(dir string, before, after events.Ref, depth int) erro
 	return nil
 }
 
-func leaf(entry events.TreeEntry) events.TreeEntry {
-	if subtree(entry) != emptyRef {
+// Leaf returns the zero entry for a directory that holds something, and any other entry as it is.
+func Leaf(entry events.TreeEntry) events.TreeEntry {
+	if subtree(entry) != EmptyRef {
 		return events.TreeEntry{}
 	}
 	return entry

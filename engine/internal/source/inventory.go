@@ -19,7 +19,7 @@ type Inventory struct {
 
 // measure is all that a valid directory can add to another tree's faults.
 type measure struct {
-	extent
+	Extent
 	// autocode is an entry's name that is allowed anywhere but at the top.
 	autocode string
 }
@@ -48,30 +48,30 @@ func (i *Inventory) Add(root events.Digest, visit func(path string, entry events
 type survey struct {
 	*Inventory
 	visit func(string, events.TreeEntry) error
-	total extent
+	total Extent
 }
 
-func (s *survey) count(dir, name string, more extent) error {
-	s.total.add(more)
-	if limit := s.total.exceeded(); limit != "" {
-		return pastLimit(join(dir, name), limit)
+func (s *survey) count(dir, name string, more Extent) error {
+	s.total.Add(more)
+	if limit := s.total.Exceeded(); limit != "" {
+		return PastLimit(Join(dir, name), limit)
 	}
 	return nil
 }
 
 func (s *survey) entry(dir string, entry events.TreeEntry, depth int) error {
-	own := extent{bytes: entry.Ref.Size, depth: depth}
+	own := Extent{Bytes: entry.Ref.Size, Depth: depth}
 	if entry.Kind == events.Directory {
-		own.bytes = 0
+		own.Bytes = 0
 		if entry.Ref.Size > events.MaxDocument {
-			return pastLimit(join(dir, entry.Name), nodeLimit)
+			return PastLimit(Join(dir, entry.Name), NodeLimit)
 		}
 	}
 	if err := s.count(dir, entry.Name, own); err != nil {
 		return err
 	}
 	if !s.visited[entry.Ref] {
-		path := join(dir, entry.Name)
+		path := Join(dir, entry.Name)
 		if size, found := s.store.Size(entry.Ref.SHA256); found && size != entry.Ref.Size {
 			return wrongSize(path, entry.Ref, size)
 		}
@@ -92,36 +92,36 @@ func (s *survey) entry(dir string, entry events.TreeEntry, depth int) error {
 func (s *survey) directory(parent string, self events.TreeEntry, depth int) error {
 	if known, found := s.measured[self.Ref]; found {
 		if depth == 0 && known.autocode != "" {
-			return reservedName(known.autocode)
+			return ReservedName(known.autocode)
 		}
-		known.depth += depth
-		return s.count(parent, self.Name, known.extent)
+		known.Depth += depth
+		return s.count(parent, self.Name, known.Extent)
 	}
-	dir, before := join(parent, self.Name), s.total
+	dir, before := Join(parent, self.Name), s.total
 	tree, err := readNode(s.store, dir, self.Ref)
 	if err != nil {
 		return err
 	}
 	// Counting a listing at once bounds the entries that are held in memory on the way down.
-	if err := s.count(parent, self.Name, extent{entries: int64(len(tree))}); err != nil {
+	if err := s.count(parent, self.Name, Extent{Entries: int64(len(tree))}); err != nil {
 		return err
 	}
 	var m measure
 	for _, entry := range tree {
 		if isAutocode(entry.Name) {
 			if m.autocode = entry.Name; depth == 0 {
-				return reservedName(entry.Name)
+				return ReservedName(entry.Name)
 			}
 		}
 		if err := s.entry(dir, entry, depth+1); err != nil {
 			return err
 		}
-		m.depth = max(m.depth, 1)
+		m.Depth = max(m.Depth, 1)
 		if entry.Kind == events.Directory {
-			m.depth = max(m.depth, 1+s.measured[entry.Ref].depth)
+			m.Depth = max(m.Depth, 1+s.measured[entry.Ref].Depth)
 		}
 	}
-	m.entries, m.bytes = s.total.entries-before.entries, s.total.bytes-before.bytes
+	m.Entries, m.Bytes = s.total.Entries-before.Entries, s.total.Bytes-before.Bytes
 	s.measured[self.Ref] = m
 	return nil
 }
@@ -130,18 +130,19 @@ func (s *survey) link(dir string, entry events.TreeEntry) error {
 	if _, found := s.store.Size(entry.Ref.SHA256); !found || s.links[entry.Ref] {
 		return nil
 	}
-	_, err := readTarget(s.store, join(dir, entry.Name), entry.Ref)
+	_, err := ReadTarget(s.store, Join(dir, entry.Name), entry.Ref)
 	s.links[entry.Ref] = err == nil
 	return err
 }
 
-func readTarget(store Store, path string, ref events.Ref) (string, error) {
+// ReadTarget returns where the link at path leads.
+func ReadTarget(store Store, path string, ref events.Ref) (string, error) {
 	target, err := store.Read(ref)
 	if err != nil {
-		return "", failure("read", path, err)
+		return "", Failure("read", path, err)
 	}
 	if bytes.IndexByte(target, 0) >= 0 {
-		return "", malformed(path, "is a link whose target holds a NUL byte")
+		return "", Malformed(path, "is a link whose target holds a NUL byte")
 	}
 	return string(target), nil
 }

@@ -5,16 +5,16 @@ import (
 	"unicode/utf8"
 )
 
-// join appends a name to a path, where "" is the top.
-func join(dir, name string) string {
+// Join appends a name to a path, where "" is the top.
+func Join(dir, name string) string {
 	if dir == "" {
 		return name
 	}
 	return dir + "/" + name
 }
 
-// split is the reverse of join.
-func split(path string) (dir, name string) {
+// Split is the reverse of Join.
+func Split(path string) (dir, name string) {
 	slash := strings.LastIndexByte(path, '/')
 	return path[:max(slash, 0)], path[slash+1:]
 }
@@ -23,8 +23,8 @@ func isGit(name string) bool { return spells(name, ".git", "git~1") }
 
 func isAutocode(name string) bool { return spells(name, ".autocode", "autoco~1") }
 
-// reserved reports whether no source may hold a name in a directory.
-func reserved(dir, name string) bool { return isGit(name) || dir == "" && isAutocode(name) }
+// Reserved reports whether no source may hold a name in a directory.
+func Reserved(dir, name string) bool { return isGit(name) || dir == "" && isAutocode(name) }
 
 // spells reports whether some file system takes name for word. HFS+ skips
 // invisible characters. NTFS and FAT drop trailing dots and spaces, start a

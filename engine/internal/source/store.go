@@ -20,15 +20,13 @@ type Store interface {
 	PutFrom(io.ReadSeeker) (events.Ref, error)
 }
 
-// streamAbove is the size past which a file is never held in memory.
-const streamAbove = 2 << 20
+// EmptyRef names the empty payload, which is also the empty directory.
+var EmptyRef = events.RefTo(nil)
 
-var emptyRef = events.RefTo(nil)
-
-// rootRef completes the name of a source. The zero digest is the empty tree.
-func rootRef(store Store, root events.Digest) (events.Ref, error) {
+// RootRef completes the name of a source. The zero digest is the empty tree.
+func RootRef(store Store, root events.Digest) (events.Ref, error) {
 	if root.IsZero() {
-		return emptyRef, nil
+		return EmptyRef, nil
 	}
 	size, found := store.Size(root)
 	if !found {
@@ -37,8 +35,8 @@ func rootRef(store Store, root events.Digest) (events.Ref, error) {
 	return events.Ref{SHA256: root, Size: size}, nil
 }
 
-// checkStored refuses a payload that the store lacks, or holds with another size.
-func checkStored(store Store, path string, ref events.Ref) error {
+// CheckStored refuses a payload that the store lacks, or holds with another size.
+func CheckStored(store Store, path string, ref events.Ref) error {
 	size, found := store.Size(ref.SHA256)
 	if !found {
 		return missing(path, ref.SHA256)
@@ -52,37 +50,37 @@ func checkStored(store Store, path string, ref events.Ref) error {
 // readNode reads and validates the directory at path.
 func readNode(store Store, path string, ref events.Ref) (events.Tree, error) {
 	if ref.Size > events.MaxDocument {
-		return nil, pastLimit(path, nodeLimit)
+		return nil, PastLimit(path, NodeLimit)
 	}
-	if err := checkStored(store, path, ref); err != nil {
+	if err := CheckStored(store, path, ref); err != nil {
 		return nil, err
 	}
 	data, err := store.Read(ref)
 	if err != nil {
-		return nil, failure("read", path, err)
+		return nil, Failure("read", path, err)
 	}
 	tree, err := events.DecodeTree(data)
 	if refused := refusal.As(err); refused != nil && len(refused.Paths) == 1 {
-		refused.Paths[0] = join(path, refused.Paths[0])
+		refused.Paths[0] = Join(path, refused.Paths[0])
 	}
 	if err != nil {
-		return nil, failure("read", path, err)
+		return nil, Failure("read", path, err)
 	}
 	for _, entry := range tree {
 		if isGit(entry.Name) {
-			return nil, reservedName(join(path, entry.Name))
+			return nil, ReservedName(Join(path, entry.Name))
 		}
 	}
 	return tree, nil
 }
 
-// loadNode is readNode through a cache. The caller must not change the tree.
-func loadNode(store Store, path string, ref events.Ref) (events.Tree, error) {
-	if ref == emptyRef || ref.IsZero() {
+// LoadNode is readNode through a cache. The caller must not change the tree.
+func LoadNode(store Store, path string, ref events.Ref) (events.Tree, error) {
+	if ref == EmptyRef || ref.IsZero() {
 		return nil, nil
 	}
 	if tree := nodes.get(ref); tree != nil {
-		return tree, checkStored(store, path, ref)
+		return tree, CheckStored(store, path, ref)
 	}
 	tree, err := readNode(store, path, ref)
 	if err == nil {

@@ -9,22 +9,22 @@ import (
 
 // Walk visits every entry of a source in tree order, each directory before what it holds.
 func Walk(store Store, root events.Digest, visit func(path string, entry events.TreeEntry) error) error {
-	ref, err := rootRef(store, root)
+	ref, err := RootRef(store, root)
 	if err != nil {
 		return err
 	}
-	var total extent
+	var total Extent
 	var walk func(dir string, ref events.Ref, depth int) error
 	walk = func(dir string, ref events.Ref, depth int) error {
-		tree, err := loadNode(store, dir, ref)
+		tree, err := LoadNode(store, dir, ref)
 		if err != nil {
 			return err
 		}
 		for _, entry := range tree {
-			path := join(dir, entry.Name)
-			total.add(extent{entries: 1, depth: depth})
-			if limit := total.exceeded(); limit != "" {
-				return pastLimit(path, limit)
+			path := Join(dir, entry.Name)
+			total.Add(Extent{Entries: 1, Depth: depth})
+			if limit := total.Exceeded(); limit != "" {
+				return PastLimit(path, limit)
 			}
 			if err := visit(path, entry); err != nil {
 				return err
@@ -41,7 +41,7 @@ func Walk(store Store, root events.Digest, visit func(path string, entry events.
 // Lookup returns the entry at a path with slashes, or the zero entry if there
 // is none. It follows no link. The paths "" and "." name the top directory.
 func Lookup(store Store, root events.Digest, path string) (events.TreeEntry, error) {
-	ref, err := rootRef(store, root)
+	ref, err := RootRef(store, root)
 	if err != nil {
 		return events.TreeEntry{}, err
 	}
@@ -50,16 +50,17 @@ func Lookup(store Store, root events.Digest, path string) (events.TreeEntry, err
 		return entry, nil
 	}
 	for name := range strings.SplitSeq(path, "/") {
-		tree, err := loadNode(store, dir, subtree(entry))
+		tree, err := LoadNode(store, dir, subtree(entry))
 		if err != nil {
 			return events.TreeEntry{}, err
 		}
-		entry, dir = find(tree, name), join(dir, name)
+		entry, dir = Find(tree, name), Join(dir, name)
 	}
 	return entry, nil
 }
 
-func find(tree events.Tree, name string) events.TreeEntry {
+// Find returns the entry of one directory that has the name, or the zero entry.
+func Find(tree events.Tree, name string) events.TreeEntry {
 	i, found := slices.BinarySearchFunc(tree, name, func(e events.TreeEntry, name string) int { return strings.Compare(e.Name, name) })
 	if !found {
 		return events.TreeEntry{}
@@ -70,33 +71,34 @@ func find(tree events.Tree, name string) events.TreeEntry {
 // subtree names what is below an entry, which for a file or a link is the empty tree.
 func subtree(entry events.TreeEntry) events.Ref {
 	if entry.Kind != events.Directory {
-		return emptyRef
+		return EmptyRef
 	}
 	return entry.Ref
 }
 
-// extent is what the limits measure in a tree: its entries, directories
+// Extent is what the limits measure in a tree: its entries, directories
 // included; the bytes of its files and links; and the names in its longest path.
-type extent struct {
-	entries, bytes int64
-	depth          int
+type Extent struct {
+	Entries, Bytes int64
+	Depth          int
 }
 
-func (e *extent) add(other extent) {
-	e.entries += other.entries
-	e.bytes += other.bytes
-	e.depth = max(e.depth, other.depth)
+// Add counts another part of the same tree.
+func (e *Extent) Add(other Extent) {
+	e.Entries += other.Entries
+	e.Bytes += other.Bytes
+	e.Depth = max(e.Depth, other.Depth)
 }
 
-// exceeded names a limit that e is past, or returns "".
-func (e extent) exceeded() string {
+// Exceeded names a limit that e is past, or returns "".
+func (e Extent) Exceeded() string {
 	switch {
-	case e.entries > events.MaxTreeEntries:
-		return entriesLimit
-	case e.bytes > events.MaxTreeSize:
-		return sizeLimit
-	case e.depth > events.MaxTreeDepth:
-		return depthLimit
+	case e.Entries > events.MaxTreeEntries:
+		return EntriesLimit
+	case e.Bytes > events.MaxTreeSize:
+		return SizeLimit
+	case e.Depth > events.MaxTreeDepth:
+		return DepthLimit
 	}
 	return ""
 }

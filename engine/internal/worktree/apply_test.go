@@ -1,4 +1,4 @@
-package source
+package worktree
 
 import (
 	"fmt"
@@ -7,25 +7,27 @@ import (
 	"testing"
 	"time"
 
+	"github.com/autocode/autocode/engine/internal/source"
+	"github.com/autocode/autocode/engine/internal/source/sourcetest"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/refusal"
 )
 
-func (f *folder) put(path string, kind events.Kind, data string) Change {
-	_, name := split(path)
-	return Change{Path: path, New: f.store.(*memory).entry(name, kind, data)}
+func (f *folder) put(path string, kind events.Kind, data string) source.Change {
+	_, name := source.Split(path)
+	return source.Change{Path: path, New: f.store.(*sourcetest.Store).Entry(name, kind, data)}
 }
 
-func (f *folder) apply(changes ...Change) error { return f.Apply(f.t.Context(), changes) }
+func (f *folder) apply(changes ...source.Change) error { return f.Apply(f.t.Context(), changes) }
 
 func TestApplyRefusesUnsafeChangesBeforeWriting(t *testing.T) {
-	f := newFolder(t, Rules{})
+	f := newFolder(t, Selection{})
 	first := f.put("!first", events.File, "x")
 	for _, path := range []string{"", "..", "../x", "/x", "a//b", "a/./b", "a/", "a\x00", ".git/config", "a/.GiT", ".\u200dgit/x", ".AUTOCODE/x", "!first", "!first/x"} {
 		refused(t, f.apply(first, f.put(path, events.File, "x")), refusal.Format)
 	}
 	refused(t, f.apply(f.put("link", events.Symlink, ".."), f.put("link-a", events.File, "x"), f.put("link/file", events.File, "x")), refusal.Format)
-	refused(t, f.apply(Change{Path: ".git/HEAD", Old: first.New}), refusal.Format)
+	refused(t, f.apply(source.Change{Path: ".git/HEAD", Old: first.New}), refusal.Format)
 	lost, lying := first, first
 	lost.Path, lost.New.Ref = "lost", events.RefTo([]byte("never stored"))
 	lying.Path, lying.New.Ref.Size = "lying", 2
@@ -35,20 +37,20 @@ func TestApplyRefusesUnsafeChangesBeforeWriting(t *testing.T) {
 }
 
 func TestApplyFollowsNoLink(t *testing.T) {
-	outer := newFolder(t, Rules{})
+	outer := newFolder(t, Selection{})
 	outer.touch("outside/file", "project/.git/file")
 	outer.sh("cd project; ln -s ../outside out; ln -s ../outside gone; ln -s .git in; ln -s ../outside/file soft; ln ../outside/file hard")
 	outside, git := onDisk(t, outer.at("outside")), onDisk(t, outer.at("project/.git"))
-	f := openFolder(t, outer.at("project"), outer.store, Rules{Replay: true})
+	f := openFolder(t, outer.at("project"), outer.store, Selection{IgnoreGit: true})
 	check(t, f.apply(f.put("out/file", events.File, "new"), f.put("in/file", events.File, "new"), f.put("soft", events.File, "new"),
-		f.put("hard", events.Executable, "new"), Change{Path: "gone/file", Old: events.TreeEntry{Kind: events.File}}))
+		f.put("hard", events.Executable, "new"), source.Change{Path: "gone/file", Old: events.TreeEntry{Kind: events.File}}))
 	equal(t, onDisk(t, outer.at("outside")), outside)
 	equal(t, onDisk(t, outer.at("project/.git")), git)
 	equal(t, f.sh("cat out/file in/file soft hard"), "newnewnewnew")
 }
 
 func TestApplyLeavesIgnoredFilesUnlessInTheWay(t *testing.T) {
-	live := newFolder(t, Rules{})
+	live := newFolder(t, Selection{})
 	live.write(".gitignore", "*.o\n")
 	live.touch("dropped/a", "emptied/a", "removed/deep/a", "swapped/a")
 	f := live.replica()
@@ -67,10 +69,10 @@ func TestApplyLeavesIgnoredFilesUnlessInTheWay(t *testing.T) {
 
 func TestDamagedBytesNeverReachAPath(t *testing.T) {
 	for _, size := range []int{10, streamAbove + 1} {
-		f := newFolder(t, Rules{})
+		f := newFolder(t, Selection{})
 		f.write("file", "old")
 		change := f.put("file", events.File, strings.Repeat("x", size))
-		f.store.(*memory).payloads[change.New.Ref.SHA256][5] ^= 1
+		f.store.(*sourcetest.Store).Damage(change.New.Ref.SHA256)
 		equal(t, refused(t, f.apply(change), refusal.Payload).Paths, []string{"file"})
 		f.holds("file")
 		equal(t, f.sh("cat file"), "old")
@@ -82,7 +84,7 @@ func TestNamesAreKeptApartOrRefused(t *testing.T) {
 	for _, names := range [][2]string{{"README", "readme"}, {"e\u0301", "é"}} {
 		for _, shape := range [][2]string{{"", ""}, {"/x", "/y"}, {"", "/y"}, {"/x", ""}} {
 			for _, together := range []bool{true, false} {
-				f := newFolder(t, Rules{})
+				f := newFolder(t, Selection{})
 				a, b := f.put(names[0]+shape[0], events.File, "a"), f.put(names[1]+shape[1], events.File, "b")
 				var err error
 				if together {
@@ -103,7 +105,7 @@ func TestNamesAreKeptApartOrRefused(t *testing.T) {
 }
 
 func TestARenameOfCaseIsNoCollision(t *testing.T) {
-	live := newFolder(t, Rules{})
+	live := newFolder(t, Selection{})
 	live.touch("dir/file", "name")
 	f := live.replica()
 	f.moveTo(live.capture())
@@ -113,12 +115,12 @@ func TestARenameOfCaseIsNoCollision(t *testing.T) {
 }
 
 func TestANameTooLongForTheDestination(t *testing.T) {
-	f := newFolder(t, Rules{})
+	f := newFolder(t, Selection{})
 	refused(t, f.apply(f.put(strings.Repeat("n", 1000), events.File, "x")), refusal.Destination)
 }
 
 func TestEveryVersionLooksNew(t *testing.T) {
-	f := newFolder(t, Rules{})
+	f := newFolder(t, Selection{})
 	stat := func(path string) os.FileInfo {
 		info, err := os.Stat(f.at(path))
 		check(t, err)
@@ -129,10 +131,10 @@ func TestEveryVersionLooksNew(t *testing.T) {
 	for n := 1; n <= 9; n++ {
 		change := f.put("calc.py", events.File, fmt.Sprint("n = ", n))
 		if n%3 == 0 {
-			check(t, f.apply(Change{Path: change.Path, Old: change.New}))
+			check(t, f.apply(source.Change{Path: change.Path, Old: change.New}))
 		}
 		if n == 5 {
-			f = openFolder(t, f.path, f.store, Rules{})
+			f = openFolder(t, f.path, f.store, Selection{})
 		}
 		f.touch("product")
 		check(t, f.apply(change))
@@ -148,7 +150,7 @@ func TestTheClockLeadsOnlyAsFarAsItMust(t *testing.T) {
 	var c clock
 	now := time.Now().Truncate(time.Second)
 	date := func(data string, at time.Time) time.Time {
-		return c.date([]placement{{Change: &Change{Path: "a", New: events.TreeEntry{Ref: events.RefTo([]byte(data))}}}}, at)
+		return c.date([]placement{{Change: &source.Change{Path: "a", New: events.TreeEntry{Ref: events.RefTo([]byte(data))}}}}, at)
 	}
 	c.saw(version{"odd", 1}, now.AddDate(50, 0, 0))
 	for i := range 100 {

@@ -1,7 +1,6 @@
-package source
+package worktree
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"strings"
@@ -9,11 +8,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/journal"
 )
 
-func newPack(t tester) Store {
+func newPack(t tester) source.Store {
 	j, err := journal.Create(scratch(t))
 	check(t, err)
 	t.Cleanup(func() { j.Close() })
@@ -24,7 +24,7 @@ func newPack(t tester) Store {
 func goTree(b *testing.B) *folder {
 	goroot, err := exec.Command("go", "env", "GOROOT").Output()
 	check(b, err)
-	f := openFolder(b, scratch(b), newPack(b), Rules{})
+	f := openFolder(b, scratch(b), newPack(b), Selection{})
 	check(b, os.CopyFS(f.path, os.DirFS(strings.TrimSpace(string(goroot))+"/src")))
 	settle()
 	return f
@@ -42,7 +42,7 @@ func BenchmarkFirstCapture(b *testing.B) {
 	f := goTree(b)
 	b.Run("autocode", func(b *testing.B) {
 		for b.Loop() {
-			_, err := openFolder(b, f.path, newPack(b), Rules{}).Capture(b.Context(), events.Digest{})
+			_, err := openFolder(b, f.path, newPack(b), Selection{}).Capture(b.Context(), events.Digest{})
 			check(b, err)
 		}
 	})
@@ -61,7 +61,7 @@ func BenchmarkReplay(b *testing.B) {
 	}
 	sources := [2]events.Digest{first, live.capture()}
 	apply := func(b *testing.B, f *folder, to events.Digest) {
-		changes, err := Diff(f.store, f.last, to)
+		changes, err := source.Diff(f.store, f.last, to)
 		check(b, err)
 		check(b, f.Apply(b.Context(), changes))
 		f.last = to
@@ -107,25 +107,9 @@ func BenchmarkLargeFile(b *testing.B) {
 	b.ReportAllocs()
 	b.SetBytes(1 << 30)
 	for b.Loop() {
-		f := openFolder(b, scratch(b), newPack(b), Rules{})
+		f := openFolder(b, scratch(b), newPack(b), Selection{})
 		f.touch("large")
 		check(b, os.Truncate(f.at("large"), 1<<30))
 		f.replica().moveTo(f.capture())
-	}
-}
-
-func BenchmarkRefusingAWideTree(b *testing.B) {
-	m := newMemory()
-	tree := make(events.Tree, 1000)
-	for i := range tree {
-		tree[i] = events.TreeEntry{Name: fmt.Sprintf("%03d", i), Kind: events.File, Ref: emptyRef}
-	}
-	wide := m.dir("", tree...)
-	for i := range tree {
-		tree[i] = renamed(wide, tree[i].Name)
-	}
-	root := m.dir("", tree...).Ref.SHA256
-	for b.Loop() {
-		equal(b, NewInventory(m).Add(root, skip) != nil, true)
 	}
 }

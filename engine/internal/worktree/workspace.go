@@ -1,4 +1,4 @@
-package source
+package worktree
 
 import (
 	"context"
@@ -9,27 +9,29 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/autocode/autocode/engine/internal/ignore"
+	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/events"
 )
 
-// Rules adjust which paths of a workspace are source.
-type Rules struct {
+// Selection adjusts which paths of a workspace are source.
+type Selection struct {
 	// Include and Exclude are globs as in .gitignore. Exclude wins, also over tracked files.
 	Include, Exclude []string
 	// Never holds exact paths that are never captured.
 	Never []string
-	// Replay keeps Git out of the selection: its index, info/exclude and the user's own excludes.
-	Replay bool
+	// IgnoreGit keeps Git out of the selection: its index, info/exclude and the user's own excludes.
+	IgnoreGit bool
 }
 
 // Workspace is a directory whose selected files are a source. It is safe for
 // concurrent use, and does one thing at a time.
 type Workspace struct {
 	path             string
-	store            Store
-	include, exclude Globs
+	store            source.Store
+	include, exclude ignore.List
 	never            []string
-	replay           bool
+	ignoreGit        bool
 
 	mu   sync.Mutex
 	root *os.Root
@@ -42,16 +44,16 @@ type Workspace struct {
 }
 
 // Open returns the workspace in an existing directory.
-func Open(root string, store Store, rules Rules) (*Workspace, error) {
-	w := &Workspace{store: store, replay: rules.Replay}
+func Open(root string, store source.Store, selection Selection) (*Workspace, error) {
+	w := &Workspace{store: store, ignoreGit: selection.IgnoreGit}
 	var err error
-	if w.include, err = NewGlobs(rules.Include); err != nil {
+	if w.include, err = ignore.Compile(selection.Include); err != nil {
 		return nil, fmt.Errorf("include: %w", err)
 	}
-	if w.exclude, err = NewGlobs(rules.Exclude); err != nil {
+	if w.exclude, err = ignore.Compile(selection.Exclude); err != nil {
 		return nil, fmt.Errorf("exclude: %w", err)
 	}
-	for _, never := range rules.Never {
+	for _, never := range selection.Never {
 		w.never = append(w.never, path.Clean(never))
 	}
 	if w.path, err = filepath.Abs(root); err == nil {
@@ -106,20 +108,20 @@ func (w *Workspace) Capture(ctx context.Context, previous events.Digest) (events
 // Compare examines the disk and returns the changes that would turn it into
 // want. It stores and writes nothing. An extra empty directory is no difference.
 //
-// Every path of want is examined, whatever the rules say. Other paths are judged
+// Every path of want is examined, whatever the selection says. Other paths are judged
 // by want's own .gitignore files, so a damaged one on disk neither hides a file
 // nor exposes ignored data to Apply.
-func (w *Workspace) Compare(ctx context.Context, want events.Digest) ([]Change, error) {
+func (w *Workspace) Compare(ctx context.Context, want events.Digest) ([]source.Change, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	wanted, err := w.examine(ctx, want, true)
 	if err != nil || w.top.ref == wanted {
 		return nil, err
 	}
-	d := differ{store: w.store, unstored: map[events.Ref]events.Tree{}}
-	w.top.each(func(dir *directory) { d.unstored[dir.ref] = dir.tree })
-	changes, err := d.run(w.top.ref, wanted)
-	return slices.DeleteFunc(changes, func(c Change) bool { return c.Old.Kind == events.Directory && c.New.Kind == 0 }), err
+	unstored := map[events.Ref]events.Tree{}
+	w.top.each(func(dir *directory) { unstored[dir.ref] = dir.tree })
+	changes, err := source.DiffUnstored(w.store, unstored, w.top.ref, wanted)
+	return slices.DeleteFunc(changes, func(c source.Change) bool { return c.Old.Kind == events.Directory && c.New.Kind == 0 }), err
 }
 
 // attempts bounds how often something that changes under our hands is looked at.
@@ -127,7 +129,7 @@ const attempts = 4
 
 // examine brings w.top up to date, and returns the full name of the pinned source.
 func (w *Workspace) examine(ctx context.Context, pinned events.Digest, comparing bool) (events.Ref, error) {
-	pins, err := rootRef(w.store, pinned)
+	pins, err := source.RootRef(w.store, pinned)
 	if err != nil {
 		return pins, err
 	}
@@ -149,7 +151,7 @@ func (w *Workspace) examine(ctx context.Context, pinned events.Digest, comparing
 		}
 	}
 	w.written = nil
-	return pins, w.top.fold(comparing, &extent{})
+	return pins, w.top.fold(comparing, &source.Extent{})
 }
 
 // openTop also makes sure that the directory is still the one in which commands would start.

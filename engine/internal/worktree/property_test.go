@@ -1,4 +1,4 @@
-package source
+package worktree
 
 import (
 	"flag"
@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/events"
 )
 
@@ -38,7 +39,7 @@ func anyNames(t tester) *rapid.Generator[string] {
 	}
 	bytes := rapid.Map(rapid.SliceOfN(rapid.ByteMin(1), 1, 255), func(name []byte) string { return string(name) }).
 		Filter(func(name string) bool {
-			return !strings.Contains(name, "/") && name != "." && name != ".." && !reserved("", name)
+			return !strings.Contains(name, "/") && name != "." && name != ".." && !source.Reserved("", name)
 		})
 	return rapid.OneOf(few, few, few, oneOf("A", "\xff\n", "é", "e\u0301", "-", "*"), bytes)
 }
@@ -94,7 +95,7 @@ func edit(t *rapid.T, f *folder, names *rapid.Generator[string], ignoring bool) 
 func TestEditsAreReproducedByteForByte(t *testing.T) {
 	names := anyNames(t)
 	rapid.Check(t, func(t *rapid.T) {
-		live := openFolder(t, scratch(t), newPack(t), Rules{})
+		live := openFolder(t, scratch(t), newPack(t), Selection{})
 		replay, ignoring := live.replica(), rapid.Bool().Draw(t, "ignoring")
 		var sources []events.Digest
 		var expected []map[string]string
@@ -106,7 +107,7 @@ func TestEditsAreReproducedByteForByte(t *testing.T) {
 			if rapid.IntRange(0, 3).Draw(t, "wait") == 0 {
 				settle()
 			}
-			cold := openFolder(t, live.path, live.store, Rules{})
+			cold := openFolder(t, live.path, live.store, Selection{})
 			cold.last = live.last
 			equal(t, live.capture(), cold.capture())
 			live.differs(live.last)
@@ -114,7 +115,7 @@ func TestEditsAreReproducedByteForByte(t *testing.T) {
 			disk, before := onDisk(t, live.path), selected
 			selected = map[string]bool{}
 			captured := map[string]bool{}
-			check(t, Walk(live.store, live.last, func(path string, entry events.TreeEntry) error {
+			check(t, source.Walk(live.store, live.last, func(path string, entry events.TreeEntry) error {
 				captured[path], selected[path] = true, entry.Kind != events.Directory
 				return nil
 			}))
@@ -159,9 +160,9 @@ func TestSelectionAgreesWithGit(t *testing.T) {
 		return oneOf("", "", "", "!", "/", "!/").Draw(t, "start") + joined(segment, "/", 1, 3).Draw(t, "body") +
 			oneOf("", "", "", "/", " ", "\r").Draw(t, "end")
 	})
-	rules := joined(line, "\n", 0, 6)
+	selection := joined(line, "\n", 0, 6)
 	rapid.Check(t, func(t *rapid.T) {
-		f := newFolder(t, Rules{})
+		f := newFolder(t, Selection{})
 		f.sh("git init -q --template= . && git config core.ignoreCase false")
 		dirs, files := []string{"."}, []string{}
 		for _, path := range rapid.SliceOfN(joined(name, "/", 1, 4), 10, 40).Draw(t, "paths") {
@@ -170,9 +171,9 @@ func TestSelectionAgreesWithGit(t *testing.T) {
 			}
 		}
 		for range 3 {
-			f.write(oneOf(dirs...).Draw(t, "dir")+"/.gitignore", rules.Draw(t, "rules"))
-			f.write(".git/info/exclude", rules.Draw(t, "exclude"))
-			check(t, os.WriteFile(home+"/.config/git/ignore", []byte(rules.Draw(t, "global")), 0o666))
+			f.write(oneOf(dirs...).Draw(t, "dir")+"/.gitignore", selection.Draw(t, "rules"))
+			f.write(".git/info/exclude", selection.Draw(t, "exclude"))
+			check(t, os.WriteFile(home+"/.config/git/ignore", []byte(selection.Draw(t, "global")), 0o666))
 			if rapid.Bool().Draw(t, "track") {
 				f.sh("git update-index --add -- '" + oneOf(files...).Draw(t, "tracked") + "'")
 			}

@@ -1,4 +1,4 @@
-package source
+package worktree
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/events"
 )
 
@@ -20,7 +21,7 @@ type scan struct {
 	now   int64
 	group *errgroup.Group
 
-	entries, bytes, ruleBytes atomic.Int64
+	entries, bytes, patternBytes atomic.Int64
 	// unsteady says that a name vanished or changed its kind. It counts as absent unless the scan is repeated.
 	unsteady atomic.Bool
 }
@@ -50,7 +51,7 @@ func (s *scan) directory(d *directory, fd descriptor, pins events.Ref, above *sc
 	if err := s.govern(d, fd, above, inherited); err != nil {
 		return err
 	}
-	var found extent
+	var found source.Extent
 	rest := d.pins
 	for i := range d.items {
 		it := &d.items[i]
@@ -65,15 +66,15 @@ func (s *scan) directory(d *directory, fd descriptor, pins events.Ref, above *sc
 			return err
 		}
 		if it.selected && it.below == nil {
-			found.add(extent{entries: 1, bytes: it.seen.size})
+			found.Add(source.Extent{Entries: 1, Bytes: it.seen.size})
 		} else if it.selected && !it.traits.hide() {
-			found.entries++
+			found.Entries++
 		}
 	}
 	// The fold counts exactly. This is to stop before reading a tree that it must refuse.
-	total := extent{entries: s.entries.Add(found.entries), bytes: s.bytes.Add(found.bytes)}
-	if limit := total.exceeded(); limit != "" {
-		return pastLimit(d.path, limit)
+	total := source.Extent{Entries: s.entries.Add(found.Entries), Bytes: s.bytes.Add(found.Bytes)}
+	if limit := total.Exceeded(); limit != "" {
+		return source.PastLimit(d.path, limit)
 	}
 	return nil
 }
@@ -102,7 +103,7 @@ func (s *scan) pin(d *directory, ref events.Ref) (err error) {
 	}
 	pins := d.tree
 	if ref != d.ref || ref.IsZero() {
-		if pins, err = loadNode(s.store, d.path, ref); err != nil {
+		if pins, err = source.LoadNode(s.store, d.path, ref); err != nil {
 			return err
 		}
 	}
@@ -139,7 +140,7 @@ func (s *scan) item(d *directory, fd descriptor, it *item, pin events.TreeEntry)
 		}
 	}
 	if it.seen.size > events.MaxFileSize {
-		return pastLimit(join(d.path, it.name), fileLimit)
+		return source.PastLimit(source.Join(d.path, it.name), source.FileLimit)
 	}
 	return nil
 }
@@ -150,7 +151,7 @@ func (s *scan) look(d *directory, fd descriptor, it *item) error {
 	case gone(err):
 		s.lose(it)
 	case err != nil:
-		return failure("read", join(d.path, it.name), err)
+		return failure("read", source.Join(d.path, it.name), err)
 	default:
 		it.observe(now)
 		it.typed = true
@@ -166,11 +167,11 @@ func (s *scan) lose(it *item) {
 
 func (s *scan) descend(d *directory, parent descriptor, it *item, pin events.TreeEntry) error {
 	if it.below == nil {
-		it.below = &directory{path: join(d.path, it.name), depth: d.depth + 1, weight: worthAGoroutine}
+		it.below = &directory{path: source.Join(d.path, it.name), depth: d.depth + 1, weight: worthAGoroutine}
 	}
 	below := it.below
 	if below.depth > events.MaxTreeDepth {
-		return pastLimit(below.path, depthLimit)
+		return source.PastLimit(below.path, source.DepthLimit)
 	}
 	fd, err := parent.openDir(it.name)
 	if gone(err) {

@@ -1,4 +1,4 @@
-package source
+package worktree
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/events"
 )
 
@@ -19,7 +20,7 @@ import (
 // Unsafe paths and missing payloads are refused before anything is touched.
 // Names that this file system cannot hold or tell apart are a "destination"
 // refusal, which like any later error leaves a part of the changes made.
-func (w *Workspace) Apply(ctx context.Context, changes []Change) error {
+func (w *Workspace) Apply(ctx context.Context, changes []source.Change) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	writes, err := validate(w.store, changes)
@@ -44,49 +45,49 @@ func (w *Workspace) Apply(ctx context.Context, changes []Change) error {
 }
 
 // validate returns the changes that write something, sorted by path.
-func validate(store Store, changes []Change) ([]*Change, error) {
-	var writes []*Change
+func validate(store source.Store, changes []source.Change) ([]*source.Change, error) {
+	var writes []*source.Change
 	for i := range changes {
 		c := &changes[i]
-		depth := 0
+		parent, depth := "", 0
 		for name := range strings.SplitSeq(c.Path, "/") {
 			if name == "" || name == "." || name == ".." || strings.Contains(name, "\x00") {
-				return nil, malformed(c.Path, "does not name a file below the workspace")
+				return nil, source.Malformed(c.Path, "does not name a file below the workspace")
 			}
-			if isGit(name) || depth == 0 && isAutocode(name) {
-				return nil, reservedName(c.Path)
+			if source.Reserved(parent, name) {
+				return nil, source.ReservedName(c.Path)
 			}
-			depth++
+			parent, depth = name, depth+1
 		}
 		switch {
 		case depth > events.MaxTreeDepth:
-			return nil, pastLimit(c.Path, depthLimit)
+			return nil, source.PastLimit(c.Path, source.DepthLimit)
 		case c.New.Kind == 0:
 			continue
 		case c.New.Ref.Size > events.MaxFileSize:
-			return nil, pastLimit(c.Path, fileLimit)
-		case leaf(c.New) != c.New || c.New.Kind == events.Symlink && c.New.Ref.Size > maxTarget:
-			return nil, malformed(c.Path, "is to hold no file, link or empty directory")
+			return nil, source.PastLimit(c.Path, source.FileLimit)
+		case source.Leaf(c.New) != c.New || c.New.Kind == events.Symlink && c.New.Ref.Size > maxTarget:
+			return nil, source.Malformed(c.Path, "is to hold no file, link or empty directory")
 		}
-		if err := checkStored(store, c.Path, c.New.Ref); err != nil {
+		if err := source.CheckStored(store, c.Path, c.New.Ref); err != nil {
 			return nil, err
 		}
 		writes = append(writes, c)
 	}
-	slices.SortFunc(writes, func(a, b *Change) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(writes, func(a, b *source.Change) int { return strings.Compare(a.Path, b.Path) })
 	for i, c := range writes {
 		if i > 0 && writes[i-1].Path == c.Path || writesBelow(writes, c.Path) {
-			return nil, malformed(c.Path, "is to be written twice, or has another path written below it")
+			return nil, source.Malformed(c.Path, "is to be written twice, or has another path written below it")
 		}
 	}
 	return writes, nil
 }
 
-func searchWrites(writes []*Change, path string) (int, bool) {
-	return slices.BinarySearchFunc(writes, path, func(c *Change, path string) int { return strings.Compare(c.Path, path) })
+func searchWrites(writes []*source.Change, path string) (int, bool) {
+	return slices.BinarySearchFunc(writes, path, func(c *source.Change, path string) int { return strings.Compare(c.Path, path) })
 }
 
-func writesBelow(writes []*Change, dir string) bool {
+func writesBelow(writes []*source.Change, dir string) bool {
 	i, _ := searchWrites(writes, dir+"/")
 	return i < len(writes) && strings.HasPrefix(writes[i].Path, dir+"/")
 }
@@ -112,7 +113,7 @@ func (r *restore) claim(dir descriptor) {
 
 // existing returns the status of what is at path, or zero. If another name answers for it, that is alias.
 func (r *restore) existing(parent descriptor, path string) (st status, alias string, err error) {
-	dir, name := split(path)
+	dir, name := source.Split(path)
 	if st, err = parent.stat(name); gone(err) {
 		return status{}, "", nil
 	} else if err != nil {
@@ -125,14 +126,14 @@ func (r *restore) existing(parent descriptor, path string) (st status, alias str
 }
 
 // remove deletes the paths that are to be absent, and the directories that this empties.
-func (r *restore) remove(changes []Change, writes []*Change) error {
+func (r *restore) remove(changes []source.Change, writes []*source.Change) error {
 	c := cursor{top: r.top, enter: func(parent descriptor, path string) (descriptor, error) {
 		if _, alias, err := r.existing(parent, path); err != nil {
 			return -1, err
 		} else if alias != "" {
 			return -1, unix.ENOENT
 		}
-		_, name := split(path)
+		_, name := source.Split(path)
 		dir, err := parent.openDir(name)
 		if err == nil {
 			r.claim(dir)
@@ -148,13 +149,13 @@ func (r *restore) remove(changes []Change, writes []*Change) error {
 		if err := r.ctx.Err(); err != nil {
 			return err
 		}
-		dir, _ := split(change.Path)
+		dir, _ := source.Split(change.Path)
 		if change.Old.Kind == events.Directory {
 			dir = change.Path
 		} else if err := r.removeOne(&c, change.Path, false); err != nil {
 			return err
 		}
-		for ; dir != "" && !emptied[dir]; dir, _ = split(dir) {
+		for ; dir != "" && !emptied[dir]; dir, _ = source.Split(dir) {
 			emptied[dir] = true
 		}
 	}
@@ -176,7 +177,7 @@ func (r *restore) remove(changes []Change, writes []*Change) error {
 
 // removeOne removes a file or an empty directory. Something else at the path is not ours, and stays.
 func (r *restore) removeOne(c *cursor, path string, isDir bool) error {
-	dir, name := split(path)
+	dir, name := source.Split(path)
 	parent, err := c.at(dir)
 	var st status
 	var alias string
@@ -197,7 +198,7 @@ func (r *restore) removeOne(c *cursor, path string, isDir bool) error {
 }
 
 // prepare makes every directory, and returns the files and links that are left to write.
-func (r *restore) prepare(writes []*Change) ([]placement, error) {
+func (r *restore) prepare(writes []*source.Change) ([]placement, error) {
 	c := cursor{top: r.top, enter: r.makeDirectory}
 	defer c.leave(0)
 	files := make([]placement, 0, len(writes))
@@ -205,7 +206,7 @@ func (r *restore) prepare(writes []*Change) ([]placement, error) {
 		if err := r.ctx.Err(); err != nil {
 			return nil, err
 		}
-		dir, _ := split(change.Path)
+		dir, _ := source.Split(change.Path)
 		if change.New.Kind == events.Directory {
 			dir = change.Path
 		}
@@ -239,7 +240,7 @@ func (r *restore) makeRoom(parent descriptor, path string) (occupied bool, err e
 }
 
 func (r *restore) makeDirectory(parent descriptor, path string) (descriptor, error) {
-	_, name := split(path)
+	_, name := source.Split(path)
 	if r.made[path] {
 		return parent.openDir(name)
 	}

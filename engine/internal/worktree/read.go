@@ -1,4 +1,4 @@
-package source
+package worktree
 
 import (
 	"crypto/sha256"
@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/events"
 )
 
@@ -29,7 +30,7 @@ func (s *scan) readStale(top descriptor) error {
 		if gone(err) && !errors.As(err, new(storeError)) {
 			s.lose(file.item)
 		} else if err != nil {
-			return failure(actionOf(err), join(file.dir.path, file.name), err)
+			return failure(actionOf(err), source.Join(file.dir.path, file.name), err)
 		}
 		progress.add(1, 0)
 		return nil
@@ -59,7 +60,7 @@ func (s *scan) collect(files []stale, d *directory) []stale {
 			continue
 		}
 		if !it.current && len(s.written) > 0 {
-			known := s.written[join(d.path, it.name)]
+			known := s.written[source.Join(d.path, it.name)]
 			it.ref, it.current = known.ref, known.status == it.seen
 		}
 		if it.current && !s.comparing {
@@ -87,7 +88,7 @@ func (s *scan) read(w *worker, file stale, progress *meter) error {
 	defer fd.close()
 	for attempt := 1; ; attempt++ {
 		if before.size > events.MaxFileSize {
-			return pastLimit(join(file.dir.path, file.name), fileLimit)
+			return source.PastLimit(source.Join(file.dir.path, file.name), source.FileLimit)
 		}
 		now := fileClock()
 		keep, err := s.load(w, fd, before.size, progress)
@@ -147,8 +148,6 @@ func (s *scan) put(data []byte) (events.Ref, error) {
 	return ref, nil
 }
 
-const maxTarget = 4096
-
 // readLink needs no second look: a link never changes, and another in its place has another status.
 func (s *scan) readLink(w *worker, dir descriptor, it *item) error {
 	w.buffer = slices.Grow(w.buffer[:0], maxTarget+1)
@@ -169,3 +168,9 @@ func (s *scan) readLink(w *worker, dir descriptor, it *item) error {
 	it.current = err == nil && it.seen.settled(s.now)
 	return err
 }
+
+// maxTarget is the length of the longest target that a link may have.
+const maxTarget = 4096
+
+// streamAbove is the size past which a file is never held in memory.
+const streamAbove = 2 << 20

@@ -1,4 +1,4 @@
-package source
+package worktree
 
 import (
 	"errors"
@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/refusal"
 )
 
@@ -64,9 +65,9 @@ func provenExact(parent descriptor, name string) bool {
 const otherFileSystem = "Use a destination on a file system that can hold these names, such as ext4 or case-sensitive APFS."
 
 func collision(path, alias string) error {
-	dir, _ := split(path)
-	refused := refuse(refusal.Destination, path, "The paths %.300q and %.300q are the same on this file system.", join(dir, alias))
-	refused.Paths = append(refused.Paths, join(dir, alias))
+	dir, _ := source.Split(path)
+	refused := source.Refuse(refusal.Destination, path, "The paths %.300q and %.300q are the same on this file system.", source.Join(dir, alias))
+	refused.Paths = append(refused.Paths, source.Join(dir, alias))
 	slices.Sort(refused.Paths)
 	return refused.WithHint(otherFileSystem)
 }
@@ -74,7 +75,7 @@ func collision(path, alias string) error {
 // writeFailure is failure, but refuses a name that the file system does not accept.
 func writeFailure(path string, err error) error {
 	if errors.Is(err, unix.ENAMETOOLONG) || errors.Is(err, unix.EILSEQ) || errors.Is(err, unix.EINVAL) {
-		return refuse(refusal.Destination, path, "This file system cannot hold the path %.300q: %v.", err).WithHint(otherFileSystem)
+		return source.Refuse(refusal.Destination, path, "This file system cannot hold the path %.300q: %v.", err).WithHint(otherFileSystem)
 	}
 	return failure("write", path, err)
 }

@@ -1,13 +1,14 @@
-package source
+package worktree
 
 import (
 	"slices"
 
 	"github.com/autocode/autocode/engine/internal/ignore"
+	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/events"
 )
 
-// traits is what the rules say of a path, whatever source is pinned.
+// traits is what the patterns and Git say of a path, whatever source is pinned.
 type traits uint16
 
 const (
@@ -47,7 +48,7 @@ type selection struct {
 	git       *checkout
 }
 
-// scope is a directory that has ignore rules or a repository. It never changes.
+// scope is a directory that has ignore patterns or a repository. It never changes.
 type scope struct {
 	above *scope
 	// skip is the length of the directory's path and its slash.
@@ -102,23 +103,23 @@ func (s *scan) judge(d *directory, it *item) traits {
 	if it.traits != 0 {
 		return it.traits
 	}
-	path, isDir := join(d.path, it.name), it.seen.kind() == events.Directory
+	path, isDir := source.Join(d.path, it.name), it.seen.kind() == events.Directory
 	t := judged | d.inherited
 	mark := func(trait traits, has bool) {
 		if has {
 			t |= trait
 		}
 	}
-	mark(forbidden, reserved(d.path, it.name))
-	mark(excluded, s.exclude.matchOne(path, isDir) || slices.Contains(s.never, path))
-	mark(included, s.include.matchOne(path, isDir))
+	mark(forbidden, source.Reserved(d.path, it.name))
+	mark(excluded, matches(s.exclude, path, isDir) || slices.Contains(s.never, path))
+	mark(included, matches(s.include, path, isDir))
 	mark(ignored, t&ignored != 0 || ignoredByDefault(path, isDir) || d.scope.ignores(path, isDir))
 	if isDir {
 		if t&ignored != 0 && d.scope.tracks(path, (*repository).hasSubmodule) {
 			t &^= ignored
 		}
 		mark(tracked, t&(ignored|recorded) == ignored && d.scope.tracks(path, (*repository).hasBelow))
-		mark(sought, s.include.list.Reaches(path))
+		mark(sought, s.include.Reaches(path))
 	} else {
 		mark(recorded, d.recording && isRecordingFile(it.name))
 		mark(credential|ignored, isCredential(path))
@@ -148,7 +149,7 @@ func (s *scan) selects(d *directory, fd descriptor, it *item, pin events.TreeEnt
 	}
 	pinned := pin.Kind != 0 && pin.Kind != events.Directory
 	if pinned && s.comparing {
-		return !reserved(d.path, it.name), nil
+		return !source.Reserved(d.path, it.name), nil
 	}
 	t := s.judge(d, it)
 	switch {
@@ -163,7 +164,7 @@ func (s *scan) selects(d *directory, fd descriptor, it *item, pin events.TreeEnt
 	}
 	head, err := fd.head(it.name, keyWindow)
 	if err != nil {
-		return false, failure("read", join(d.path, it.name), err)
+		return false, failure("read", source.Join(d.path, it.name), err)
 	}
 	if holdsPrivateKey(head) {
 		it.traits |= credential
@@ -174,3 +175,9 @@ func (s *scan) selects(d *directory, fd descriptor, it *item, pin events.TreeEnt
 
 // skipOf is the length of what a directory's path adds to the paths in it.
 func skipOf(dir string) int { return len(dir) + min(len(dir), 1) }
+
+// matches judges one path, without regard to the directories above it.
+func matches(patterns ignore.List, path string, isDir bool) bool {
+	matched, _ := patterns.Match(path, isDir)
+	return matched
+}

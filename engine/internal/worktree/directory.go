@@ -1,9 +1,10 @@
-package source
+package worktree
 
 import (
 	"slices"
 	"strings"
 
+	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/events"
 )
 
@@ -106,11 +107,11 @@ func (d *directory) kept(comparing bool) bool {
 	if comparing {
 		return len(d.tree) > 0 || !d.pinned.IsZero()
 	}
-	return len(d.tree) > 0 || d.pinned == emptyRef || !d.inherited.hide()
+	return len(d.tree) > 0 || d.pinned == source.EmptyRef || !d.inherited.hide()
 }
 
 // fold rebuilds the trees from the items, and hashes those that changed.
-func (d *directory) fold(comparing bool, total *extent) error {
+func (d *directory) fold(comparing bool, total *source.Extent) error {
 	// The old tree may be shared, so the first difference makes a copy.
 	tree, changed := d.tree[:0], d.ref.IsZero()
 	d.weight = len(d.items)
@@ -120,7 +121,7 @@ func (d *directory) fold(comparing bool, total *extent) error {
 			continue
 		}
 		entry := events.TreeEntry{Name: it.name, Kind: it.seen.kind(), Ref: it.ref}
-		own := extent{entries: 1, bytes: it.ref.Size, depth: d.depth + 1}
+		own := source.Extent{Entries: 1, Bytes: it.ref.Size, Depth: d.depth + 1}
 		if it.below != nil {
 			if err := it.below.fold(comparing, total); err != nil {
 				return err
@@ -128,10 +129,10 @@ func (d *directory) fold(comparing bool, total *extent) error {
 			if d.weight += it.below.weight; !it.below.kept(comparing) {
 				continue
 			}
-			entry.Ref, own.bytes = it.below.ref, 0
+			entry.Ref, own.Bytes = it.below.ref, 0
 		}
-		if total.add(own); total.exceeded() != "" {
-			return pastLimit(join(d.path, it.name), total.exceeded())
+		if total.Add(own); total.Exceeded() != "" {
+			return source.PastLimit(source.Join(d.path, it.name), total.Exceeded())
 		}
 		if n := len(tree); !changed && n < len(d.tree) && d.tree[n] == entry {
 			tree = tree[:n+1]
@@ -146,7 +147,7 @@ func (d *directory) fold(comparing bool, total *extent) error {
 		d.tree, d.ref = tree, events.RefTo(tree.Encode())
 	}
 	if d.ref.Size > events.MaxDocument {
-		return pastLimit(d.path, nodeLimit)
+		return source.PastLimit(d.path, source.NodeLimit)
 	}
 	if d.ref == d.pinned {
 		d.pins = d.tree
@@ -155,7 +156,7 @@ func (d *directory) fold(comparing bool, total *extent) error {
 }
 
 // save stores the trees, each after those that it names.
-func (d *directory) save(store Store) (err error) {
+func (d *directory) save(store source.Store) (err error) {
 	d.each(func(dir *directory) {
 		if _, found := store.Size(dir.ref.SHA256); found || err != nil {
 			return
@@ -184,7 +185,7 @@ func (d *directory) leftOut() []string {
 			if kept || !named || it.seen == (status{}) || it.name == ".git" || d.depth == 0 && it.name == ".autocode" {
 				continue
 			}
-			path := strings.ToValidUTF8(join(d.path, it.name), "\ufffd")
+			path := strings.ToValidUTF8(source.Join(d.path, it.name), "\ufffd")
 			switch {
 			case it.seen.kind() == events.Directory:
 				others = append(others, path+"/")

@@ -1,4 +1,4 @@
-package source
+package worktree
 
 import (
 	"fmt"
@@ -14,11 +14,11 @@ const (
 	pemKey   = "-----BEGIN EC " + "PRIVATE KEY-----\nAAAA\n"
 )
 
-func TestWithoutGitOnlyTheTreesOwnRulesApply(t *testing.T) {
+func TestWithoutGitOnlyTheTreesOwnPatternsApply(t *testing.T) {
 	home := isolateGit(t)
-	outer := newFolder(t, Rules{})
+	outer := newFolder(t, Selection{})
 	outer.sh("git init -q; echo '*' > .gitignore; mkdir project; mkdir -p " + home + "/.config/git; echo '*' > " + home + "/.config/git/ignore")
-	f := openFolder(t, outer.at("project"), outer.store, Rules{})
+	f := openFolder(t, outer.at("project"), outer.store, Selection{})
 	f.write(".gitignore", "*.o\nbuild/\n")
 	f.touch("a.c", "a.o", "build/x", "objects/b.o", ".autocode/runs/x", "sub/.autocode/x")
 	f.sh("mkdir empty; mkfifo pipe sub/.gitignore sub/recording.json")
@@ -27,13 +27,13 @@ func TestWithoutGitOnlyTheTreesOwnRulesApply(t *testing.T) {
 }
 
 func TestReservedNamesAreNeverSelected(t *testing.T) {
-	f := newFolder(t, Rules{Include: []string{"*"}})
+	f := newFolder(t, Selection{Include: []string{"*"}})
 	f.touch("a/.GIT/config", "b/.g\u200cit", "c/git~1", "d/.git. ", ".AutoCode/x", ".github/x", ".gitx")
 	f.selects("a/", "b/", "c/", "d/", ".github/x", ".gitx")
 }
 
 func TestASelectedPathStaysWhileItExists(t *testing.T) {
-	f := newFolder(t, Rules{})
+	f := newFolder(t, Selection{})
 	f.touch("out/a", "b")
 	f.sh("mkdir empty")
 	f.capture()
@@ -48,19 +48,19 @@ func TestASelectedPathStaysWhileItExists(t *testing.T) {
 
 func TestIncludeExcludeAndNever(t *testing.T) {
 	isolateGit(t)
-	f := newFolder(t, Rules{Include: []string{"/dist/js/*.js", "vendor/", ".env"}, Exclude: []string{"*.big", "data/"}, Never: []string{"./conf/s[1]"}})
+	f := newFolder(t, Selection{Include: []string{"/dist/js/*.js", "vendor/", ".env"}, Exclude: []string{"*.big", "data/"}, Never: []string{"./conf/s[1]"}})
 	f.write(".gitignore", "dist\nvendor\ncache\n")
 	f.touch("dist/js/a.js", "dist/js/a.map", "dist/css/b", "vendor/x/y", "vendor/z.big", "cache/c", ".env", "data/d", "t.big", "conf/s[1]", "conf/s1")
 	f.sh("git init -q; git add data t.big conf")
 	f.selects(".env", ".gitignore", "conf/s1", "dist/js/a.js", "vendor/x/y")
-	if _, err := Open(f.path, f.store, Rules{Exclude: []string{"[a"}}); err == nil || !strings.Contains(err.Error(), `"[a"`) {
+	if _, err := Open(f.path, f.store, Selection{Exclude: []string{"[a"}}); err == nil || !strings.Contains(err.Error(), `"[a"`) {
 		t.Errorf("a malformed glob gave %v", err)
 	}
 }
 
 func TestDefaultsYieldToTracking(t *testing.T) {
 	isolateGit(t)
-	f := newFolder(t, Rules{})
+	f := newFolder(t, Selection{})
 	f.touch(".env", "app/.env.local", ".env.example", "id_rsa", "id_rsa.pub", "cert.pem", "__pycache__/m.pyc", "CLAUDE.local.md",
 		".claude/settings.json", ".claude/settings.local.json", ".codex/auth.json", "venv/.env/python", "id_work.go")
 	f.write("server.key", pemKey)
@@ -77,7 +77,7 @@ func TestDefaultsYieldToTracking(t *testing.T) {
 }
 
 func TestLeftOutIsBoundedAndKeepsCredentials(t *testing.T) {
-	f := newFolder(t, Rules{})
+	f := newFolder(t, Selection{})
 	f.write(".gitignore", "*.o\n.env\n")
 	for i := range 2 * maxLeftOut {
 		f.touch(fmt.Sprint(i, ".o"))
@@ -95,7 +95,7 @@ func TestLeftOutIsBoundedAndKeepsCredentials(t *testing.T) {
 
 func TestRecordingsAreLeftOutUnlessIncluded(t *testing.T) {
 	isolateGit(t)
-	f := newFolder(t, Rules{Include: []string{"/wanted"}})
+	f := newFolder(t, Selection{Include: []string{"/wanted"}})
 	f.touch("late/payloads.pack", "other/recording.json")
 	f.capture()
 	for _, dir := range []string{"", "late/", "tracked/", "wanted/"} {
@@ -108,7 +108,7 @@ func TestRecordingsAreLeftOutUnlessIncluded(t *testing.T) {
 
 func TestGitsViewIsFollowedAsItChanges(t *testing.T) {
 	home := isolateGit(t)
-	f := newFolder(t, Rules{})
+	f := newFolder(t, Selection{})
 	fresh := func(script string, paths ...string) {
 		t.Helper()
 		settle()
@@ -128,7 +128,7 @@ func TestGitsViewIsFollowedAsItChanges(t *testing.T) {
 
 func TestAReplayAsksNothingOfGit(t *testing.T) {
 	isolateGit(t)
-	f := newFolder(t, Rules{Replay: true})
+	f := newFolder(t, Selection{IgnoreGit: true})
 	f.write(".gitignore", "tracked\n")
 	f.touch("tracked", "private")
 	f.sh("git init -q; git add -f tracked; mkdir -p .git/info; echo private > .git/info/exclude")
@@ -138,40 +138,28 @@ func TestAReplayAsksNothingOfGit(t *testing.T) {
 
 func TestWorktreesSubmodulesAndNestedRepositories(t *testing.T) {
 	isolateGit(t)
-	top := newFolder(t, Rules{})
+	top := newFolder(t, Selection{})
 	top.sh(`git init -q lib; cd lib; touch code kept.o; git add .; git commit -qm lib; cd ..
 		git init -q main; cd main; printf '*.o\ndeps/\n' > .gitignore; touch main.o; git add -f .
 		git -c protocol.file.allow=always submodule -q add -f ../lib deps/lib; git commit -qm main
 		mkdir -p .git/info; echo private > .git/info/exclude; git worktree add -q ../tree; touch ../tree/private
 		git clone -q ../lib nested; git clone -q ../lib deps/clone; touch nested/new nested/new.o deps/lib/dirty deps/lib/dirty.o
 		mkdir broken; echo nonsense > broken/.git; touch broken/file`)
-	main := openFolder(t, top.at("main"), top.store, Rules{})
+	main := openFolder(t, top.at("main"), top.store, Selection{})
 	before := onDisk(t, main.path)
 	main.selects(".gitignore", ".gitmodules", "main.o", "broken/file", "deps/lib/code", "deps/lib/dirty", "deps/lib/kept.o",
 		"nested/code", "nested/kept.o", "nested/new")
 	equal(t, onDisk(t, main.path), before)
-	openFolder(t, top.at("tree"), top.store, Rules{}).selects(".gitignore", ".gitmodules", "main.o", "deps/lib/")
+	openFolder(t, top.at("tree"), top.store, Selection{}).selects(".gitignore", ".gitmodules", "main.o", "deps/lib/")
 }
 
 func TestADamagedIndexIsAnError(t *testing.T) {
 	isolateGit(t)
-	f := newFolder(t, Rules{})
+	f := newFolder(t, Selection{})
 	f.sh("git init -q; echo nonsense > .git/index")
 	if _, err := f.Capture(t.Context(), events.Digest{}); err == nil || !strings.Contains(err.Error(), "index") {
 		t.Fatalf("got %v, want Git's complaint", err)
 	}
 	check(t, os.Remove(f.at(".git/index")))
 	f.selects()
-}
-
-func TestGlobsMatchParents(t *testing.T) {
-	globs, err := NewGlobs([]string{"tests/", "*_test.go", "!keep_test.go"})
-	check(t, err)
-	for path, want := range map[string]bool{
-		"tests/a": true, "x/tests/y/a": true, "tests": false, "a/b_test.go": true, "keep_test.go": false, "tests/keep_test.go": true,
-	} {
-		if globs.Match(path) != want || (Globs{}).Match(path) {
-			t.Errorf("Match(%q) is not %v", path, want)
-		}
-	}
 }

@@ -1,4 +1,4 @@
-package source
+package worktree
 
 import (
 	"bytes"
@@ -71,7 +71,7 @@ func (f *watchedFile) changed(now int64) bool {
 
 // repositoryOf returns nil for a directory that is no repository.
 func (s *scan) repositoryOf(d *directory) (*repository, error) {
-	if s.replay || d.item(".git") == nil || !git.IsRepository(filepath.Join(s.path, d.path)) {
+	if s.ignoreGit || d.item(".git") == nil || !git.IsRepository(filepath.Join(s.path, d.path)) {
 		d.git = nil
 		return nil, nil
 	}
@@ -81,7 +81,10 @@ func (s *scan) repositoryOf(d *directory) (*repository, error) {
 	dir := filepath.Join(s.path, d.path)
 	if err := d.git.update(s.ctx, dir, s.now, d.depth > 0); err != nil {
 		d.git = nil
-		return nil, cmp.Or(s.ctx.Err(), fmt.Errorf("cannot tell which files Git tracks in %q: %w", dir, err))
+		if s.ctx.Err() != nil {
+			return nil, s.ctx.Err()
+		}
+		return nil, fmt.Errorf("cannot tell which files Git tracks in %q: %w", dir, err)
 	}
 	return d.git.repository, nil
 }

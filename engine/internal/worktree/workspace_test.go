@@ -1,4 +1,4 @@
-package source
+package worktree
 
 import (
 	"context"
@@ -13,12 +13,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/autocode/autocode/engine/internal/source"
+	"github.com/autocode/autocode/engine/internal/source/sourcetest"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/refusal"
 )
 
 func TestAnEditThatKeepsSizeAndTimeIsSeen(t *testing.T) {
-	live := newFolder(t, Rules{})
+	live := newFolder(t, Selection{})
 	live.write("file", "000")
 	replay := live.replica()
 	tamper := func(f *folder, data string) {
@@ -33,7 +35,7 @@ func TestAnEditThatKeepsSizeAndTimeIsSeen(t *testing.T) {
 		}
 		before := live.capture()
 		tamper(live, fmt.Sprintf("%03d", i))
-		changes, err := Diff(live.store, before, live.capture())
+		changes, err := source.Diff(live.store, before, live.capture())
 		check(t, err)
 		equal(t, len(changes), 1)
 		check(t, replay.Apply(t.Context(), changes))
@@ -60,23 +62,23 @@ func TestNothingIsCachedWithinATick(t *testing.T) {
 }
 
 func TestCaptureStoresOnlyWhatTheStoreLacks(t *testing.T) {
-	f := newFolder(t, Rules{})
-	store := f.store.(*memory)
+	f := newFolder(t, Selection{})
+	store := f.store.(*sourcetest.Store)
 	f.touch("a/x", "b/y")
 	settle()
 	f.differs(events.Digest{}, "a/x", "b/y")
-	equal(t, store.puts, 0)
+	equal(t, store.Puts(), 0)
 	f.capture()
-	equal(t, store.puts, 5)
+	equal(t, store.Puts(), 5)
 	f.capture()
-	equal(t, store.puts, 5)
-	delete(store.payloads, events.Sum([]byte("a/x")))
+	equal(t, store.Puts(), 5)
+	store.Delete(events.Sum([]byte("a/x")))
 	f.capture()
-	equal(t, store.puts, 6)
+	equal(t, store.Puts(), 6)
 }
 
 func TestAnExtraEmptyDirectoryIsNoDifference(t *testing.T) {
-	f := newFolder(t, Rules{})
+	f := newFolder(t, Selection{})
 	f.sh("mkdir empty; touch file")
 	f.capture()
 	f.sh("mkdir -p extra/deeper empty/deeper")
@@ -85,8 +87,8 @@ func TestAnExtraEmptyDirectoryIsNoDifference(t *testing.T) {
 	f.differs(f.last, "empty", "file")
 }
 
-func TestCompareJudgesByTheWantedRules(t *testing.T) {
-	f := newFolder(t, Rules{Replay: true})
+func TestCompareJudgesByTheWantedPatterns(t *testing.T) {
+	f := newFolder(t, Selection{IgnoreGit: true})
 	f.write(".gitignore", "data/\n")
 	f.capture()
 	f.write(".gitignore", "hidden\n")
@@ -99,7 +101,7 @@ func TestCompareJudgesByTheWantedRules(t *testing.T) {
 
 // meddling is a store that acts just before it takes a payload.
 type meddling struct {
-	*memory
+	*sourcetest.Store
 	act func() error
 }
 
@@ -107,14 +109,14 @@ func (m meddling) Put(data []byte) (events.Ref, error) {
 	if err := m.act(); err != nil {
 		return events.Ref{}, err
 	}
-	return m.memory.Put(data)
+	return m.Store.Put(data)
 }
 
 func (m meddling) PutFrom(r io.ReadSeeker) (events.Ref, error) {
 	if err := m.act(); err != nil {
 		return events.Ref{}, err
 	}
-	return m.memory.PutFrom(r)
+	return m.Store.PutFrom(r)
 }
 
 func TestFilesThatChangeDuringACapture(t *testing.T) {
@@ -124,17 +126,17 @@ func TestFilesThatChangeDuringACapture(t *testing.T) {
 		"becomes a directory": "rm b; mkdir b; touch b/c", "grows": "echo more >> a", "shrinks": "echo less > a",
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := newFolder(t, Rules{})
+			f := newFolder(t, Selection{})
 			f.write("a", large)
 			f.touch("b", "d/e")
-			f.store = meddling{newMemory(), sync.OnceValue(func() error { f.sh(script); return nil })}
-			equal(t, f.capture(), openFolder(t, f.path, f.store, Rules{}).capture())
+			f.store = meddling{sourcetest.New(), sync.OnceValue(func() error { f.sh(script); return nil })}
+			equal(t, f.capture(), openFolder(t, f.path, f.store, Selection{}).capture())
 		})
 	}
 }
 
 func TestCaptureBesideABusyWriter(t *testing.T) {
-	f := newFolder(t, Rules{})
+	f := newFolder(t, Selection{})
 	ctx, stop := context.WithCancel(t.Context())
 	var group sync.WaitGroup
 	defer group.Wait()
@@ -157,7 +159,7 @@ func TestCaptureBesideABusyWriter(t *testing.T) {
 }
 
 func TestAFailingStoreIsNoVanishedFile(t *testing.T) {
-	f := openFolder(t, scratch(t), meddling{newMemory(), func() error { return syscall.ENOENT }}, Rules{})
+	f := openFolder(t, scratch(t), meddling{sourcetest.New(), func() error { return syscall.ENOENT }}, Selection{})
 	f.touch("file")
 	if _, err := f.Capture(t.Context(), events.Digest{}); err == nil || !strings.Contains(err.Error(), `cannot store "file"`) {
 		t.Fatalf("got %v", err)
@@ -168,7 +170,7 @@ func TestAnUnreadableFileIsAnError(t *testing.T) {
 	if os.Getuid() == 0 {
 		t.Skip("root can read anything")
 	}
-	f := newFolder(t, Rules{})
+	f := newFolder(t, Selection{})
 	f.write(".gitignore", "locked\n")
 	f.touch("dir/file", "locked")
 	f.sh("chmod 0 locked")
@@ -190,42 +192,45 @@ func TestCaptureRefusesAtALimitBeforeReading(t *testing.T) {
 		check(t, os.Truncate(f.at(path), size))
 	}
 	for limit, build := range map[string]func(*folder){
-		fileLimit:   func(f *folder) { sparse(f, "huge", events.MaxFileSize+1) },
-		ignoreLimit: func(f *folder) { sparse(f, ".gitignore", maxRuleBytes/2); sparse(f, "b/.gitignore", maxRuleBytes/2+1) },
-		depthLimit:  func(f *folder) { f.touch(strings.Repeat("d/", events.MaxTreeDepth+1) + "f") },
-		sizeLimit: func(f *folder) {
+		source.FileLimit: func(f *folder) { sparse(f, "huge", events.MaxFileSize+1) },
+		ignoreLimit: func(f *folder) {
+			sparse(f, ".gitignore", maxPatternBytes/2)
+			sparse(f, "b/.gitignore", maxPatternBytes/2+1)
+		},
+		source.DepthLimit: func(f *folder) { f.touch(strings.Repeat("d/", events.MaxTreeDepth+1) + "f") },
+		source.SizeLimit: func(f *folder) {
 			for i := range events.MaxTreeSize / events.MaxFileSize {
 				sparse(f, fmt.Sprint("part", i), events.MaxFileSize)
 			}
 		},
 	} {
-		f := newFolder(t, Rules{})
+		f := newFolder(t, Selection{})
 		f.touch("a")
 		build(f)
 		_, err := f.Capture(t.Context(), events.Digest{})
-		if r := refused(t, err, refusal.Limit); !strings.Contains(r.Message, limit) || f.store.(*memory).puts > 0 {
-			t.Errorf("%s: %v, after %d puts", limit, r, f.store.(*memory).puts)
+		if r := refused(t, err, refusal.Limit); !strings.Contains(r.Message, limit) || f.store.(*sourcetest.Store).Puts() > 0 {
+			t.Errorf("%s: %v, after %d puts", limit, r, f.store.(*sourcetest.Store).Puts())
 		}
 	}
 }
 
 func TestTheDeepestTreeIsLongerThanAPath(t *testing.T) {
-	store := newMemory()
-	entry := store.entry("file", events.File, "x")
+	store := sourcetest.New()
+	entry := store.Entry("file", events.File, "x")
 	for range events.MaxTreeDepth {
-		entry = store.dir(strings.Repeat("d", 40), entry)
+		entry = store.Dir(strings.Repeat("d", 40), entry)
 	}
-	f := openFolder(t, scratch(t), store, Rules{})
+	f := openFolder(t, scratch(t), store, Selection{})
 	f.moveTo(entry.Ref.SHA256)
-	equal(t, openFolder(t, f.path, store, Rules{}).capture(), entry.Ref.SHA256)
+	equal(t, openFolder(t, f.path, store, Selection{}).capture(), entry.Ref.SHA256)
 	f.moveTo(events.Digest{})
 	f.holds()
 }
 
 func TestAReplacedWorkspaceIsAnError(t *testing.T) {
-	outer := newFolder(t, Rules{})
+	outer := newFolder(t, Selection{})
 	outer.touch("project/file")
-	f := openFolder(t, outer.at("project"), outer.store, Rules{})
+	f := openFolder(t, outer.at("project"), outer.store, Selection{})
 	f.capture()
 	outer.sh("mv project old; mkdir project")
 	if _, err := f.Compare(t.Context(), f.last); err == nil || !strings.Contains(err.Error(), "replaced") {
@@ -235,7 +240,7 @@ func TestAReplacedWorkspaceIsAnError(t *testing.T) {
 
 func TestCancellingLosesNothing(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	f := openFolder(t, scratch(t), meddling{newMemory(), func() error { cancel(); return nil }}, Rules{})
+	f := openFolder(t, scratch(t), meddling{sourcetest.New(), func() error { cancel(); return nil }}, Selection{})
 	f.touch("a", "b")
 	if _, err := f.Capture(ctx, events.Digest{}); !errors.Is(err, context.Canceled) {
 		t.Fatalf("got %v", err)
@@ -245,7 +250,7 @@ func TestCancellingLosesNothing(t *testing.T) {
 
 func TestProgressIsReportedDuringALongCapture(t *testing.T) {
 	slowly := func() error { time.Sleep(reportEvery); return nil }
-	f := openFolder(t, scratch(t), meddling{newMemory(), slowly}, Rules{})
+	f := openFolder(t, scratch(t), meddling{sourcetest.New(), slowly}, Selection{})
 	f.write("file", "12345")
 	var last string
 	f.OnProgress(func(files int, bytes int64) { last = fmt.Sprint(files, bytes) })
@@ -254,7 +259,7 @@ func TestProgressIsReportedDuringALongCapture(t *testing.T) {
 }
 
 func TestConcurrentCallsAgree(t *testing.T) {
-	f := newFolder(t, Rules{})
+	f := newFolder(t, Selection{})
 	for i := range 300 {
 		f.touch(fmt.Sprint(i%5, "/", i))
 	}
@@ -266,7 +271,7 @@ func TestConcurrentCallsAgree(t *testing.T) {
 	}
 	group.Wait()
 	check(t, errors.Join(errs[:]...))
-	want := openFolder(t, f.path, f.store, Rules{}).capture()
+	want := openFolder(t, f.path, f.store, Selection{}).capture()
 	equal(t, sources, [4]events.Digest{want, want, want, want})
 	f.replica().moveTo(want)
 }

@@ -1,17 +1,19 @@
-package source
+package worktree
 
 import (
 	"errors"
 	"io/fs"
 
 	"github.com/autocode/autocode/engine/internal/ignore"
+	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/events"
 )
 
 const (
 	gitignoreName = ".gitignore"
-	// maxRuleBytes bounds the memory that a stranger's .gitignore files can claim.
-	maxRuleBytes = 4 << 20
+	// maxPatternBytes bounds the memory that a stranger's .gitignore files can claim.
+	maxPatternBytes = 4 << 20
+	ignoreLimit     = "4 MiB for all .gitignore files together"
 )
 
 // control is a file whose content decides what else is selected.
@@ -61,13 +63,13 @@ func (d *directory) forget() {
 	}
 }
 
-// scopeOf returns the rules that are in force in a directory. While they stay the same, so does the pointer.
+// scopeOf returns the patterns that are in force in a directory. While they stay the same, so does the pointer.
 func (s *scan) scopeOf(d *directory, fd descriptor, above *scope) (*scope, error) {
-	if err := s.readControl(d, fd, &d.gitignore, gitignoreName, maxRuleBytes+1); err != nil {
+	if err := s.readControl(d, fd, &d.gitignore, gitignoreName, maxPatternBytes+1); err != nil {
 		return nil, err
 	}
-	if size := d.gitignore.ref.Size; size > 0 && s.ruleBytes.Add(size) > maxRuleBytes {
-		return nil, pastLimit(join(d.path, gitignoreName), ignoreLimit)
+	if size := d.gitignore.ref.Size; size > 0 && s.patternBytes.Add(size) > maxPatternBytes {
+		return nil, source.PastLimit(source.Join(d.path, gitignoreName), ignoreLimit)
 	}
 	repository, err := s.repositoryOf(d)
 	if err != nil {
@@ -75,8 +77,8 @@ func (s *scan) scopeOf(d *directory, fd descriptor, above *scope) (*scope, error
 	}
 	own := d.ownScope(above, d.gitignore, repository)
 	// A file that the wanted source lacks is about to be removed, unless it is ignored itself, as in a tool's cache.
-	if s.comparing && d.gitignore.text != "" && !isRegular(find(d.pins, gitignoreName).Kind) {
-		if path := join(d.path, gitignoreName); !s.exclude.matchOne(path, false) && !own.ignores(path, false) {
+	if s.comparing && d.gitignore.text != "" && !isRegular(source.Find(d.pins, gitignoreName).Kind) {
+		if path := source.Join(d.path, gitignoreName); !matches(s.exclude, path, false) && !own.ignores(path, false) {
 			return d.ownScope(above, control{}, repository), nil
 		}
 	}
@@ -104,7 +106,7 @@ func (d *directory) ownScope(above *scope, gitignore control, repository *reposi
 // the wanted version, since that is what will be in force after Apply.
 func (s *scan) readControl(d *directory, fd descriptor, c *control, name string, limit int64) (err error) {
 	var data []byte
-	if pin := find(d.pins, name); s.comparing && pin.Kind != 0 {
+	if pin := source.Find(d.pins, name); s.comparing && pin.Kind != 0 {
 		if pin.Ref == c.ref && isRegular(pin.Kind) {
 			return nil
 		}
@@ -115,7 +117,7 @@ func (s *scan) readControl(d *directory, fd descriptor, c *control, name string,
 		data, err = fd.head(name, limit)
 	}
 	if err != nil {
-		return failure("read", join(d.path, name), err)
+		return failure("read", source.Join(d.path, name), err)
 	}
 	if len(data) == 0 {
 		*c = control{}

@@ -1,4 +1,4 @@
-package source
+package worktree
 
 import (
 	"crypto/rand"
@@ -8,12 +8,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/events"
 )
 
 // placement is a file or link to write, whose directory exists.
 type placement struct {
-	*Change
+	*source.Change
 	// occupied says that an older version must go first. Anything else under the name is a collision.
 	occupied bool
 	result   status
@@ -48,7 +49,7 @@ func (r *restore) writeAll(files []placement) error {
 
 // write always makes a new file, so that other hard links to the old one keep their bytes.
 func (r *restore) write(w *worker, file *placement, date unix.Timespec, progress *meter) error {
-	path, name := split(file.Path)
+	path, name := source.Split(file.Path)
 	dir, err := w.at(path)
 	if err != nil {
 		return err
@@ -97,7 +98,7 @@ func (p *placement) vacate(dir descriptor, name string) error {
 }
 
 func (r *restore) writeLink(dir descriptor, name string, file *placement) error {
-	target, err := readTarget(r.store, file.Path, file.New.Ref)
+	target, err := source.ReadTarget(r.store, file.Path, file.New.Ref)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,2 @@
+// Package sourcetest gives tests a store of payloads in memory, and builds trees in it.
+package sourcetest
