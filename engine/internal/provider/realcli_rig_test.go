@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/autocode/autocode/engine/internal/config"
 	"github.com/autocode/autocode/engine/internal/modeltest"
 	"github.com/autocode/autocode/engine/internal/process"
 	"github.com/autocode/autocode/engine/internal/schema"
@@ -59,7 +60,7 @@ func (r *rig) serve(script modeltest.Script) {
 	if r.env, err = r.server.Environment(r.cli, r.home); err != nil {
 		r.Fatal(err)
 	}
-	r.Setenv("PATH", Request{Env: r.env}.getenv("PATH"))
+	r.Setenv("PATH", config.Getenv(r.env)("PATH"))
 	if r.provider, err = Find(r.cli, nil); err != nil {
 		r.Fatal(err)
 	}
@@ -95,7 +96,7 @@ func (r *rig) run(stage events.Stage, occurrence int, session Session, name stri
 	if err != nil {
 		r.Fatal(err)
 	}
-	r.Logf("%s#%d: %s %s %s\n%s", stage, occurrence, result.Outcome, result.Report, result.Reason, describe(entries))
+	r.Logf("%s#%d: %s %s %s\n%s", stage, occurrence, result.Outcome, result.Report, result.Reason, modeltest.Describe(entries))
 	return result, entries
 }
 

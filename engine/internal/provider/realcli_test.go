@@ -34,7 +34,7 @@ func TestRealBuildAndResume(t *testing.T) {
 				r.Errorf("the Builder could not write above its folder: %v", err)
 			}
 		}
-		if want := "$ " + failing + " (3) it's 2"; !strings.Contains(describe(entries), want) {
+		if want := "$ " + failing + " (3) it's 2"; !strings.Contains(modeltest.Describe(entries), want) {
 			r.Errorf("the transcript lacks %q", want)
 		}
 		if got := r.lastRequest(); got.Effort != "high" || got.Model == "" || !strings.HasSuffix(r.model, got.Model) || !strings.Contains(got.Body, "text at the top") {
@@ -48,7 +48,7 @@ func TestRealBuildAndResume(t *testing.T) {
 		if got := r.lastRequest(); second.Session.ID != first.Session.ID || !slices.Contains(got.Earlier, "build#1") || got.Effort != nearest {
 			r.Errorf("resumed after %v at effort %q, want build#1 and %q", got.Earlier, got.Effort, nearest)
 		}
-		if !strings.Contains(describe(entries), "$ basename $PWD (0) sub") {
+		if !strings.Contains(modeltest.Describe(entries), "$ basename $PWD (0) sub") {
 			r.Error("the command did not run in the sub-folder")
 		}
 		for replies, usage := range map[int64]events.Usage{4: first.Usage, 2: second.Usage} {
@@ -179,7 +179,7 @@ func TestRealLostSession(t *testing.T) {
 		const id = "11111111-2222-4333-8444-555555555555"
 		result, entries := r.run(events.StageBuild, 2, Session{ID: id}, "")
 		r.want(result, events.OutcomeFailed, "starts a new session")
-		if strings.Contains(result.Reason+describe(entries), id) {
+		if strings.Contains(result.Reason+modeltest.Describe(entries), id) {
 			r.Error("the session's id was not replaced")
 		}
 	})
@@ -190,7 +190,7 @@ func TestRealCodexStartsAfreshInSilence(t *testing.T) {
 	r.serve(modeltest.Script{"build#2": {built}})
 	result, entries := r.run(events.StageBuild, 2, Session{ID: "no-such-name", Totals: events.Usage{InputTokens: 5}}, "")
 	r.want(result, events.OutcomeOK, "")
-	if !strings.Contains(describe(entries), "was not continued") || result.Usage.InputTokens != modeltest.InputTokens {
+	if !strings.Contains(modeltest.Describe(entries), "was not continued") || result.Usage.InputTokens != modeltest.InputTokens {
 		t.Errorf("the new session went unnoticed: %#v", result.Usage)
 	}
 }
@@ -219,10 +219,10 @@ func TestRealCodexHidesACommand(t *testing.T) {
 	const hidden = "echo 'Permission denied'; exit 1"
 	r.serve(modeltest.Script{"build#1": {{Shell: hidden}, {Shell: "exit 2"}, built}, "build#2": {built}})
 	first, entries := r.run(events.StageBuild, 1, Session{}, "")
-	if got := describe(entries); strings.Count(got, "$ "+hidden+" (1) Permission denied") != 1 || strings.Count(got, "$ exit 2 (2)") != 1 {
+	if got := modeltest.Describe(entries); strings.Count(got, "$ "+hidden+" (1) Permission denied") != 1 || strings.Count(got, "$ exit 2 (2)") != 1 {
 		t.Error("each command should be in the transcript once")
 	}
-	if _, entries := r.run(events.StageBuild, 2, first.Session, ""); strings.Contains(describe(entries), hidden) {
+	if _, entries := r.run(events.StageBuild, 2, first.Session, ""); strings.Contains(modeltest.Describe(entries), hidden) {
 		t.Error("a command of the dispatch before is in the transcript")
 	}
 }

@@ -1,65 +1,39 @@
 package provider
 
 import (
-	"strings"
 	"time"
 
+	"github.com/autocode/autocode/engine/internal/agent"
 	"github.com/autocode/autocode/engine/internal/process"
 	"github.com/autocode/autocode/events"
 )
 
-// Session is a conversation that a provider can continue. It is a local fact, never journalled.
-type Session struct {
-	ID string `json:"id"`
-	// Totals is the session's usage so far, which some CLIs count into each later dispatch.
-	Totals events.Usage `json:"totals"`
-	// Dir is where the session last ran, if it can be continued only there.
-	Dir string `json:"dir,omitzero"`
-}
+type (
+	// Session is a conversation that a provider can continue.
+	Session = agent.Session
+	// Observer follows a dispatch.
+	Observer = agent.Observer
+	// Result is how a dispatch ended.
+	Result = agent.Result
+)
 
-// Request is one dispatch. The role, and whether files may change, follow from the stage.
+// Request is an [agent.Request], with the tag that marks the dispatch's processes.
 type Request struct {
-	Stage      events.Stage
-	Occurrence int
-	Route      events.Route
-	// Session is zero to start afresh.
-	Session Session
-	Prompt  string
-	Schema  []byte
-	// Workspace is what the agent may use, and Dir is where in it the agent starts. Both are absolute.
+	Stage          events.Stage
+	Occurrence     int
+	Route          events.Route
+	Session        Session
+	Prompt         string
+	Schema         []byte
 	Workspace, Dir string
-	// Env is the whole environment.
-	Env     []string
-	Timeout time.Duration
-	Tag     process.Tag
+	Env            []string
+	Timeout        time.Duration
+	Tag            process.Tag
 }
 
-func (r Request) getenv(name string) (value string) {
-	for _, entry := range r.Env {
-		if found, ok := strings.CutPrefix(entry, name+"="); ok {
-			value = found
-		}
+func (r Request) forAgent() agent.Request {
+	return agent.Request{
+		Stage: r.Stage, Occurrence: r.Occurrence, Route: r.Route, Session: r.Session, Prompt: r.Prompt, Schema: r.Schema,
+		Workspace: r.Workspace, Dir: r.Dir, Env: r.Env, Timeout: r.Timeout,
 	}
-	return value
-}
-
-// Observer follows a dispatch. Its functions are called one at a time, and any may be nil.
-type Observer struct {
-	// Entry gets every entry of the transcript, in order.
-	Entry func(events.Entry)
-	// Calling is told that a tool call began, if the stream tells.
-	Calling func(call string)
-	// Usage gets the dispatch's usage so far, if the stream tells.
-	Usage func(events.Usage)
-}
-
-// Result is how a dispatch ended.
-type Result struct {
-	// Outcome is ok for a trustworthy finish with a JSON object, which the caller must still validate.
-	Outcome events.Outcome
-	Report  []byte
-	// Reason says why the outcome is not ok, and what to do if that is known.
-	Reason  string
-	Session Session
-	Usage   events.Usage
 }

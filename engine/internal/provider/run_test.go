@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/autocode/autocode/engine/internal/agent"
+	"github.com/autocode/autocode/engine/internal/modeltest"
 	"github.com/autocode/autocode/engine/internal/process"
 	"github.com/autocode/autocode/events"
 )
@@ -17,8 +19,11 @@ import (
 const printReport = `echo '{"type":"report","report":{"summary":"line"}}';`
 
 func shellProvider(name, script string) Provider {
-	_, builtin := builtins[name]
-	return Provider{name: name, builtin: builtin, argv: []string{"/bin/sh", "-c", script, name}}
+	descriptor, builtin := agent.Named(name)
+	if !builtin {
+		descriptor = agent.Command(name)
+	}
+	return Provider{agent: descriptor, builtin: builtin, argv: []string{"/bin/sh", "-c", script, name}}
 }
 
 func newRequest(t *testing.T, stage events.Stage) Request {
@@ -36,7 +41,7 @@ func serve(t *testing.T, provider Provider, request Request) (Result, string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return result, describe(entries)
+	return result, modeltest.Describe(entries)
 }
 
 func TestCommandProtocol(t *testing.T) {
@@ -80,7 +85,7 @@ func TestCommandEndings(t *testing.T) {
 		`{ printf '{"a":"';` + xs(events.MaxText) + `echo '"}'; } >"$AUTOCODE_REPORT"`: "invalid the report is larger than the limit of 1 MiB",
 	} {
 		result, _ := serve(t, shellProvider("mine", script), newRequest(t, events.StageBuild))
-		if got := fmt.Sprintf("%s %s%s", result.Outcome, result.Report, result.Reason); !strings.HasPrefix(got, want) || len(got) > 2*reasonLimit {
+		if got := fmt.Sprintf("%s %s%s", result.Outcome, result.Report, result.Reason); !strings.HasPrefix(got, want) || len(got) > 3000 {
 			t.Errorf("%s\ngot  %s\nwant %s", script, got, want)
 		}
 	}
@@ -131,6 +136,9 @@ func TestFindAndProbe(t *testing.T) {
 	if result, _ := serve(t, mine, newRequest(t, events.StageBuild)); result.Outcome != events.OutcomeFailed || !strings.Contains(result.Reason, "cannot start missing") {
 		t.Errorf("got %+v", result)
 	}
+	if own, err := Find("claude", map[string][]string{"claude": {"wrapper"}}); err != nil || own.builtin || own.Path() != "wrapper" {
+		t.Errorf("the user's own provider lost to the built-in of its name: %v", err)
+	}
 	path := filepath.Join(dir, "claude")
 	if err := os.WriteFile(path, []byte("#!/bin/sh\necho 1.2.3 \"$1\"\necho more\n"), 0o700); err != nil {
 		t.Fatal(err)
@@ -179,21 +187,5 @@ func TestOpenCodeIsStoppedIfItDropsTheReader(t *testing.T) {
 	provider := shellProvider("opencode", `echo 'agent not found. Falling back to default agent' >&2; sleep 600`)
 	if result, _ := serve(t, provider, newRequest(t, events.StageReviewWork)); !strings.Contains(result.Reason, "was stopped") {
 		t.Errorf("got %+v", result)
-	}
-}
-
-func TestOpenCodeKeepsTheUsersConfigInOrder(t *testing.T) {
-	request := Request{Stage: events.StageBuild, Workspace: "/w", Env: []string{opencodeVariable + `={
-		"z": "http://x/*,}*/", // a comment
-		"agent": {"build": {"permission": {"bash": {"*":"allow","rm *":"deny",},},},}, /* another */
-	}`}}
-	want := `{"z":"http://x/*,}*/","agent":{"build":{"permission":{"bash":{"*":"allow","rm *":"deny"},` +
-		`"external_directory":{"/w/*":"allow"}}}},"experimental":{"continue_loop_on_deny":true}}`
-	if _, got, err := opencodeConfig(request); got != want || err != nil {
-		t.Errorf("got %s and %v", got, err)
-	}
-	request.Env = []string{opencodeVariable + "=[]"}
-	if _, _, err := opencodeConfig(request); err == nil {
-		t.Error("an array was taken for a configuration")
 	}
 }

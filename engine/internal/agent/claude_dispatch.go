@@ -1,4 +1,4 @@
-package provider
+package agent
 
 import (
 	"cmp"
@@ -16,9 +16,9 @@ import (
 // loginAttempts is how often a rejected key is tried. Claude Code itself would go on for minutes.
 const loginAttempts = 3
 
-// claude is the dialect of `claude -p --output-format stream-json`.
-type claude struct {
-	*dispatch
+// claudeDriver drives `claude -p --output-format stream-json`.
+type claudeDriver struct {
+	*Dispatch
 	reply     string
 	succeeded bool
 	// counted is the last message whose tokens are in the usage. A message comes once for each of its blocks.
@@ -27,7 +27,7 @@ type claude struct {
 	settled events.Usage
 }
 
-func (c *claude) invoke(context.Context, string) (invocation, error) {
+func (c *claudeDriver) invoke(context.Context, string) (Invocation, error) {
 	// --tools does not govern MCP servers or hooks, and either may write.
 	access := []string{"--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob", "--strict-mcp-config", "--settings", `{"disableAllHooks":true}`}
 	if c.Stage.Writable() {
@@ -39,7 +39,7 @@ func (c *claude) invoke(context.Context, string) (invocation, error) {
 	args := slices.Concat([]string{"-p", "--output-format", "stream-json", "--verbose"}, access,
 		option("--model", c.Route.Model), option("--effort", c.Route.Effort),
 		option("--json-schema", string(c.Schema)), option("--resume", c.Session.ID))
-	return invocation{args: args, stdin: c.Prompt}, nil
+	return Invocation{Args: args, Stdin: c.Prompt}, nil
 }
 
 type claudeEvent struct {
@@ -82,10 +82,10 @@ func (u claudeUsage) tokens() events.Usage {
 	return events.Usage{InputTokens: u.Input + u.CacheWritten, CachedTokens: u.CacheRead, OutputTokens: u.Output}
 }
 
-func (c *claude) read(line []byte) bool {
+func (c *claudeDriver) read(line []byte) bool {
 	var event claudeEvent
 	err := json.Unmarshal(line, &event)
-	c.inSession(event.SessionID)
+	c.setSession(event.SessionID)
 	if err != nil {
 		return false
 	}
@@ -93,9 +93,9 @@ func (c *claude) read(line []byte) bool {
 	case event.Type == "system" && event.Subtype == "init": // It describes the user's machine, not the work.
 		return true
 	case event.Type == "system" && event.Subtype == "api_retry":
-		c.complaint = fmt.Sprintf("attempt %d to reach the model failed with %s", event.Attempt, event.Error)
+		c.lastError = fmt.Sprintf("attempt %d to reach the model failed with %s", event.Attempt, event.Error)
 		if event.ErrorStatus != 0 {
-			c.complaint += fmt.Sprintf(" (HTTP %d)", event.ErrorStatus)
+			c.lastError += fmt.Sprintf(" (HTTP %d)", event.ErrorStatus)
 		}
 		if event.ErrorStatus == http.StatusUnauthorized && event.Attempt >= loginAttempts {
 			c.stop(errors.New("its credentials are rejected"))
@@ -109,21 +109,21 @@ func (c *claude) read(line []byte) bool {
 	return false
 }
 
-func (c *claude) message(event claudeEvent) bool {
+func (c *claudeDriver) message(event claudeEvent) bool {
 	if event.Type == "assistant" {
-		c.complaint = ""
+		c.lastError = ""
 		if event.Message.ID != c.counted {
 			c.counted = event.Message.ID
-			c.used(c.usage.Add(event.Message.Usage.tokens())) // An estimate, until the result.
+			c.setUsage(c.usage.Add(event.Message.Usage.tokens())) // An estimate, until the result.
 		}
 	}
 	known := len(event.Message.Content) > 0
 	for _, block := range event.Message.Content {
 		switch {
 		case block.Type == "text" && event.Type == "assistant":
-			c.say(block.Text)
+			c.addMessage(block.Text)
 		case block.Type == "text":
-			c.note(block.Text)
+			c.addText(block.Text)
 		case block.Type == "tool_use":
 			entry := toolCall(block.Name, block.Input)
 			if block.Name == "Bash" {
@@ -139,7 +139,7 @@ func (c *claude) message(event claudeEvent) bool {
 	return known
 }
 
-func (c *claude) toolResult(block claudeBlock, details json.RawMessage) bool {
+func (c *claudeDriver) toolResult(block claudeBlock, details json.RawMessage) bool {
 	entry, ok := c.callEnded(block.ToolUseID)
 	if !ok {
 		return false
@@ -170,26 +170,26 @@ func (c *claude) toolResult(block claudeBlock, details json.RawMessage) bool {
 	return true
 }
 
-func (c *claude) result(event claudeEvent) {
+func (c *claudeDriver) result(event claudeEvent) {
 	// The tokens are this call's, but the cost covers the whole session.
 	c.settled = c.settled.Add(event.Usage.tokens())
 	usage := c.settled
 	if usage.CostUSD = event.Cost - c.Session.Totals.CostUSD; usage.CostUSD < 0 {
 		usage.CostUSD = event.Cost
 	}
-	c.used(usage)
+	c.setUsage(usage)
 	// An API failure has the subtype "success" too.
 	c.succeeded = event.IsError != nil && !*event.IsError && !strings.HasPrefix(event.Subtype, "error")
-	c.reply, c.complaint = event.Result, ""
+	c.reply, c.lastError = event.Result, ""
 	if len(event.Structured) > 0 && string(event.Structured) != "null" {
 		c.reply = string(event.Structured)
 	}
 	if !c.succeeded {
-		c.complaint = cmp.Or(strings.Join(event.Errors, "; "), event.Result, event.Subtype)
+		c.lastError = cmp.Or(strings.Join(event.Errors, "; "), event.Result, event.Subtype)
 	}
 }
 
-func (c *claude) finish() (string, error) {
+func (c *claudeDriver) finish() (string, error) {
 	switch {
 	case !c.succeeded:
 		return "", errors.New("gave no successful result")

@@ -1,4 +1,4 @@
-package provider
+package agent
 
 import (
 	"flag"
@@ -11,42 +11,28 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/autocode/autocode/engine/internal/process"
+	"github.com/autocode/autocode/engine/internal/modeltest"
 	"github.com/autocode/autocode/events"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected transcripts")
 
-// describe gives a transcript one line per entry.
-func describe(entries []events.Entry) string {
-	var text strings.Builder
-	for _, entry := range entries {
-		line := string(entry.Kind) + ": " + entry.Text
-		if entry.Kind == events.EntryTool {
-			code := "-"
-			if entry.ExitCode != nil {
-				code = fmt.Sprint(*entry.ExitCode)
-			}
-			line = fmt.Sprintf("%s$ %s (%s) %s", entry.Tool, entry.Command, code, entry.Output)
-		}
-		text.WriteString(strings.ReplaceAll(strings.TrimSpace(line), "\n", `\n`) + "\n")
-	}
-	return text.String()
-}
-
 // parse reads a stream as if its program had exited 0, so that only the stream can fail it.
 func parse(name string, session Session, stream string) (Result, []events.Entry) {
 	var entries []events.Entry
 	var broken error
-	_, builtin := builtins[name]
-	d := Provider{name: name, builtin: builtin}.begin(
+	descriptor, builtin := Named(name)
+	if !builtin {
+		descriptor = Command(name)
+	}
+	d := descriptor.Begin(
 		Request{Session: session, Env: []string{"CODEX_HOME=" + os.DevNull}},
 		Observer{Entry: func(entry events.Entry) { entries = append(entries, entry) }},
 		func(err error) { broken = err })
 	for line := range strings.Lines(stream) {
 		d.take([]byte(strings.TrimSuffix(line, "\n")))
 	}
-	return d.conclude(process.Exit{}, broken), entries
+	return d.Conclude(Exit{}, broken), entries
 }
 
 // captured returns what the real CLI printed against the scripted model.
@@ -65,7 +51,7 @@ func TestCapturedStreams(t *testing.T) {
 		events.OutcomeInvalid: {"prose"},
 		events.OutcomeFailed:  {"silent", "truncated", "cut", "unauthorized", "rejected"},
 	}
-	for _, cli := range Builtin() {
+	for _, cli := range Driven() {
 		t.Run(cli, func(t *testing.T) {
 			var got strings.Builder
 			for _, outcome := range []events.Outcome{events.OutcomeOK, events.OutcomeInvalid, events.OutcomeFailed} {
@@ -74,10 +60,10 @@ func TestCapturedStreams(t *testing.T) {
 					if result.Outcome != outcome {
 						t.Errorf("%s: got %s (%s), want %s", name, result.Outcome, result.Reason, outcome)
 					}
-					if id := result.Session.ID; id == "" || strings.Contains(describe(entries)+result.Reason, id) {
+					if id := result.Session.ID; id == "" || strings.Contains(modeltest.Describe(entries)+result.Reason, id) {
 						t.Errorf("%s: the session id %q is missing, or was not replaced", name, id)
 					}
-					shortened := regexp.MustCompile(`(?m)^(.{160}).+$`).ReplaceAllString(describe(entries), "$1...")
+					shortened := regexp.MustCompile(`(?m)^(.{160}).+$`).ReplaceAllString(modeltest.Describe(entries), "$1...")
 					fmt.Fprintf(&got, "== %s\n%s=> %s, %s: %s%s\n", name, shortened, result.Outcome, result.Usage, result.Report, result.Reason)
 				}
 			}
@@ -96,7 +82,7 @@ func TestCapturedStreams(t *testing.T) {
 }
 
 func TestUsageIsPerDispatch(t *testing.T) {
-	for _, cli := range Builtin() {
+	for _, cli := range Driven() {
 		first, _ := parse(cli, Session{}, captured(t, cli, "build"))
 		second, _ := parse(cli, first.Session, captured(t, cli, "resume"))
 		// The scripted model gave four replies and then two, each of 70, 30 and 20 tokens.
@@ -110,7 +96,7 @@ func TestUsageIsPerDispatch(t *testing.T) {
 }
 
 func TestANewSessionInPlaceOfTheOldIsNoticed(t *testing.T) {
-	for _, cli := range Builtin() {
+	for _, cli := range Driven() {
 		fresh, _ := parse(cli, Session{}, captured(t, cli, "build"))
 		old := Session{ID: "an-earlier-session", Totals: events.Usage{InputTokens: 1, CostUSD: 1e-6}}
 		result, entries := parse(cli, old, captured(t, cli, "build"))
@@ -121,7 +107,7 @@ func TestANewSessionInPlaceOfTheOldIsNoticed(t *testing.T) {
 }
 
 func TestNoBeginningOfAStreamIsAFinish(t *testing.T) {
-	for _, cli := range Builtin() {
+	for _, cli := range Driven() {
 		stream := strings.TrimSpace(captured(t, cli, "build"))
 		for end := len(stream) - 1; end >= 0; end-- {
 			if stream[end] != '\n' && end != len(stream)-1 {
@@ -136,11 +122,11 @@ func TestNoBeginningOfAStreamIsAFinish(t *testing.T) {
 
 func TestUnknownLinesAreKept(t *testing.T) {
 	noise := []string{`{"type":"future.event"}`, `{"type":7}`, "[1]", "null", "\x00\xff not JSON"}
-	for _, cli := range Builtin() {
+	for _, cli := range Driven() {
 		lines := strings.Join(noise, "\n") + "\n"
 		result, entries := parse(cli, Session{}, lines+captured(t, cli, "build")+lines)
 		for _, line := range noise {
-			if result.Outcome != events.OutcomeOK || strings.Count(describe(entries), "text: "+line+"\n") != 2 {
+			if result.Outcome != events.OutcomeOK || strings.Count(modeltest.Describe(entries), "text: "+line+"\n") != 2 {
 				t.Errorf("%s: %q made it %s, or was lost", cli, line, result.Outcome)
 			}
 		}
@@ -164,20 +150,20 @@ func TestACommandThatNeverEndedHasNoExitCode(t *testing.T) {
 		stream := captured(t, cli, "resume")
 		end := strings.Index(stream, start)
 		_, entries := parse(cli, Session{}, stream[:end+strings.Index(stream[end:], "\n")])
-		if got := describe(entries); got != "$ basename $PWD (-)\n" {
+		if got := modeltest.Describe(entries); got != "$ basename $PWD (-)\n" {
 			t.Errorf("%s: got %q", cli, got)
 		}
 	}
 }
 
 func FuzzStream(f *testing.F) {
-	names := append(Builtin(), "mine")
-	for i, cli := range Builtin() {
+	names := append(Driven(), "mine")
+	for i, cli := range Driven() {
 		for _, name := range []string{"resume", "unauthorized"} {
 			f.Add(uint8(i), captured(f, cli, name))
 		}
 	}
-	f.Add(uint8(3), `{"type":"session","id":"abcdefgh12345678"}`+"\n"+`{"type":"report","report":{"summary":"abcdefgh12345678"}}`)
+	f.Add(uint8(len(names)-1), `{"type":"session","id":"abcdefgh12345678"}`+"\n"+`{"type":"report","report":{"summary":"abcdefgh12345678"}}`)
 	f.Fuzz(func(t *testing.T, which uint8, stream string) {
 		result, entries := parse(names[int(which)%len(names)], Session{}, stream)
 		if ok := result.Outcome == events.OutcomeOK; ok != isObject(string(result.Report)) || ok != (result.Reason == "") {

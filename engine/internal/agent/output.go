@@ -1,9 +1,10 @@
-package provider
+package agent
 
 import (
 	"bytes"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/autocode/autocode/events"
 )
@@ -57,11 +58,16 @@ func (t *tail) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-var colours = regexp.MustCompile("\x1b\\[[0-9;]*m")
+// lazyRegexp compiles a pattern when it is first needed, because every hook pays for what is done at start-up.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+var colours = lazyRegexp("\x1b\\[[0-9;]*m")
 
 // String leaves out colours, which some CLIs print even to a pipe.
 func (t *tail) String() string {
-	return strings.TrimSpace(colours.ReplaceAllString(ending(string(t.kept), t.limit), ""))
+	return strings.TrimSpace(colours().ReplaceAllString(ending(string(t.kept), t.limit), ""))
 }
 
 // ending returns at most limit bytes from the end of text. It cuts between

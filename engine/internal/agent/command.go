@@ -1,4 +1,4 @@
-package provider
+package agent
 
 import (
 	"context"
@@ -8,21 +8,25 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/autocode/autocode/events"
 )
 
-var reportLine = regexp.MustCompile(`^\s*\{\s*"type"\s*:\s*"report"`)
+var reportLine = lazyRegexp(`^\s*\{\s*"type"\s*:\s*"report"`)
 
-// command is the dialect of the user's own providers.
-type command struct {
-	*dispatch
+// Command returns the descriptor of a program of the user's own, which speaks the command protocol.
+func Command(name string) Agent {
+	return Agent{Name: name, usersOwn: true, newDriver: func(d *Dispatch) driver { return &commandDriver{Dispatch: d} }}
+}
+
+// commandDriver drives the user's own providers.
+type commandDriver struct {
+	*Dispatch
 	report, reportFile string
 }
 
-func (c *command) invoke(_ context.Context, scratch string) (invocation, error) {
+func (c *commandDriver) invoke(_ context.Context, scratch string) (Invocation, error) {
 	input, err := json.Marshal(struct {
 		Stage      events.Stage    `json:"stage"`
 		Occurrence int             `json:"occurrence"`
@@ -35,10 +39,10 @@ func (c *command) invoke(_ context.Context, scratch string) (invocation, error) 
 		Schema     json.RawMessage `json:"schema"`
 	}{c.Stage, c.Occurrence, c.Stage.Role(), c.Route.Model, c.Route.Effort, c.Session.ID, c.Stage.Writable(), c.Prompt, c.Schema})
 	c.reportFile = filepath.Join(scratch, "report.json")
-	return invocation{stdin: string(input) + "\n", env: []string{"AUTOCODE_REPORT=" + c.reportFile}}, err
+	return Invocation{Stdin: string(input) + "\n", Env: []string{"AUTOCODE_REPORT=" + c.reportFile}}, err
 }
 
-func (c *command) read(line []byte) bool {
+func (c *commandDriver) read(line []byte) bool {
 	var event struct {
 		Type, ID, Text, Command, Output string
 		ExitCode                        *int `json:"exit_code"`
@@ -46,23 +50,23 @@ func (c *command) read(line []byte) bool {
 		events.Usage
 	}
 	if json.Unmarshal(line, &event) != nil {
-		if reportLine.Match(line) {
+		if reportLine().Match(line) {
 			c.report = "" // An earlier report does not stand in for a torn one.
 		}
 		return false
 	}
 	switch event.Type {
 	case "session":
-		c.inSession(event.ID)
+		c.setSession(event.ID)
 	case "message":
-		c.say(event.Text)
+		c.addMessage(event.Text)
 	case "tool":
 		if event.Command == "" {
 			return false
 		}
 		c.emit(events.Entry{Kind: events.EntryTool, Command: event.Command, ExitCode: event.ExitCode, Output: event.Output})
 	case "usage":
-		c.used(c.usage.Add(event.Usage))
+		c.setUsage(c.usage.Add(event.Usage))
 	case "report":
 		c.report = string(event.Report)
 		return false
@@ -72,7 +76,7 @@ func (c *command) read(line []byte) bool {
 	return true
 }
 
-func (c *command) finish() (string, error) {
+func (c *commandDriver) finish() (string, error) {
 	if c.report != "" && c.report != "null" {
 		return c.report, nil
 	}
@@ -92,6 +96,6 @@ func (c *command) finish() (string, error) {
 	if strings.TrimSpace(string(report)) == "" {
 		return "", errors.New("gave no report")
 	}
-	c.note(string(report))
+	c.addText(string(report))
 	return string(report), nil
 }

@@ -1,4 +1,4 @@
-package provider
+package agent
 
 import (
 	"encoding/json"
@@ -9,9 +9,9 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-// codex is the dialect of `codex exec --json`.
-type codex struct {
-	*dispatch
+// codexDriver drives `codex exec --json`.
+type codexDriver struct {
+	*Dispatch
 	reply     string
 	completed bool
 	// sandboxError is what the sandbox said when it could not start. It counts unless something worked.
@@ -31,7 +31,7 @@ type codexItem struct {
 	Arguments, Result, Error                             json.RawMessage
 }
 
-func (c *codex) read(line []byte) bool {
+func (c *codexDriver) read(line []byte) bool {
 	var event struct {
 		Type, Message string
 		ThreadID      string `json:"thread_id"`
@@ -48,7 +48,7 @@ func (c *codex) read(line []byte) bool {
 	}
 	switch event.Type {
 	case "thread.started":
-		c.inSession(event.ThreadID)
+		c.setSession(event.ThreadID)
 	case "turn.started":
 		c.completed, c.reply = false, ""
 	case "item.started":
@@ -60,15 +60,15 @@ func (c *codex) read(line []byte) bool {
 	case "item.completed":
 		return c.itemCompleted(event.Item)
 	case "turn.completed":
-		c.completed, c.complaint = true, ""
+		c.completed, c.lastError = true, ""
 		// The counts cover the whole thread, and the input includes what was cached.
 		total := events.Usage{InputTokens: event.Usage.Input - event.Usage.Cached, CachedTokens: event.Usage.Cached, OutputTokens: event.Usage.Output}
-		c.used(since(c.Session.Totals, total))
+		c.setUsage(since(c.Session.Totals, total))
 	case "turn.failed":
-		c.completed, c.complaint = false, event.Error.Message
+		c.completed, c.lastError = false, event.Error.Message
 		return false
 	case "error": // Codex may yet recover.
-		c.complaint = event.Message
+		c.lastError = event.Message
 		return false
 	default:
 		return false
@@ -84,10 +84,10 @@ func since(before, now events.Usage) events.Usage {
 	return now.Add(events.Usage{InputTokens: -before.InputTokens, CachedTokens: -before.CachedTokens, OutputTokens: -before.OutputTokens})
 }
 
-func (c *codex) itemCompleted(item codexItem) bool {
+func (c *codexDriver) itemCompleted(item codexItem) bool {
 	if item.Type == "agent_message" {
 		c.reply = item.Text
-		c.say(item.Text)
+		c.addMessage(item.Text)
 		return true
 	}
 	entry, ok := item.call()
@@ -97,19 +97,19 @@ func (c *codex) itemCompleted(item codexItem) bool {
 	c.callEnded(item.ID)
 	if item.Type == "command_execution" || item.Type == "file_change" {
 		c.shown[entry.Command] = true
-		c.ran(item.Status == "completed", item.Output)
+		c.noteSandbox(item.Status == "completed", item.Output)
 	}
 	c.emit(entry)
 	return true
 }
 
-// ran takes note of how a command or patch fared in the sandbox.
-func (c *codex) ran(succeeded bool, output string) {
+// noteSandbox takes note of how a command or patch fared in the sandbox.
+func (c *codexDriver) noteSandbox(succeeded bool, output string) {
 	c.worked = c.worked || succeeded
 	if c.worked {
 		return
 	}
-	if fault := sandboxFault.FindStringSubmatch(output); fault != nil {
+	if fault := sandboxFault().FindStringSubmatch(output); fault != nil {
 		c.sandboxError = fault[1]
 	}
 }
@@ -142,13 +142,13 @@ func (item codexItem) call() (events.Entry, bool) {
 	return entry, true
 }
 
-func (c *codex) finish() (string, error) {
+func (c *codexDriver) finish() (string, error) {
 	c.recoverHidden()
 	switch {
 	case !c.completed:
 		return "", errors.New("its turn did not complete")
 	case c.sandboxError != "" && !c.worked:
-		c.complaint = c.sandboxError
+		c.lastError = c.sandboxError
 		return "", errors.New("it could run no command")
 	case strings.TrimSpace(c.reply) == "":
 		return "", errors.New("gave no final message")

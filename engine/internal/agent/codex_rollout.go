@@ -1,4 +1,4 @@
-package provider
+package agent
 
 import (
 	"encoding/json"
@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -14,19 +13,19 @@ import (
 )
 
 var (
-	failedCommand = regexp.MustCompile(`(?s)^(?:[^\n]*\n){0,3}?Process exited with code ([1-9]\d{0,2})\n.*?Output:\n(.*)`)
+	failedCommand = lazyRegexp(`(?s)^(?:[^\n]*\n){0,3}?Process exited with code ([1-9]\d{0,2})\n.*?Output:\n(.*)`)
 	// sandboxFault finds the sandbox's own error, also inside a JSON string.
-	sandboxFault = regexp.MustCompile(`(?:^|\\n|\n|")((?:bwrap|sandbox-exec): [^\n\\"]*)`)
+	sandboxFault = lazyRegexp(`(?:^|\\n|\n|")((?:bwrap|sandbox-exec): [^\n\\"]*)`)
 )
 
 // rollout returns the file in which Codex keeps a session, and its size, which is 0 if there is none.
-func (c *codex) rollout(id string) (path string, size int64) {
+func (c *codexDriver) rollout(id string) (path string, size int64) {
 	if id == "" || strings.ContainsAny(id, `*?[\/`) {
 		return "", 0
 	}
-	names, _ := fs.Glob(os.DirFS(c.home()), "sessions/*/*/*/rollout-*-"+id+".jsonl")
+	names, _ := fs.Glob(os.DirFS(codexHome(c.Env)), "sessions/*/*/*/rollout-*-"+id+".jsonl")
 	for _, name := range names {
-		path = filepath.Join(c.home(), name)
+		path = filepath.Join(codexHome(c.Env), name)
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 			return path, info.Size()
 		}
@@ -38,7 +37,7 @@ func (c *codex) rollout(id string) (path string, size int64) {
 // that fail at once with words like a denial. A review may cite one, and a
 // sandbox that cannot start may show in no other way. The file's layout is
 // Codex's own affair, so whatever cannot be read is passed over.
-func (c *codex) recoverHidden() {
+func (c *codexDriver) recoverHidden() {
 	path, size := c.rollout(c.sessionID)
 	file, err := os.Open(path)
 	if err != nil {
@@ -70,13 +69,13 @@ func (c *codex) recoverHidden() {
 	_, _ = io.Copy(records, io.NewSectionReader(file, c.rolloutStart, max(size-c.rolloutStart, 0)))
 }
 
-func (c *codex) recoverCall(command string, output json.RawMessage) {
-	c.ran(false, string(output))
+func (c *codexDriver) recoverCall(command string, output json.RawMessage) {
+	c.noteSandbox(false, string(output))
 	var text string
 	if command == "" || c.shown[command] || json.Unmarshal(output, &text) != nil {
 		return
 	}
-	if match := failedCommand.FindStringSubmatch(text); match != nil {
+	if match := failedCommand().FindStringSubmatch(text); match != nil {
 		code, _ := strconv.Atoi(match[1])
 		c.emit(events.Entry{Kind: events.EntryTool, Command: command, ExitCode: &code, Output: match[2]})
 	}

@@ -1,7 +1,6 @@
-package provider
+package agent
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -13,7 +12,7 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-func (c *codex) invoke(ctx context.Context, scratch string) (invocation, error) {
+func (c *codexDriver) invoke(ctx context.Context, scratch string) (Invocation, error) {
 	// A shell snapshot holds the environment, keys included, and stays on disk if Codex is ended.
 	args := []string{"exec", "--json", "--skip-git-repo-check", "--disable", "shell_snapshot", "-c", `approval_policy="never"`, "-C", c.Dir}
 	args = append(args, option("-m", c.Route.Model)...)
@@ -28,7 +27,7 @@ func (c *codex) invoke(ctx context.Context, scratch string) (invocation, error) 
 	} else {
 		limits, err := c.readOnly(ctx)
 		if err != nil {
-			return invocation{}, err
+			return Invocation{}, err
 		}
 		args = append(args, limits...)
 	}
@@ -36,11 +35,11 @@ func (c *codex) invoke(ctx context.Context, scratch string) (invocation, error) 
 	schema := filepath.Join(scratch, "schema.json")
 	// Codex rejects -s, -C and --add-dir after "resume".
 	args = slices.Concat(args, []string{"--output-schema", schema}, option("resume", c.Session.ID), []string{"-"})
-	return invocation{args: args, stdin: c.Prompt}, os.WriteFile(schema, c.Schema, 0o600)
+	return Invocation{Args: args, Stdin: c.Prompt}, os.WriteFile(schema, c.Schema, 0o600)
 }
 
-// effort lowers max by a rung unless Codex's catalogue lists it for the model.
-func (c *codex) effort(ctx context.Context) events.Effort {
+// effort lowers max to xhigh unless Codex's catalogue lists it for the model.
+func (c *codexDriver) effort(ctx context.Context) events.Effort {
 	if c.Route.Effort != events.EffortMax {
 		return c.Route.Effort
 	}
@@ -51,7 +50,7 @@ func (c *codex) effort(ctx context.Context) events.Effort {
 			Levels []level `json:"supported_reasoning_levels"`
 		}
 	}
-	listing, _ := c.ask(ctx, "debug", "models", "--bundled") // Without it, the lower rung is the safe one.
+	listing, _ := c.program.ask(ctx, "debug", "models", "--bundled") // Without it, the lower effort is the safe one.
 	_ = json.Unmarshal([]byte(listing), &catalogue)
 	for _, model := range catalogue.Models {
 		if model.Slug == c.Route.Model && slices.Contains(model.Levels, level{events.EffortMax}) {
@@ -62,14 +61,14 @@ func (c *codex) effort(ctx context.Context) events.Effort {
 }
 
 // readOnly also turns off all that runs outside the sandbox: commands that a rule allows, hooks and MCP servers.
-func (c *codex) readOnly(ctx context.Context) ([]string, error) {
+func (c *codexDriver) readOnly(ctx context.Context) ([]string, error) {
 	features := []string{"-c", "features.hooks=false", "-c", "features.plugins=false", "-c", "features.apps=false"}
 	args := append([]string{"-s", "read-only", "--ignore-rules", "-c", "notify=[]"}, features...)
 	if !c.mentionsServers() {
 		return args, nil
 	}
 	// No switch turns off every server, and only Codex knows which of its files it trusts.
-	listing, err := c.ask(ctx, append(features, "mcp", "list", "--json")...)
+	listing, err := c.program.ask(ctx, append(features, "mcp", "list", "--json")...)
 	var servers []struct{ Name string }
 	if err == nil {
 		err = json.Unmarshal([]byte(listing), &servers)
@@ -86,8 +85,8 @@ func (c *codex) readOnly(ctx context.Context) ([]string, error) {
 }
 
 // mentionsServers reports whether any configuration that Codex may load could define an MCP server.
-func (c *codex) mentionsServers() bool {
-	folders := []string{c.home(), "/etc/codex"}
+func (c *codexDriver) mentionsServers() bool {
+	folders := []string{codexHome(c.Env), "/etc/codex"}
 	for dir, last := c.Dir, ""; dir != last; dir, last = filepath.Dir(dir), dir {
 		folders = append(folders, filepath.Join(dir, ".codex"))
 	}
@@ -102,8 +101,4 @@ func (c *codex) mentionsServers() bool {
 			return strings.Contains(string(text), "mcp_servers") || strings.Contains(string(text), `\`)
 		})
 	})
-}
-
-func (c *codex) home() string {
-	return cmp.Or(c.getenv("CODEX_HOME"), filepath.Join(c.getenv("HOME"), ".codex"))
 }

@@ -1,4 +1,4 @@
-package provider
+package agent
 
 import (
 	"cmp"
@@ -15,16 +15,16 @@ import (
 // cutSteps is how many replies in a row may end for no known reason. OpenCode itself asks again for ever, with no pause.
 const cutSteps = 10
 
-// opencode is the dialect of `opencode run --format json`.
-type opencode struct {
-	*dispatch
+// opencodeDriver drives `opencode run --format json`.
+type opencodeDriver struct {
+	*Dispatch
 	reply string
 	// ended is why the last step ended, if nothing has happened since. The stream has no final event.
 	ended string
 	cut   int
 }
 
-func (o *opencode) invoke(ctx context.Context, _ string) (invocation, error) {
+func (o *opencodeDriver) invoke(ctx context.Context, _ string) (Invocation, error) {
 	if o.Session.ID != "" && o.Session.Dir != "" && o.Session.Dir != o.Dir {
 		o.startAfresh("it ran in another directory, from which OpenCode would hang")
 	}
@@ -33,30 +33,29 @@ func (o *opencode) invoke(ctx context.Context, _ string) (invocation, error) {
 	// Without --title, OpenCode spends a model call on one.
 	args := slices.Concat([]string{"run", "--format", "json", "--dir", o.Dir, "--title", "AutoCode " + string(o.Stage), "--agent", agent},
 		option("-m", o.Route.Model), option("--variant", o.variant(ctx)), option("--session", o.Session.ID))
-	call := invocation{args: args, env: []string{opencodeVariable + "=" + config}, stdin: o.Prompt}
 	if !o.Stage.Writable() {
-		call.alarm = "Falling back to default agent"
+		o.stopOnStderr("Falling back to default agent")
 	}
-	return call, err
+	return Invocation{Args: args, Env: []string{opencodeVariable + "=" + config}, Stdin: o.Prompt}, err
 }
 
 // variant returns the model's nearest variant to an effort above high. OpenCode
 // ignores a variant that the model lacks, so a climb would otherwise be a fall.
-func (o *opencode) variant(ctx context.Context) events.Effort {
+func (o *opencodeDriver) variant(ctx context.Context) events.Effort {
 	wanted := o.Route.Effort
 	vendor, _, named := strings.Cut(o.Route.Model, "/")
 	if !named || wanted != events.EffortXHigh && wanted != events.EffortMax {
 		return wanted
 	}
-	listing, _ := o.ask(ctx, "models", vendor, "--verbose") // If this fails, the run itself will say why.
+	listing, _ := o.program.ask(ctx, "models", vendor, "--verbose") // If this fails, the run itself will say why.
 	_, description, _ := strings.Cut("\n"+listing, "\n"+o.Route.Model+"\n")
 	var model struct {
 		Variants map[events.Effort]json.RawMessage
 	}
 	_ = json.NewDecoder(strings.NewReader(description)).Decode(&model)
-	for _, rungs := range []int{0, 1, -1, -2, -3} {
-		if _, ok := model.Variants[wanted.Climb(rungs)]; ok {
-			return wanted.Climb(rungs)
+	for _, distance := range []int{0, 1, -1, -2, -3} {
+		if _, ok := model.Variants[wanted.Climb(distance)]; ok {
+			return wanted.Climb(distance)
 		}
 	}
 	return wanted
@@ -75,7 +74,7 @@ type opencodePart struct {
 	Cost float64
 }
 
-func (o *opencode) read(line []byte) bool {
+func (o *opencodeDriver) read(line []byte) bool {
 	var event struct {
 		Type, SessionID string
 		Part            opencodePart
@@ -88,16 +87,16 @@ func (o *opencode) read(line []byte) bool {
 		}
 	}
 	err := json.Unmarshal(line, &event)
-	o.inSession(event.SessionID)
+	o.setSession(event.SessionID)
 	if event.Type == "error" {
-		o.ended, o.complaint = "", cmp.Or(event.Error.Data.Message, event.Error.Name)
+		o.ended, o.lastError = "", cmp.Or(event.Error.Data.Message, event.Error.Name)
 		if code := event.Error.Data.StatusCode; code != 0 {
-			o.complaint += fmt.Sprintf(" (HTTP %d)", code)
+			o.lastError += fmt.Sprintf(" (HTTP %d)", code)
 		}
-		if o.complaint != "" {
-			o.note(o.complaint) // The event itself has the response's headers, which may hold cookies.
+		if o.lastError != "" {
+			o.addText(o.lastError) // The event itself has the response's headers, which may hold cookies.
 		}
-		return o.complaint != ""
+		return o.lastError != ""
 	}
 	if err != nil {
 		return false
@@ -107,7 +106,7 @@ func (o *opencode) read(line []byte) bool {
 		o.ended, o.reply = "", ""
 	case "text":
 		o.ended, o.reply = "", event.Part.Text
-		o.say(event.Part.Text)
+		o.addMessage(event.Part.Text)
 	case "tool_use":
 		o.ended = ""
 		o.emit(event.Part.call())
@@ -132,9 +131,9 @@ func (part opencodePart) call() events.Entry {
 	return entry
 }
 
-func (o *opencode) stepFinished(part opencodePart) {
+func (o *opencodeDriver) stepFinished(part opencodePart) {
 	o.ended = part.Reason
-	o.used(o.usage.Add(events.Usage{
+	o.setUsage(o.usage.Add(events.Usage{
 		InputTokens: part.Tokens.Input + part.Tokens.Cache.Write, CachedTokens: part.Tokens.Cache.Read,
 		OutputTokens: part.Tokens.Output + part.Tokens.Reasoning, CostUSD: part.Cost,
 	}))
@@ -146,7 +145,7 @@ func (o *opencode) stepFinished(part opencodePart) {
 	}
 }
 
-func (o *opencode) finish() (string, error) {
+func (o *opencodeDriver) finish() (string, error) {
 	switch {
 	case o.ended == "length":
 		return "", errors.New("its reply was cut off by the model's token limit")

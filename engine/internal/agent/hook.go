@@ -1,0 +1,134 @@
+package agent
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+)
+
+// HookKind says what a hook reports.
+type HookKind int
+
+// The kinds of hook. A subagent's prompt and stop are HookOther, because they are no turn.
+const (
+	// HookOther is to be ignored.
+	HookOther HookKind = iota
+	HookPrompt
+	HookCallBegan
+	HookCallEnded
+	HookTurnEnded
+	HookInterrupted
+	HookSessionEnded
+)
+
+func (k HookKind) String() string {
+	return [...]string{"other", "prompt", "call began", "call ended", "turn ended", "interrupted", "session ended"}[k]
+}
+
+// Hook is one report from a session that a person drives. Whatever the agent did not say is zero.
+type Hook struct {
+	Kind HookKind
+	// Session is the agent's own id. A subagent's calls have the session of its parent.
+	Session string
+	// Dir is where the agent works.
+	Dir string
+	// Transcript is the path of a file for [ReadTranscript].
+	Transcript string
+	Model      string
+	Prompt     string
+	Answer     string
+	Call       Call
+	// Said is set at the end of a turn by an agent that has no transcript file.
+	Said Transcript
+}
+
+// Call is a tool call, as it begins or ends.
+type Call struct {
+	// ID pairs the end of a call with its beginning. Where the agent gives
+	// none it is derived from the name and input, so two equal calls share it.
+	ID string
+	// Tool is empty for a shell command. For another tool it is that tool's name, and Command sums up its input.
+	Tool, Command string
+	// Input is the tool's input, as JSON.
+	Input  []byte
+	Output string
+	// ExitCode is nil if the agent gave none.
+	ExitCode *int
+	Failed   bool
+	// ReadOnly is true only for a tool that is known not to write.
+	ReadOnly bool
+	// Delegates is true for a call that runs a subagent, whose own calls are reported one by one.
+	Delegates bool
+	// Paths are the files that the input names, as it gives them.
+	Paths []string
+}
+
+// HookFormat is how one agent's hooks are installed and read.
+type HookFormat struct {
+	// read is given a JSON object.
+	read func(payload []byte) Hook
+	// newTranscriptReader is nil if the agent keeps no transcript file.
+	newTranscriptReader func(*Transcript) (readLine func([]byte))
+}
+
+// hookFormat returns the format of the named agent. An agent that is not built in sends Claude Code's.
+func hookFormat(name string) HookFormat {
+	if agent, ok := Named(name); ok && agent.Hooks.read != nil {
+		return agent.Hooks
+	}
+	return claudeHooks()
+}
+
+// ReadHook reads what the named agent gave to a hook. The only error is a
+// payload that is no JSON object: a key of the wrong type costs only itself.
+func ReadHook(name string, payload []byte) (Hook, error) {
+	payload = bytes.TrimSpace(bytes.TrimPrefix(payload, []byte("\uFEFF")))
+	if !bytes.HasPrefix(payload, []byte("{")) || !json.Valid(payload) {
+		return Hook{}, errors.New("the hook's input is not a JSON object")
+	}
+	return hookFormat(name).read(payload), nil
+}
+
+// decode fills in the fields whose keys have the right type, and leaves the others zero.
+func decode[T any](data []byte) (value T) {
+	_ = json.Unmarshal(data, &value)
+	return value
+}
+
+// commonHook holds the keys that all agents' hooks share.
+type commonHook struct {
+	Event      string          `json:"hook_event_name"`
+	Session    string          `json:"session_id"`
+	Dir        string          `json:"cwd"`
+	Transcript string          `json:"transcript_path"`
+	Model      string          `json:"model"`
+	Prompt     string          `json:"prompt"`
+	Tool       string          `json:"tool_name"`
+	CallID     string          `json:"tool_use_id"`
+	Input      json.RawMessage `json:"tool_input"`
+	Response   json.RawMessage `json:"tool_response"`
+}
+
+// hook returns what the shared keys say about an event of that kind.
+func (c commonHook) hook(kind HookKind, tools toolSet) Hook {
+	hook := Hook{Kind: kind, Session: c.Session, Dir: c.Dir, Transcript: c.Transcript, Model: c.Model}
+	switch kind {
+	case HookPrompt:
+		hook.Prompt = c.Prompt
+	case HookCallBegan, HookCallEnded:
+		hook.Call = tools.call(c.Tool, c.Input)
+		if hook.Call.ID = c.CallID; c.CallID == "" {
+			hook.Call.ID = deriveCallID(c.Tool, c.Input)
+		}
+	}
+	return hook
+}
+
+// deriveCallID does not depend on the order of the input's keys, or on its spacing.
+func deriveCallID(tool string, input []byte) string {
+	sorted, _ := json.Marshal(decode[any](input)) // What was decoded can be encoded.
+	sum := sha256.Sum256(append([]byte(tool+"\x00"), sorted...))
+	return fmt.Sprintf("%x", sum[:12])
+}

@@ -1,0 +1,75 @@
+package agent
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+)
+
+// toolSet sorts an agent's tools by name. Any other tool may write.
+type toolSet struct {
+	shell                string
+	readOnly, delegating []string
+}
+
+// call describes a call from its input.
+func (t toolSet) call(name string, input []byte) Call {
+	entry := toolCall(name, input)
+	call := Call{
+		Tool: entry.Tool, Command: entry.Command, Input: input,
+		ReadOnly: slices.Contains(t.readOnly, name), Delegates: slices.Contains(t.delegating, name),
+	}
+	if name == t.shell {
+		call.Tool = ""
+	}
+	named := decode[struct {
+		Command, PatchText, Description string
+		FilePath, Path                  string
+		SnakeFilePath                   string `json:"file_path"`
+		NotebookPath                    string `json:"notebook_path"`
+	}](input)
+	if path := cmp.Or(named.SnakeFilePath, named.FilePath, named.NotebookPath, named.Path); path != "" {
+		call.Paths = []string{path}
+	}
+	if patched := patchPaths(cmp.Or(named.PatchText, named.Command)); patched != nil {
+		call.Paths = patched
+		if call.Tool != "" {
+			call.Command = strings.Join(patched, ", ")
+		}
+	}
+	if call.Delegates {
+		call.Command = cmp.Or(named.Description, call.Command)
+	}
+	return call
+}
+
+// patchPaths lists the files that a patch in the format of apply_patch adds, changes, moves or deletes.
+func patchPaths(patch string) (paths []string) {
+	_, patch, _ = strings.Cut(patch, "*** Begin Patch")
+	for line := range strings.Lines(patch) {
+		switch header, path, _ := strings.Cut(line, ": "); header {
+		case "*** Add File", "*** Update File", "*** Delete File", "*** Move to":
+			if path = strings.TrimSpace(path); !slices.Contains(paths, path) {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
+}
+
+// responseText returns a tool's result for a person to read. It is a string,
+// a list of text blocks, or else JSON that is shown as it is.
+func responseText(response json.RawMessage) string {
+	var text string
+	if len(response) == 0 || json.Unmarshal(response, &text) == nil {
+		return text
+	}
+	var texts []string
+	for _, block := range decode[[]struct{ Text string }](response) {
+		if block.Text != "" {
+			texts = append(texts, block.Text)
+		}
+	}
+	return cmp.Or(strings.Join(texts, "\n"), string(response))
+}
