@@ -17,7 +17,7 @@ const (
 
 // Model returns a model that the CLI accepts with [Server.Environment].
 func Model(cli string) string {
-	return map[string]string{"codex": "gpt-5.5", "claude": "claude-opus-4-7", "opencode": "scripted/scripted-model"}[cli]
+	return map[string]string{"codex": "gpt-5.5", "claude": "claude-opus-4-7", "opencode": "scripted/scripted-model", "gemini": "gemini-2.5-pro"}[cli]
 }
 
 // Environment returns the whole environment in which a CLI talks only to the
@@ -37,11 +37,11 @@ func (s *Server) Environment(cli, home string) ([]string, error) {
 	env := []string{"HOME=" + home, "PATH=" + clis + ":/usr/bin:/bin", "SCRIPTED_API_KEY=" + dummyKey}
 	switch cli {
 	case "codex":
-		dir := filepath.Join(home, ".codex")
-		if err := os.MkdirAll(dir, 0o700); err != nil {
-			return nil, err
-		}
-		return env, os.WriteFile(filepath.Join(dir, "config.toml"), fmt.Appendf(nil, codexSettings, s.server.URL), 0o600)
+		return env, writeSettings(filepath.Join(home, ".codex", "config.toml"), fmt.Sprintf(codexSettings, s.server.URL))
+	case "gemini":
+		// Without the last, Gemini starts itself a second time to get a larger heap.
+		env = append(env, "GEMINI_API_KEY="+dummyKey, "GOOGLE_GEMINI_BASE_URL="+s.server.URL, "GEMINI_CLI_TRUST_WORKSPACE=true", "GEMINI_CLI_NO_RELAUNCH=true")
+		return env, writeSettings(filepath.Join(home, ".gemini", "settings.json"), geminiSettings)
 	case "claude":
 		return append(env, "ANTHROPIC_API_KEY="+dummyKey, "ANTHROPIC_BASE_URL="+s.server.URL, "DISABLE_AUTOUPDATER=1", "DISABLE_TELEMETRY=1",
 			"DISABLE_ERROR_REPORTING=1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL=1"), nil
@@ -49,10 +49,24 @@ func (s *Server) Environment(cli, home string) ([]string, error) {
 		for _, feature := range []string{"AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "SHARE", "CLAUDE_CODE", "EXTERNAL_SKILLS"} {
 			env = append(env, "OPENCODE_DISABLE_"+feature+"=1")
 		}
-		return append(env, "OPENCODE_PURE=1", "npm_config_offline=true", "OPENCODE_CONFIG_CONTENT="+fmt.Sprintf(opencodeSettings, s.server.URL)), nil
+		return append(env, "npm_config_offline=true", "OPENCODE_CONFIG_CONTENT="+fmt.Sprintf(opencodeSettings, s.server.URL)), nil
 	}
 	return nil, fmt.Errorf("there are no settings for the CLI %q", cli)
 }
+
+func writeSettings(path, text string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(text), 0o600)
+}
+
+const geminiSettings = `{
+  "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
+  "privacy": {"usageStatisticsEnabled": false},
+  "security": {"auth": {"selectedType": "gemini-api-key"}}
+}
+`
 
 const codexSettings = `model_provider = "scripted"
 check_for_update_on_startup = false

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -20,19 +21,30 @@ const (
 	reasoningTokens = 8
 )
 
-var heading = regexp.MustCompile(`# AutoCode stage: ([a-z_]+#\d+)`)
+var (
+	heading = regexp.MustCompile(`# AutoCode stage: ([a-z_]+#\d+)`)
+	subtask = regexp.MustCompile(subtaskPrompt(`([a-z_]+#\d+)`))
+)
+
+// subtaskPrompt has no heading, because it stays in the conversation of the agent that delegated.
+func subtaskPrompt(id string) string { return "Do the scripted subtask " + id }
 
 // Script holds the steps of each dispatch, by its id. The last step repeats.
 type Script map[string][]Step
 
-// Step is one reply of the model. Set one of Shell, Read, Write, Tool, Say, Report and Status.
+// Step is one reply of the model. Set one of Shell, Read, Write, Delegate, Tool, Report and Status, or only Say.
 type Step struct {
 	Shell string
 	// Read and Write are absolute paths. Write creates a file with the CLI's own editing tool.
 	Read, Write string
-	// Tool names any other tool, to call with no input. Only Codex has a Namespace.
-	Tool, Namespace string
-	Say             string
+	// Delegate starts a subagent, which follows the steps that the script holds under this id.
+	Delegate string
+	// Tool names any other tool, and Input is its JSON, if any. Only Codex has a Namespace.
+	Tool, Input, Namespace string
+	// Parallel holds further calls of the same reply.
+	Parallel []Step
+	// Say is a message, which comes before any call.
+	Say string
 	// Report is JSON, given as structured output where the CLI has a tool for that.
 	Report string
 	// Status is an HTTP error.
@@ -65,6 +77,7 @@ func Start(script Script) *Server {
 	mux.Handle("POST /v1/responses", s.handler(responses))
 	mux.Handle("POST /v1/chat/completions", s.handler(chat))
 	mux.Handle("POST /v1/messages", s.handler(messages))
+	mux.Handle("POST /v1beta/models/{method}", s.handler(generateContent))
 	s.server = httptest.NewServer(mux)
 	return s
 }
@@ -79,17 +92,10 @@ func (s *Server) Requests() []Request {
 	return slices.Clone(s.requests)
 }
 
-// reply is a step on its way to a CLI.
-type reply struct {
-	Step
-	id, model string
-	out       io.Writer
-}
-
 func (s *Server) handler(api func(reply)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		next := s.next(body)
+		next := s.next(body, strings.TrimSuffix(r.PathValue("method"), ":streamGenerateContent"))
 		if next.Status != 0 {
 			w.Header().Set("Content-Type", "application/json")
 			w.Header().Set("Retry-After-Ms", "10")
@@ -103,8 +109,8 @@ func (s *Server) handler(api func(reply)) http.HandlerFunc {
 	}
 }
 
-// next notes a request, and picks its reply.
-func (s *Server) next(body []byte) reply {
+// next notes a request, and picks its reply. Only Gemini names the model in the path.
+func (s *Server) next(body []byte, modelInPath string) reply {
 	var fields struct {
 		Model           string
 		ReasoningEffort string `json:"reasoning_effort"`
@@ -112,12 +118,15 @@ func (s *Server) next(body []byte) reply {
 		OutputConfig    struct{ Effort string } `json:"output_config"`
 	}
 	_ = json.Unmarshal(body, &fields) // A test sees what is missing.
-	request := Request{Model: fields.Model, Body: string(body)}
+	request := Request{Model: cmp.Or(fields.Model, modelInPath), Body: string(body)}
 	request.Effort = cmp.Or(fields.ReasoningEffort, fields.Reasoning.Effort, fields.OutputConfig.Effort)
 	for _, match := range heading.FindAllStringSubmatch(request.Body, -1) {
 		if request.Dispatch != "" {
 			request.Earlier = append(request.Earlier, request.Dispatch)
 		}
+		request.Dispatch = match[1]
+	}
+	if match := subtask.FindStringSubmatch(request.Body); match != nil && request.Dispatch == "" {
 		request.Dispatch = match[1]
 	}
 	s.mutex.Lock()
@@ -129,7 +138,7 @@ func (s *Server) next(body []byte) reply {
 		}
 	}
 	s.requests = append(s.requests, request)
-	next := reply{Step: Step{Status: http.StatusBadRequest}, id: fmt.Sprintf("scripted_%d", len(s.requests)), model: fields.Model}
+	next := reply{Step: Step{Status: http.StatusBadRequest}, id: fmt.Sprintf("scripted_%d", len(s.requests)), model: request.Model}
 	if steps := s.script[request.Dispatch]; len(steps) > 0 {
 		next.Step = steps[min(served, len(steps)-1)]
 	}
