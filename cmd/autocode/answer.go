@@ -28,7 +28,7 @@ func answerCommand() command {
 				}
 				return checkToken(args)
 			}
-			return deciding(flags, check, func(ctx context.Context, run *engine.TaskRun, _ []string) error {
+			return decisionAction(flags, check, func(ctx context.Context, run *engine.TaskRun, _ []string) error {
 				return run.Answer(ctx, *token, answers)
 			})
 		},

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"encoding/json"
-	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -20,10 +18,12 @@ type app struct {
 	json bool
 	// command is the name of the one that is running.
 	command string
+	// replaying says that a refusal is that of a replay, and not only of a file that cannot be read.
+	replaying bool
 }
 
-// story is where a command tells what it is doing. With --json that is standard error.
-func (a *app) story() *term.Stream {
+// progressOut is where a command tells what it is doing. With --json that is standard error.
+func (a *app) progressOut() *term.Stream {
 	if a.json {
 		return a.Err
 	}
@@ -40,14 +40,19 @@ func (a *app) answer(value any, human func(out *term.Stream)) {
 	}
 }
 
-func (a *app) warn(text string) {
-	a.Err.Printf("%s %s\n", a.Err.Paint(term.Yellow, "warning:"), term.Block("", text))
+// answerInPieces prints a JSON answer that may be too large to hold. If fill fails, the line is left unfinished,
+// so that no script takes a part for the whole.
+func (a *app) answerInPieces(fill func(answer *jsonObject) error) error {
+	a.Status(nil)
+	answer := newJSONLine(a.Out)
+	if err := fill(answer); err != nil {
+		return err
+	}
+	return answer.endLine()
 }
 
-func writeJSON(w io.Writer, value any) {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // Our values always encode, and the stream keeps a failure to write.
+func (a *app) warn(text string) {
+	a.Err.Printf("%s %s\n", a.Err.Paint(term.Yellow, "warning:"), term.Block("", text))
 }
 
 // codedRefusal is a refusal as scripts see it.
@@ -68,6 +73,15 @@ func printRefusal(out *term.Stream, refused error) {
 	out.Printf("%s\n%s\n", out.Paint(term.Red, term.Escape(headline)), term.Block("", rest))
 }
 
+// printRefusalOutsideReplay heads a refusal as any other error is headed, since no replay was asked for.
+func printRefusalOutsideReplay(out *term.Stream, refused error) {
+	heading := "cannot go on"
+	if reason := refusal.As(refused).Reason; reason == refusal.Format || reason == refusal.Payload {
+		heading = "cannot read the run or recording"
+	}
+	out.Printf("%s %s\n", out.Paint(term.Red, "autocode:"), term.Block("", strings.ReplaceAll(refused.Error(), refusal.Code+": ", heading+": ")))
+}
+
 // commandLine is an autocode command for a person to paste.
 func commandLine(words ...string) string {
 	line := "autocode"
@@ -84,8 +98,8 @@ func quote(word string) string {
 	return word
 }
 
-// nearby shortens a path below the current folder.
-func nearby(path string) string {
+// shortPath shortens a path below the current folder.
+func shortPath(path string) string {
 	if here, err := os.Getwd(); err == nil {
 		if relative, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(relative) && !strings.HasPrefix(relative, "-") {
 			return relative
@@ -94,11 +108,11 @@ func nearby(path string) string {
 	return path
 }
 
-// listed makes an empty list [] in JSON, where a nil one would be null.
-func listed[T any](items []T) []T { return append([]T{}, items...) }
+// neverNull makes an empty list [] in JSON, where a nil one would be null.
+func neverNull[T any](items []T) []T { return append([]T{}, items...) }
 
-// counted is a number with its noun, as in "1 run" and "2 runs".
-func counted(n int, noun string) string {
+// plural is a number with its noun, as in "1 run" and "2 runs".
+func plural(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}

@@ -15,7 +15,7 @@ func approveCommand() command {
 		example: "autocode approve --token 3f9c2a7e51d0b648",
 		declare: func(flags *pflag.FlagSet) action {
 			token, check := declareToken(flags)
-			return deciding(flags, check, func(ctx context.Context, run *engine.TaskRun, _ []string) error {
+			return decisionAction(flags, check, func(ctx context.Context, run *engine.TaskRun, _ []string) error {
 				return run.Approve(ctx, *token)
 			})
 		},

@@ -3,9 +3,9 @@ package main
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -261,7 +261,7 @@ func (b bench) writeLongRecording(builds int) {
 			prev = history[len(history)-1].Hash()
 		}
 		event, err := events.New(len(history)+1, prev, time.Now(), data)
-		if err := cmp.Or(err, control.Apply(data)); err != nil {
+		if err := errors.Join(err, control.Apply(data)); err != nil {
 			b.Fatal(err)
 		}
 		history = append(history, event)

@@ -18,6 +18,7 @@ func bisectCommand() command {
 		details: "The command runs in a scratch workspace, after the set-up. It must pass on the\n" +
 			"first tree and fail on the last. Exit status 125 skips a step.",
 		example: "autocode bisect .autocode/runs/overnight -- go test ./billing",
+		replays: true,
 		declare: func(flags *pflag.FlagSet) action {
 			supplies := declareSupplies(flags)
 			verbose := flags.BoolP("verbose", "v", false, "show what the command prints")
@@ -48,7 +49,7 @@ type pointJSON struct {
 	Exact    *bool              `json:"exact,omitempty"`
 }
 
-func jsonOf(point engine.Point) pointJSON {
+func pointToJSON(point engine.Point) pointJSON {
 	result := pointJSON{Seq: point.Seq, Source: point.Source, Label: point.Label}
 	if point.Dispatch != "" {
 		result.Dispatch = &point.Dispatch
@@ -60,32 +61,32 @@ func jsonOf(point engine.Point) pointJSON {
 }
 
 func (a *app) bisect(ctx context.Context, path string, history *engine.History, options engine.BisectOptions) error {
-	out := a.story()
+	out := a.progressOut()
 	styles := map[engine.Trial]term.Style{engine.TrialGood: term.Green, engine.TrialBad: term.Red, engine.TrialSkip: term.Yellow}
 	options.Tried = func(point engine.Point, trial engine.Trial) {
 		a.Status(nil)
 		out.Printf("%s %s\n", out.Paint(styles[trial], term.Safe(trial + " ")[:4]), term.Fit(history.Describe(point), out.Width()-5))
 	}
-	found, err := engine.Bisect(ctx, history, options, a.quiet())
+	found, err := engine.Bisect(ctx, history, options, a.quietHost())
 	if err != nil {
 		return err
 	}
 	skipped := []pointJSON{}
 	for _, point := range found.Skipped {
-		skipped = append(skipped, jsonOf(point))
+		skipped = append(skipped, pointToJSON(point))
 	}
 	a.answer(struct {
 		FirstBad pointJSON   `json:"first_bad"`
 		LastGood pointJSON   `json:"last_good"`
 		Skipped  []pointJSON `json:"skipped"`
 		Runs     int         `json:"runs"`
-	}{jsonOf(found.FirstBad), jsonOf(found.LastGood), skipped, found.Runs}, func(out *term.Stream) {
-		err = printCulprit(out, path, history, found)
+	}{pointToJSON(found.FirstBad), pointToJSON(found.LastGood), skipped, found.Runs}, func(out *term.Stream) {
+		err = printCulprit(ctx, out, path, history, found)
 	})
 	return err
 }
 
-func printCulprit(out *term.Stream, path string, history *engine.History, found engine.Bisection) error {
+func printCulprit(ctx context.Context, out *term.Stream, path string, history *engine.History, found engine.Bisection) error {
 	const heading = "First bad step:"
 	culprit := found.FirstBad
 	out.Printf("\n%s %s\n", out.Paint(term.Bold, heading), term.Fit(history.Describe(culprit), out.Width()-len(heading)-1))
@@ -101,7 +102,7 @@ func printCulprit(out *term.Stream, path string, history *engine.History, found 
 			return err
 		}
 	}
-	if err := printChanges(out, history, found.LastGood, culprit); err != nil {
+	if err := (diff{history: history, from: found.LastGood, to: culprit}).print(ctx, out); err != nil {
 		return err
 	}
 	view, err := history.View()

@@ -31,6 +31,10 @@ type command struct {
 	declare func(flags *pflag.FlagSet) action
 	// handles lists the signals that the command deals with itself.
 	handles []os.Signal
+	// replays says that the command replays a history, so that its refusals are headed REPLAY_REFUSED.
+	replays bool
+	// onlyReads says that the command changes nothing on disk, so that a signal may end it wherever it is.
+	onlyReads bool
 }
 
 type group struct {
@@ -73,7 +77,11 @@ func (c command) flags(json *bool) (*pflag.FlagSet, action) {
 }
 
 func (a *app) execute(args []string) error {
-	if len(args) > 0 && args[0] == "--json" {
+	// A command line that does not parse is still answered in JSON, if it seems to ask for that.
+	seemsJSON := slices.Contains(args[:slices.Index(append(slices.Clone(args), "--"), "--")], "--json")
+	a.json = seemsJSON
+	leadingJSON := len(args) > 0 && args[0] == "--json"
+	if leadingJSON {
 		args = args[1:]
 	}
 	switch {
@@ -93,11 +101,11 @@ func (a *app) execute(args []string) error {
 	if err != nil {
 		return err
 	}
-	a.command = c.name
-	wantsJSON := a.json
+	// From here on the parser decides, because a --json may be a flag's value, or belong to a recorded command.
+	a.command, a.replaying, a.json = c.name, c.replays, leadingJSON
 	flags, act := c.flags(&a.json)
 	if err := flags.Parse(args); err != nil {
-		a.json = wantsJSON
+		a.json = seemsJSON
 		return usageError{explainFlag(err, flags)}
 	}
 	if help, _ := flags.GetBool("help"); help {
@@ -112,6 +120,9 @@ func (a *app) execute(args []string) error {
 	stopping := []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
 	ctx, stop := untilSignal(slices.DeleteFunc(stopping, func(s os.Signal) bool { return slices.Contains(c.handles, s) })...)
 	defer stop()
+	if c.onlyReads {
+		return untilInterrupted(ctx, func() error { return act(ctx, a, flags.Args()) })
+	}
 	return act(ctx, a, flags.Args())
 }
 

@@ -12,9 +12,10 @@ import (
 func compareCommand() command {
 	return command{
 		name: "compare", args: "SOURCE SOURCE", least: 2, most: 2,
-		summary: "Show where two runs part, and how their final trees differ",
-		details: "Times, origin, set-up, prompts and output do not count. It exits 1 if they differ.",
-		example: "autocode compare ./recording ../retry/.autocode/runs/fork",
+		summary:   "Show where two runs part, and how their final trees differ",
+		details:   "Times, origin, set-up, prompts and output do not count. It exits 1 if they differ.",
+		example:   "autocode compare ./recording ../retry/.autocode/runs/fork",
+		onlyReads: true,
 		declare: func(*pflag.FlagSet) action {
 			return func(ctx context.Context, a *app, args []string) error {
 				return a.withHistory(ctx, args[0], func(left *engine.History) error {
@@ -39,7 +40,7 @@ func (a *app) compare(left, right *engine.History) error {
 		Paths []string `json:"paths"`
 	}{result, paths}, func(out *term.Stream) {
 		if result.Same {
-			out.Printf("The runs are the same, in all %s.\n", counted(len(left.Events()), "event"))
+			out.Printf("The runs are the same, in all %s.\n", plural(len(left.Events()), "event"))
 			return
 		}
 		place := engine.Place{Seq: result.Seq, Dispatch: result.Dispatch}
@@ -57,14 +58,4 @@ func (a *app) compare(left, right *engine.History) error {
 		return exitError
 	}
 	return nil
-}
-
-func changeKind(change engine.Change) string {
-	switch {
-	case change.Old.Kind == 0:
-		return "added"
-	case change.New.Kind == 0:
-		return "deleted"
-	}
-	return "changed"
 }

@@ -27,7 +27,7 @@ func TestCompletionInEachShell(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			d := newDesk(t)
+			d := newUserProject(t)
 			d.write("project/some-recording", "")
 			d.write("load", load[2]+"; PS1='ready> '")
 			c := d.open(name, load[0], load[1])
@@ -42,7 +42,7 @@ func TestCompletionInEachShell(t *testing.T) {
 	}
 	t.Run("fish", func(t *testing.T) {
 		t.Parallel()
-		d := newDesk(t)
+		d := newUserProject(t)
 		d.write("project/some-recording", "")
 		d.write("load", d.run("autocode", "completion", "fish"))
 		for typed, want := range completed {

@@ -15,13 +15,13 @@ import (
 
 var printable = []string{"state", "request", "event", "plan", "prompt", "report"}
 
-func (s *session) print(_ context.Context, what string, r *reply) (err error) {
+func (s *debugSession) print(ctx context.Context, what string, r *reply) (err error) {
 	switch state := s.debugger.State(); what {
 	case "state":
 		r.Value = state
 	case "request":
 		r.Value = s.debugger.Request()
-		s.say("%s\n", s.debugger.Request())
+		s.printForPeople("%s\n", s.debugger.Request())
 	case "event":
 		r.Value = json.RawMessage(s.history.Events()[state.Seq-1].Line)
 	case "plan":
@@ -33,7 +33,7 @@ func (s *session) print(_ context.Context, what string, r *reply) (err error) {
 		}
 		return nil
 	case "prompt", "report":
-		return s.printOfDispatch(what, r)
+		return s.printOfDispatch(ctx, what, r)
 	default:
 		return fmt.Errorf("print takes one of %s", strings.Join(printable, ", "))
 	}
@@ -44,7 +44,7 @@ func (s *session) print(_ context.Context, what string, r *reply) (err error) {
 }
 
 // printOfDispatch prints the prompt or report of the dispatch here, or else of the latest one.
-func (s *session) printOfDispatch(what string, r *reply) error {
+func (s *debugSession) printOfDispatch(ctx context.Context, what string, r *reply) error {
 	point := s.debugger.Point()
 	for point.Dispatch == "" && point.Seq > 1 {
 		point = s.history.Before(point)
@@ -57,10 +57,10 @@ func (s *session) printOfDispatch(what string, r *reply) error {
 	case err != nil:
 		return err
 	case what == "prompt" && !parts.Prompt.IsZero():
-		text, err := payloadText(s.history, parts.Prompt)
-		r.Value = text
-		s.say("%s\n", term.Block("", text))
-		return err
+		if s.json {
+			return r.line.text("value", payloadWriter(ctx, s.history, parts.Prompt))
+		}
+		return printPayload(ctx, s.Out, s.history, parts.Prompt, "")
 	case what == "report" && parts.End != nil && parts.End.HasReport():
 		if r.Value = parts.End.Report; !s.json {
 			printIndented(s.Out, r.Value)
@@ -70,16 +70,15 @@ func (s *session) printOfDispatch(what string, r *reply) error {
 	return fmt.Errorf("%s has no %s", point.Dispatch, what)
 }
 
-func (s *session) diff(_ context.Context, _ string, r *reply) (err error) {
-	point := s.debugger.Point()
-	if !s.json {
-		return printChanges(s.Out, s.history, s.history.Since(point), point)
+func (s *debugSession) diff(ctx context.Context, _ string, r *reply) error {
+	changes := diffAt(s.history, s.debugger.Point())
+	if s.json {
+		return changes.addTo(ctx, r.line, true)
 	}
-	r.Changes, err = changesAt(s.history, point)
-	return err
+	return changes.print(ctx, s.Out)
 }
 
-func (s *session) checks(ctx context.Context, _ string, r *reply) error {
+func (s *debugSession) checks(ctx context.Context, _ string, r *reply) error {
 	if err := s.confirm(ctx, s.yes)(engine.Exposure{Commands: s.debugger.Commands()}); err != nil {
 		return err
 	}
@@ -94,18 +93,18 @@ func (s *session) checks(ctx context.Context, _ string, r *reply) error {
 			printResult(s.Out, "", outcome.Result)
 		}
 		if !outcome.Holds() && outcome.Output != "" {
-			s.say("%s\n", term.Block("  ", outcome.Output))
+			s.printForPeople("%s\n", term.Block("  ", outcome.Output))
 		}
 	}
-	if r.Checks = listed(outcomes); len(outcomes) == 0 {
-		s.say("No check is due here.\n")
+	if r.Checks = neverNull(outcomes); len(outcomes) == 0 {
+		s.printForPeople("No check is due here.\n")
 	} else {
 		r.Verdict = events.VerdictOf(results)
 	}
 	return nil
 }
 
-func (s *session) shell(ctx context.Context, command string, r *reply) error {
+func (s *debugSession) shell(ctx context.Context, command string, r *reply) error {
 	var kept firstBytes
 	lines := s.Out.Lines("", nil)
 	output := io.Writer(lines)
@@ -117,7 +116,7 @@ func (s *session) shell(ctx context.Context, command string, r *reply) error {
 		return err
 	}
 	if r.ExitCode, r.Output = &status, string(kept); status != 0 {
-		s.say("exit %d\n", status)
+		s.printForPeople("exit %d\n", status)
 	}
 	return nil
 }

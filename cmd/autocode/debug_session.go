@@ -14,15 +14,15 @@ import (
 	"github.com/autocode/autocode/refusal"
 )
 
-// A session is the front end of one debugger.
-type session struct {
+// A debugSession is the front end of one debugger.
+type debugSession struct {
 	*app
 	history  *engine.History
 	debugger *engine.Debugger
 	// yes says that the recording's commands may run without asking.
-	yes   bool
-	typed []string
-	over  bool
+	yes bool
+	// quitting is set by the command quit.
+	quitting bool
 }
 
 // A reply is the one line that a command prints under --json. For people, the command prints as it goes.
@@ -35,40 +35,42 @@ type reply struct {
 	Breakpoints []engine.Breakpoint `json:"breakpoints,omitzero"`
 	// Value is what `print` or `help` printed.
 	Value    any              `json:"value,omitempty"`
-	Changes  []changeJSON     `json:"changes,omitzero"`
 	Verdict  events.Verdict   `json:"verdict,omitempty"`
 	Checks   []engine.Outcome `json:"checks,omitzero"`
 	ExitCode *int             `json:"exit_code,omitempty"`
 	Output   string           `json:"output,omitempty"`
+
+	// line takes the members that are too large to hold here, as a command reads them. The others follow when it ends.
+	line *jsonObject
 }
 
 // A verb is one of the debugger's commands.
 type verb struct {
 	name, short, args, does string
-	act                     func(s *session, ctx context.Context, argument string, r *reply) error
+	act                     func(s *debugSession, ctx context.Context, argument string, r *reply) error
 	// options are the arguments that completion offers.
-	options func(*session) []string
+	options func(*debugSession) []string
 }
 
 func verbs() []verb {
 	byEvent, byTool := (*engine.Debugger).Step, (*engine.Debugger).StepTool
 	return []verb{
-		{"step", "s", "[N]", "move forwards by events", counting(byEvent, 1), nil},
-		{"back", "", "[N]", "move backwards by events", counting(byEvent, -1), nil},
-		{"stepi", "si", "[N]", "move forwards by tool steps and events", counting(byTool, 1), nil},
-		{"backi", "bi", "[N]", "move backwards by tool steps and events", counting(byTool, -1), nil},
-		{"goto", "g", "AT", "move to an event (14), build#2, build#2.7 or end", (*session).goTo, (*session).positions},
-		{"break", "b", "stage NAME | path GLOB | fail", "stop after a dispatch starts, a path changes, or checks fail", (*session).addBreak, breakOptions},
-		{"breaks", "", "", "list the breakpoints", (*session).listBreaks, nil},
-		{"delete", "", "N", "delete a breakpoint", (*session).deleteBreak, nil},
-		{"continue", "c", "", "run forwards to a breakpoint, a mismatch or the end", running((*engine.Debugger).Continue), nil},
-		{"rcontinue", "rc", "", "run backwards to a breakpoint or the start", running((*engine.Debugger).ReverseContinue), nil},
-		{"print", "p", strings.Join(printable, " | "), "look", (*session).print, func(*session) []string { return printable }},
-		{"diff", "d", "", "show what this event or tool step changed", (*session).diff, nil},
-		{"checks", "", "", "run the checks that are due, in the workspace", (*session).checks, nil},
-		{"!", "", "COMMAND", "run any command there; a move discards its changes", (*session).shell, nil},
-		{"help", "h", "", "list the commands", (*session).help, nil},
-		{"quit", "q", "", "leave, and delete the workspace", func(s *session, _ context.Context, _ string, _ *reply) error { s.over = true; return nil }, nil},
+		{"step", "s", "[N]", "move forwards by events", moveByCount(byEvent, 1), nil},
+		{"back", "", "[N]", "move backwards by events", moveByCount(byEvent, -1), nil},
+		{"stepi", "si", "[N]", "move forwards by tool steps and events", moveByCount(byTool, 1), nil},
+		{"backi", "bi", "[N]", "move backwards by tool steps and events", moveByCount(byTool, -1), nil},
+		{"goto", "g", "AT", "move to an event (14), build#2, build#2.7 or end", (*debugSession).goTo, (*debugSession).positions},
+		{"break", "b", "stage NAME | path GLOB | fail", "stop after a dispatch starts, a path changes, or checks fail", (*debugSession).addBreak, breakOptions},
+		{"breaks", "", "", "list the breakpoints", (*debugSession).listBreaks, nil},
+		{"delete", "", "N", "delete a breakpoint", (*debugSession).deleteBreak, nil},
+		{"continue", "c", "", "run forwards to a breakpoint, a mismatch or the end", moveUntilStop((*engine.Debugger).Continue), nil},
+		{"rcontinue", "rc", "", "run backwards to a breakpoint or the start", moveUntilStop((*engine.Debugger).ReverseContinue), nil},
+		{"print", "p", strings.Join(printable, " | "), "look", (*debugSession).print, func(*debugSession) []string { return printable }},
+		{"diff", "d", "", "show what this event or tool step changed", (*debugSession).diff, nil},
+		{"checks", "", "", "run the checks that are due, in the workspace", (*debugSession).checks, nil},
+		{"!", "", "COMMAND", "run any command there; a move discards its changes", (*debugSession).shell, nil},
+		{"help", "h", "", "list the commands", (*debugSession).help, nil},
+		{"quit", "q", "", "leave, and delete the workspace", func(s *debugSession, _ context.Context, _ string, _ *reply) error { s.quitting = true; return nil }, nil},
 	}
 }
 
@@ -96,8 +98,8 @@ func parseLine(line string) (found *verb, argument string, err error) {
 	return nil, "", fmt.Errorf("unknown command %q%s", name, cmp.Or(suggestion(name, names), "; `help` lists them"))
 }
 
-func (s *session) perform(ctx context.Context, line string) {
-	var r reply
+func (s *debugSession) perform(ctx context.Context, line string) {
+	r := reply{line: newJSONLine(s.Out)}
 	found, argument, err := parseLine(line)
 	if found == nil && err == nil {
 		return
@@ -110,55 +112,55 @@ func (s *session) perform(ctx context.Context, line string) {
 	if err != nil {
 		r.Error, r.Refusal = err.Error(), refusalJSON(refusal.As(err))
 	}
-	r.pointJSON, r.Workspace = jsonOf(s.debugger.Point()), s.debugger.Workspace()
-	s.answer(r, func(*term.Stream) {
-		if err != nil {
-			s.Err.Printf("%s\n", term.Block("", err.Error()))
-		}
-	})
+	r.pointJSON, r.Workspace = pointToJSON(s.debugger.Point()), s.debugger.Workspace()
+	if s.Status(nil); s.json {
+		_ = errors.Join(r.line.fields(r), r.line.endLine()) // The stream keeps a failure to write, which ends the session.
+	} else if err != nil {
+		s.Err.Printf("%s\n", term.Block("", err.Error()))
+	}
 }
 
-// say prints for people only.
-func (s *session) say(format string, args ...any) {
+// printForPeople prints for people only.
+func (s *debugSession) printForPeople(format string, args ...any) {
 	if !s.json {
 		s.Out.Printf(format, args...)
 	}
 }
 
-func counting(move func(*engine.Debugger, context.Context, int) (engine.Stop, error), direction int) func(*session, context.Context, string, *reply) error {
-	return func(s *session, ctx context.Context, argument string, r *reply) error {
-		count, err := wholeFrom(0)(cmp.Or(argument, "1"))
+func moveByCount(move func(*engine.Debugger, context.Context, int) (engine.Stop, error), direction int) func(*debugSession, context.Context, string, *reply) error {
+	return func(s *debugSession, ctx context.Context, argument string, r *reply) error {
+		count, err := parseAtLeast(0)(cmp.Or(argument, "1"))
 		if err != nil {
 			return fmt.Errorf("%q is no count: %w", argument, err)
 		}
 		stop, err := move(s.debugger, ctx, direction*count)
-		return s.arrive(stop, err, r)
+		return s.reportStop(stop, err, r)
 	}
 }
 
-func running(move func(*engine.Debugger, context.Context) (engine.Stop, error)) func(*session, context.Context, string, *reply) error {
-	return func(s *session, ctx context.Context, _ string, r *reply) error {
+func moveUntilStop(move func(*engine.Debugger, context.Context) (engine.Stop, error)) func(*debugSession, context.Context, string, *reply) error {
+	return func(s *debugSession, ctx context.Context, _ string, r *reply) error {
 		stop, err := move(s.debugger, ctx)
-		return s.arrive(stop, err, r)
+		return s.reportStop(stop, err, r)
 	}
 }
 
-func (s *session) goTo(ctx context.Context, at string, r *reply) error {
+func (s *debugSession) goTo(ctx context.Context, at string, r *reply) error {
 	stop, err := s.debugger.Goto(ctx, at)
-	return s.arrive(stop, err, r)
+	return s.reportStop(stop, err, r)
 }
 
-func (s *session) arrive(stop engine.Stop, err error, r *reply) error {
+func (s *debugSession) reportStop(stop engine.Stop, err error, r *reply) error {
 	if err != nil {
 		return err
 	}
 	r.Breakpoint, r.Refusal = stop.Breakpoint, refusalJSON(stop.Refusal)
 	if stop.Breakpoint != 0 {
-		s.say("Breakpoint %d\n", stop.Breakpoint)
+		s.printForPeople("Breakpoint %d\n", stop.Breakpoint)
 	}
-	s.say("%s\n", term.Fit(s.history.Describe(stop.Point), s.Out.Width()))
+	s.printForPeople("%s\n", term.Fit(s.history.Describe(stop.Point), s.Out.Width()))
 	if stop.Seq == len(s.history.Events()) && stop.Tool == 0 && stop.Refusal == nil {
-		s.say("This is the last event.\n")
+		s.printForPeople("This is the last event.\n")
 	}
 	if stop.Refusal == nil || s.json {
 		return nil
@@ -167,12 +169,12 @@ func (s *session) arrive(stop engine.Stop, err error, r *reply) error {
 	refused.Hint = "" // It would only point to the debugger.
 	printRefusal(s.Out, &refused)
 	if all := s.history.Events(); stop.Seq < len(all) {
-		s.say("  the controller asks for  %s\n  the recording holds      %s\n", s.debugger.Request(), all[stop.Seq])
+		s.printForPeople("  the controller asks for  %s\n  the recording holds      %s\n", s.debugger.Request(), all[stop.Seq])
 	}
 	return nil
 }
 
-func (s *session) positions() []string {
+func (s *debugSession) positions() []string {
 	positions := []string{"end"}
 	for _, event := range s.history.Events() {
 		if started, ok := event.Data.(*events.DispatchStarted); ok {
@@ -182,7 +184,7 @@ func (s *session) positions() []string {
 	return positions
 }
 
-func breakOptions(*session) []string {
+func breakOptions(*debugSession) []string {
 	options := []string{"fail", "path "}
 	for _, stage := range events.Stages() {
 		options = append(options, "stage "+string(stage))
@@ -190,36 +192,36 @@ func breakOptions(*session) []string {
 	return options
 }
 
-func (s *session) addBreak(_ context.Context, argument string, r *reply) error {
+func (s *debugSession) addBreak(_ context.Context, argument string, r *reply) error {
 	on, value, _ := strings.Cut(argument, " ")
 	added, err := s.debugger.Break(engine.BreakOn(on), strings.TrimSpace(value))
 	if err == nil {
 		r.Breakpoints = s.debugger.Breakpoints()
-		s.say("Breakpoint %s\n", added)
+		s.printForPeople("Breakpoint %s\n", added)
 	}
 	return err
 }
 
-func (s *session) listBreaks(_ context.Context, _ string, r *reply) error {
-	r.Breakpoints = listed(s.debugger.Breakpoints())
+func (s *debugSession) listBreaks(_ context.Context, _ string, r *reply) error {
+	r.Breakpoints = neverNull(s.debugger.Breakpoints())
 	for _, breakpoint := range r.Breakpoints {
-		s.say("%s\n", breakpoint)
+		s.printForPeople("%s\n", breakpoint)
 	}
 	if len(r.Breakpoints) == 0 {
-		s.say("No breakpoint is set.\n")
+		s.printForPeople("No breakpoint is set.\n")
 	}
 	return nil
 }
 
-func (s *session) deleteBreak(ctx context.Context, argument string, r *reply) error {
+func (s *debugSession) deleteBreak(ctx context.Context, argument string, r *reply) error {
 	id, err := strconv.Atoi(argument)
 	if err != nil {
 		return fmt.Errorf("%q is not the number of a breakpoint", argument)
 	}
-	return cmp.Or(s.debugger.Delete(id), s.listBreaks(ctx, "", r))
+	return errors.Join(s.debugger.Delete(id), s.listBreaks(ctx, "", r))
 }
 
-func (s *session) help(_ context.Context, _ string, r *reply) error {
+func (s *debugSession) help(_ context.Context, _ string, r *reply) error {
 	var text strings.Builder
 	for _, v := range verbs() {
 		form := strings.TrimSpace(v.name + " " + v.args)
@@ -232,6 +234,6 @@ func (s *session) help(_ context.Context, _ string, r *reply) error {
 		fmt.Fprintf(&text, "%-16s %s\n", form, v.does)
 	}
 	r.Value = text.String()
-	s.say("%s", term.Safe(text.String()))
+	s.printForPeople("%s", term.Safe(text.String()))
 	return nil
 }

@@ -43,7 +43,7 @@ func FuzzDebugLines(f *testing.F) {
 	screen := filepath.Join(f.TempDir(), "screen")
 
 	f.Fuzz(func(t *testing.T, script string, asJSON bool) {
-		s := &session{history: history, debugger: debugger}
+		s := &debugSession{history: history, debugger: debugger}
 		for _, breakpoint := range debugger.Breakpoints() {
 			if err := debugger.Delete(breakpoint.ID); err != nil {
 				t.Fatal(err)
@@ -74,7 +74,7 @@ func FuzzDebugLines(f *testing.F) {
 	})
 }
 
-func debugPerform(t *testing.T, s *session, screen, line string, asJSON bool) []byte {
+func debugPerform(t *testing.T, s *debugSession, screen, line string, asJSON bool) []byte {
 	file, err := os.Create(screen)
 	if err != nil {
 		t.Fatal(err)
@@ -89,7 +89,7 @@ func debugPerform(t *testing.T, s *session, screen, line string, asJSON bool) []
 	return printed
 }
 
-func debugCheckReply(t *testing.T, s *session, printed []byte) {
+func debugCheckReply(t *testing.T, s *debugSession, printed []byte) {
 	var got struct {
 		Seq, Tool int
 		Dispatch  events.DispatchID
@@ -108,7 +108,7 @@ func debugCheckReply(t *testing.T, s *session, printed []byte) {
 // The recording is cut off at its second dispatch, which is given the wrong number.
 func TestDebugShowsAMismatch(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newUserProject(t)
 	d.run("autocode", "run", "Say the word", "--workflow", "direct", "--name", "run", "--check", "grep -qx right word.txt")
 	d.run("autocode", "replay", ".autocode/runs/run", "--export", "../recording")
 	lines := strings.Split(d.run("cat", "../recording/events.jsonl"), "\n")[:5]

@@ -19,6 +19,7 @@ func demoCommand() command {
 		summary: "Replay the built-in example, with fresh checks",
 		details: "The example is a small Go task, recorded from a scripted agent. Its checks need\nGo; without it, the demo is a simulation.",
 		example: "autocode demo --dir /tmp/autocode-demo",
+		replays: true,
 		declare: func(flags *pflag.FlagSet) action {
 			dir := flags.String("dir", "", "put the recording and its replay in `DIR` (default: a new temporary folder)")
 			return func(ctx context.Context, a *app, _ []string) (err error) {
@@ -31,10 +32,10 @@ func demoCommand() command {
 				if err := writeDemo(ctx, recording); err != nil {
 					return err
 				}
-				a.story().Printf("Replaying a recording of a scripted agent. No model is called.\n")
+				a.progressOut().Printf("Replaying a recording of a scripted agent. No model is called.\n")
 				err = a.withHistory(ctx, recording, func(history *engine.History) error { return a.replayDemo(ctx, history, *dir) })
 				if err == nil {
-					suggestDemo(a.story(), recording)
+					suggestDemo(a.progressOut(), recording)
 				}
 				return err
 			}
@@ -59,7 +60,7 @@ func (a *app) replayDemo(ctx context.Context, history *engine.History, dir strin
 		options.RecordedChecks = true
 	}
 	// The example is a module of its own, whatever the user's Go settings say.
-	host := a.narrated(a.story())
+	host := a.narratingHost(a.progressOut())
 	host.Env = append(os.Environ(), "GOWORK=off", "GOFLAGS=-buildvcs=false", "GO111MODULE=on", "GOOS=", "GOARCH=")
 	if _, err := os.UserCacheDir(); err != nil && os.Getenv("GOCACHE") == "" {
 		cache, err := filepath.Abs(filepath.Join(dir, "go-cache"))
@@ -73,7 +74,7 @@ func (a *app) replayDemo(ctx context.Context, history *engine.History, dir strin
 		return err
 	}
 	defer run.Close()
-	return a.drive(ctx, a.story(), run)
+	return a.drive(ctx, a.progressOut(), run)
 }
 
 func suggestDemo(out *term.Stream, recording string) {

@@ -57,7 +57,7 @@ func (c *pageCommand) pattern() *regexp.Regexp {
 
 func TestDocsDebuggingWalk(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newUserProject(t)
 	// The demo's checks would otherwise compile the standard library anew.
 	cache, err := exec.Command("go", "env", "GOCACHE").Output()
 	if err != nil {

@@ -15,8 +15,8 @@ import (
 	"github.com/autocode/autocode/refusal"
 )
 
-// deciding declares the flags that pick a run, and returns the action that makes a decision on it and then drives it on.
-func deciding(flags *pflag.FlagSet, check func(args []string) error, decide func(context.Context, *engine.TaskRun, []string) error) action {
+// decisionAction declares the flags that pick a run, and returns the action that makes a decision on it and then drives it on.
+func decisionAction(flags *pflag.FlagSet, check func(args []string) error, decide func(context.Context, *engine.TaskRun, []string) error) action {
 	which := declareRun(flags)
 	return func(ctx context.Context, a *app, args []string) error {
 		if check != nil {
@@ -24,15 +24,17 @@ func deciding(flags *pflag.FlagSet, check func(args []string) error, decide func
 				return err
 			}
 		}
-		run, err := which.open(a.narrated(a.story()))
+		run, err := which.open(a.narratingHost(a.progressOut()))
 		if err != nil {
 			return err
 		}
 		defer run.Close()
 		if err := decide(ctx, run, args); err != nil {
+			view, _ := run.Status(ctx) // A run that cannot say what it is does not count as a replay.
+			a.replaying = view.ReplayProgress != nil
 			return err
 		}
-		return a.drive(ctx, a.story(), run)
+		return a.drive(ctx, a.progressOut(), run)
 	}
 }
 
@@ -42,11 +44,12 @@ func (a *app) drive(ctx context.Context, out *term.Stream, run *engine.TaskRun) 
 		err := run.Advance(ctx)
 		view, statusErr := run.Status(context.WithoutCancel(ctx))
 		live := view.ReplayProgress == nil
+		a.replaying = a.replaying || !live
 		switch interrupted := errors.Is(err, context.Canceled); {
 		case refusal.As(err) != nil || err != nil && statusErr != nil:
 			return err
 		case err != nil && (!interrupted || !live):
-			return fmt.Errorf("%w\nThe run is kept. To go on:\n  %s", err, commandLine("resume", "--run-dir", nearby(run.Dir())))
+			return fmt.Errorf("%w\nThe run is kept. To go on:\n  %s", err, commandLine("resume", "--run-dir", shortPath(run.Dir())))
 		case statusErr != nil:
 			return statusErr
 		}
@@ -123,7 +126,7 @@ func (a *app) confirm(ctx context.Context, yes bool) func(engine.Exposure) error
 			return nil
 		}
 		a.Status(nil)
-		out, asking := a.story(), !yes && a.Person() != nil
+		out, asking := a.progressOut(), !yes && a.Person() != nil
 		if asking {
 			out = a.Person()
 		}

@@ -58,9 +58,9 @@ var strangerCommands = []strangerCommand{
 	{line: "status --run-dir out/fresh/.autocode/runs/r"},
 }
 
-// confront saves the forgery and puts it through the commands. None may panic, hang,
+// tryCommands saves the forgery and puts it through the commands. None may panic, hang,
 // print a control character, or leave a trace outside "out". It returns the outcomes in order.
-func (f *forgery) confront(commands []strangerCommand) (outcomes []faultOutcome) {
+func (f *forgery) tryCommands(commands []strangerCommand) (outcomes []faultOutcome) {
 	f.save("recording")
 	honest := newForgery(f.faultRig)
 	honest.ending()
@@ -226,7 +226,7 @@ func TestAStrangersRecording(t *testing.T) {
 			if c.forge(f); c.reason == "" {
 				commands = strangerCommands
 			}
-			outcomes := f.confront(commands)
+			outcomes := f.tryCommands(commands)
 			if replay := outcomes[0]; c.reason == "" {
 				if replay.status != 0 && replay.refusal() == "" {
 					t.Errorf("want a replay or a refusal: %s", replay)
@@ -252,7 +252,7 @@ func TestAnHonestForgeryReplays(t *testing.T) {
 	t.Parallel()
 	f := newForgery(newFaultRig(t))
 	f.build(f.top(f.file("a")), f.top(f.file("b")), events.Activity{})
-	for _, o := range f.confront(strangerCommands) {
+	for _, o := range f.tryCommands(strangerCommands) {
 		if o.status > 1 {
 			t.Errorf("it is refused or misused: %s", o)
 		}
@@ -273,7 +273,7 @@ func TestNothingIsCopiedInThroughALink(t *testing.T) {
 				before = f.top(f.file("a"))
 			}
 			f.build(before, after, events.Activity{})
-			outcomes := f.confront([]strangerCommand{
+			outcomes := f.tryCommands([]strangerCommand{
 				{line: "replay recording --into out/w/.autocode/runs/r --copy-in secret=d/env"},
 				{line: "debug recording --copy-in secret=d/env", stdin: "continue\nchecks\nrcontinue\n"},
 			})
@@ -318,7 +318,7 @@ func TestAMutatedRecording(t *testing.T) {
 				}
 			}
 			t.Logf("after changing events %d and %d, or %s to %s", at+1, other+1, value, replacement)
-			if replay := f.confront(strangerSample(seed))[0]; replay.status != 0 && replay.refusal() == "" {
+			if replay := f.tryCommands(strangerSample(seed))[0]; replay.status != 0 && replay.refusal() == "" {
 				t.Errorf("want a replay or a refusal: %s", replay)
 			}
 		})

@@ -134,7 +134,7 @@ func (o faultOutcome) refusal() string {
 }
 
 var (
-	faultRefusal = regexp.MustCompile(`REPLAY_REFUSED(?:: |","reason":")([a-z]+)`)
+	faultRefusal = regexp.MustCompile(`(?:REPLAY_REFUSED(?:: |","reason":")|cannot (?:go on|read the run or recording): )([a-z]+)`)
 	faultPanic   = regexp.MustCompile(`internal error|panic: |fatal error: |goroutine \d+ \[|DATA RACE`)
 )
 

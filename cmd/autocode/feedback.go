@@ -15,7 +15,7 @@ func feedbackCommand() command {
 		example: `autocode feedback --token 3f9c2a7e51d0b648 "Leave the public API as it is"`,
 		declare: func(flags *pflag.FlagSet) action {
 			token, check := declareToken(flags)
-			return deciding(flags, check, func(ctx context.Context, run *engine.TaskRun, args []string) error {
+			return decisionAction(flags, check, func(ctx context.Context, run *engine.TaskRun, args []string) error {
 				return run.Feedback(ctx, *token, args[0])
 			})
 		},

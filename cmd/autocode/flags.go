@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"strconv"
 	"strings"
@@ -12,8 +11,8 @@ import (
 	"github.com/autocode/autocode/engine"
 )
 
-// parsed declares a flag whose value goes through parse, and then to set.
-func parsed[T any](flags *pflag.FlagSet, name, usage string, parse func(string) (T, error), set func(T)) {
+// parsedFlag declares a flag whose value goes through parse, and then to set.
+func parsedFlag[T any](flags *pflag.FlagSet, name, usage string, parse func(string) (T, error), set func(T)) {
 	flags.Func(name, usage, func(text string) error {
 		value, err := parse(text)
 		if err == nil {
@@ -23,9 +22,9 @@ func parsed[T any](flags *pflag.FlagSet, name, usage string, parse func(string) 
 	})
 }
 
-func into[T any](field *T) func(T)       { return func(value T) { *field = value } }
-func onto[T any](list *[]T) func(T)      { return func(value T) { *list = append(*list, value) } }
-func given(text string) (*string, error) { return &text, nil }
+func storeIn[T any](field *T) func(T)           { return func(value T) { *field = value } }
+func appendTo[T any](list *[]T) func(T)         { return func(value T) { *list = append(*list, value) } }
+func optionalText(text string) (*string, error) { return &text, nil }
 
 func nonBlank(text string) (string, error) {
 	if strings.TrimSpace(text) == "" {
@@ -34,7 +33,7 @@ func nonBlank(text string) (string, error) {
 	return text, nil
 }
 
-func wholeFrom(least int) func(string) (int, error) {
+func parseAtLeast(least int) func(string) (int, error) {
 	return func(text string) (int, error) {
 		number, err := strconv.Atoi(text)
 		if err != nil || number < least {
@@ -109,8 +108,8 @@ func declareRoutes(flags *pflag.FlagSet) *routeFlags {
 	f := &routeFlags{}
 	flags.StringVar(&f.provider, "provider", "", "the `NAME` of every role's agent: codex, claude, opencode or one of yours")
 	flags.StringVar(&f.model, "model", "", "the `NAME` of every role's model")
-	parsed(flags, "role", "set `ROLE.KEY=VALUE`; the roles are recognizer, planner, plan_reviewer, builder and reviewer, "+
-		"and the keys provider, model, effort and light_effort", engine.ParseRoleChange, onto(&f.roles))
+	parsedFlag(flags, "role", "set `ROLE.KEY=VALUE`; the roles are recognizer, planner, plan_reviewer, builder and reviewer, "+
+		"and the keys provider, model, effort and light_effort", engine.ParseRoleChange, appendTo(&f.roles))
 	return f
 }
 
@@ -126,9 +125,9 @@ type supplyFlags struct {
 
 func declareSupplies(flags *pflag.FlagSet) *supplyFlags {
 	f := &supplyFlags{}
-	parsed(flags, "setup", "run `CMD` before each round of checks, in place of the recorded set-up", given, into(&f.Setup))
-	parsed(flags, "copy-in", "copy `FILE=PATH` into the workspace, such as a .env that checks need", parseCopy, onto(&f.CopyIn))
-	parsed(flags, "pass-env", "keep the secret variable `NAME` in the checks' environment", nonBlank, onto(&f.PassEnv))
+	parsedFlag(flags, "setup", "run `CMD` before each round of checks, in place of the recorded set-up", optionalText, storeIn(&f.Setup))
+	parsedFlag(flags, "copy-in", "copy `FILE=PATH` into the workspace, such as a .env that checks need", parseCopy, appendTo(&f.CopyIn))
+	parsedFlag(flags, "pass-env", "keep the secret variable `NAME` in the checks' environment", nonBlank, appendTo(&f.PassEnv))
 	flags.BoolVarP(&f.yes, "yes", "y", false, "run the recording's commands without asking")
 	return f
 }
@@ -142,13 +141,13 @@ func parseCopy(text string) (engine.Copy, error) {
 }
 
 // required is the usage error for the first of the flags that was not given.
-func required(flags *pflag.FlagSet, names ...string) (err error) {
+func required(flags *pflag.FlagSet, names ...string) error {
 	for _, name := range names {
 		if flags.Lookup(name).Value.String() == "" {
-			err = cmp.Or(err, usagef("%s needs --%s", flags.Name(), name))
+			return usagef("%s needs --%s", flags.Name(), name)
 		}
 	}
-	return err
+	return nil
 }
 
 // afterDash returns the command that follows --, which must come after exactly so many arguments.

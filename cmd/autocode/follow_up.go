@@ -16,7 +16,7 @@ func followUpCommand() command {
 		example: `autocode follow-up "Document the new flag too"`,
 		declare: func(flags *pflag.FlagSet) action {
 			routes := declareRoutes(flags)
-			return deciding(flags, nil, func(ctx context.Context, run *engine.TaskRun, args []string) error {
+			return decisionAction(flags, nil, func(ctx context.Context, run *engine.TaskRun, args []string) error {
 				return run.FollowUp(ctx, args[0], routes.changes()...)
 			})
 		},

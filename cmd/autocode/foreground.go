@@ -14,11 +14,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// passedOn are the signals that belong to a recorded command while it runs.
-var passedOn = []os.Signal{os.Interrupt, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP}
+// childSignals are the signals that belong to a recorded command while it runs.
+var childSignals = []os.Signal{os.Interrupt, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP}
 
-// settling is long enough for a signal to a process group to have reached all of it.
-const settling = 30 * time.Millisecond
+// signalDelay is long enough for a signal to a process group to have reached all of it.
+const signalDelay = 30 * time.Millisecond
 
 // A signalRouter lets a command share our terminal and process group, and so our job.
 // While that command runs, signals are its business; before and after, they stop AutoCode.
@@ -32,9 +32,9 @@ type signalRouter struct {
 
 func routeSignals() (context.Context, *signalRouter) {
 	ctx, cancel := context.WithCancel(context.Background())
-	r := &signalRouter{incoming: make(chan os.Signal, len(passedOn)), cancel: cancel}
+	r := &signalRouter{incoming: make(chan os.Signal, len(childSignals)), cancel: cancel}
 	// A signal that is caught is back to its default in the child. One that is ignored must stay so there.
-	signal.Notify(r.incoming, slices.DeleteFunc(slices.Clone(passedOn), signal.Ignored)...)
+	signal.Notify(r.incoming, slices.DeleteFunc(slices.Clone(childSignals), signal.Ignored)...)
 	go func() {
 		for received := range r.incoming {
 			r.route(received)
@@ -95,7 +95,7 @@ func (r *signalRouter) run(command *exec.Cmd) (int, error) {
 	}
 	defer func() {
 		// The key that ended the child reached us too, and may still be on its way.
-		time.Sleep(settling)
+		time.Sleep(signalDelay)
 		r.mutex.Lock()
 		defer r.mutex.Unlock()
 		r.child = nil
@@ -152,7 +152,7 @@ func awaitJob(pid int) (int, error) {
 			return status.ExitStatus(), nil
 		case status.Stopped():
 			// If the whole group was stopped, the child has been continued by the time that we look again.
-			time.Sleep(settling)
+			time.Sleep(signalDelay)
 			options |= syscall.WNOHANG
 		}
 	}

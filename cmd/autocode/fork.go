@@ -14,6 +14,7 @@ func forkCommand() command {
 		summary: "Replay up to a dispatch, then go on live",
 		details: "Given a tool step, that dispatch starts from the tree just before the step.\nThe result is a run like any other.",
 		example: "autocode fork ./recording --before build#2 --role builder.effort=max \\\n  --into ../retry/.autocode/runs/fork",
+		replays: true,
 		declare: func(flags *pflag.FlagSet) action {
 			var options engine.ForkOptions
 			flags.StringVar(&options.Before, "before", "", "the `DISPATCH` (build#2) or tool step (build#2.7) to do anew")
@@ -26,12 +27,12 @@ func forkCommand() command {
 				}
 				options.Roles, options.Supplies, options.Confirm = routes.changes(), supplies.Supplies, a.confirm(ctx, supplies.yes)
 				return a.withHistory(ctx, args[0], func(history *engine.History) error {
-					run, err := engine.Fork(ctx, history, options, a.narrated(a.story()))
+					run, err := engine.Fork(ctx, history, options, a.narratingHost(a.progressOut()))
 					if err != nil {
 						return err
 					}
 					defer run.Close()
-					return a.drive(ctx, a.story(), run)
+					return a.drive(ctx, a.progressOut(), run)
 				})
 			}
 		},

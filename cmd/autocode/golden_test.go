@@ -138,17 +138,17 @@ func TestGoldenRunsOpenAndReplay(t *testing.T) {
 			if got := r.answer("status", "--run-dir", faultRun).View; got.Status != g.status || got.Current != g.current {
 				t.Errorf("the saved run is %+v", got)
 			}
-			sources := []string{faultRun}
+			historyPaths := []string{faultRun}
 			if g.exportable() {
-				sources = append(sources, "golden/recording")
+				historyPaths = append(historyPaths, "golden/recording")
 			}
-			for n, source := range sources {
-				if got := r.answer("journal", "verify", source); got.Verified != g.status || got.Digest != g.digest {
-					t.Errorf("%s verifies as %s, with the digest %s", source, got.Verified, got.Digest)
+			for n, historyPath := range historyPaths {
+				if got := r.answer("journal", "verify", historyPath); got.Verified != g.status || got.Digest != g.digest {
+					t.Errorf("%s verifies as %s, with the digest %s", historyPath, got.Verified, got.Digest)
 				}
-				r.expect(0, "report", source, "--out", fmt.Sprint(n, ".html"))
+				r.expect(0, "report", historyPath, "--out", fmt.Sprint(n, ".html"))
 				if g.exportable() {
-					g.replay(r, source, fmt.Sprint("again", n))
+					g.replay(r, historyPath, fmt.Sprint("again", n))
 				}
 			}
 			if g.exportable() && r.answer(faultExport...).Digest != g.digest {
@@ -158,13 +158,13 @@ func TestGoldenRunsOpenAndReplay(t *testing.T) {
 	}
 }
 
-func (g golden) replay(r *faultRig, source, workspace string) {
-	got := r.answer("replay", source, "--into", workspace+"/.autocode/runs/r", "--expect", g.digest).View
+func (g golden) replay(r *faultRig, historyPath, workspace string) {
+	got := r.answer("replay", historyPath, "--into", workspace+"/.autocode/runs/r", "--expect", g.digest).View
 	if got.Status != g.status || got.Current != g.current {
-		r.Errorf("%s replays as %+v", source, got)
+		r.Errorf("%s replays as %+v", historyPath, got)
 	}
 	r.expectSource(workspace, r.source("project"))
-	o := r.try("", "replay", source, "--into", workspace+"-simulated/.autocode/runs/r", "--recorded-checks")
+	o := r.try("", "replay", historyPath, "--into", workspace+"-simulated/.autocode/runs/r", "--recorded-checks")
 	if g.simulable && o.status != 0 || !g.simulable && o.refusal() != "unsupported" {
 		r.Errorf("with recorded checks: %s", o)
 	}

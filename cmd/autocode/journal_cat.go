@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/spf13/pflag"
@@ -15,9 +14,10 @@ import (
 func catCommand() command {
 	return command{
 		name: "journal cat", args: "SOURCE AT PATH", least: 3, most: 3,
-		summary: "Print a file's exact bytes at a position",
-		details: "PATH is relative to the workspace. For a link it prints the target.",
-		example: "autocode journal cat ./recording build#1.3 main.go",
+		summary:   "Print a file's exact bytes at a position",
+		details:   "PATH is relative to the workspace. For a link it prints the target.",
+		example:   "autocode journal cat ./recording build#1.3 main.go",
+		onlyReads: true,
 		declare: func(*pflag.FlagSet) action {
 			return atPoint(func(ctx context.Context, a *app, history *engine.History, point engine.Point, rest []string) error {
 				content, err := history.File(ctx, point, rest[0])
@@ -29,13 +29,13 @@ func catCommand() command {
 					_, err = io.Copy(a.Out, content)
 					return err
 				}
-				// The object is written by hand, so that a large file streams.
-				fmt.Fprint(a.Out, `{"base64":"`)
-				encoder := base64.NewEncoder(base64.StdEncoding, a.Out)
-				_, err = io.Copy(encoder, content)
-				err = errors.Join(err, encoder.Close())
-				fmt.Fprintln(a.Out, `"}`)
-				return err
+				return a.answerInPieces(func(answer *jsonObject) error {
+					return answer.text("base64", func(w io.Writer) error {
+						encoder := base64.NewEncoder(base64.StdEncoding, w)
+						_, err := io.Copy(encoder, content)
+						return errors.Join(err, encoder.Close())
+					})
+				})
 			})
 		},
 	}

@@ -16,13 +16,13 @@ func checkoutCommand() command {
 		example: "autocode journal checkout ./recording build#1 ../first-try",
 		declare: func(*pflag.FlagSet) action {
 			return atPoint(func(ctx context.Context, a *app, history *engine.History, point engine.Point, rest []string) error {
-				if err := history.Checkout(ctx, point, rest[0], a.quiet().Observer); err != nil {
+				if err := history.Checkout(ctx, point, rest[0], a.quietHost().Observer); err != nil {
 					return err
 				}
 				a.answer(struct {
 					pointJSON
 					Dir string `json:"dir"`
-				}{jsonOf(point), rest[0]}, func(out *term.Stream) { out.Printf("Wrote the tree at %s into %s\n", point, rest[0]) })
+				}{pointToJSON(point), rest[0]}, func(out *term.Stream) { out.Printf("Wrote the tree at %s into %s\n", point, rest[0]) })
 				return nil
 			})
 		},

@@ -13,13 +13,14 @@ import (
 func graphCommand() command {
 	return command{
 		name: "journal graph", args: "[SOURCE]", most: 1,
-		summary: "Draw the state machine in Mermaid, with the path taken",
-		example: "autocode journal graph ./recording > path.mmd",
+		summary:   "Draw the state machine in Mermaid, with the path taken",
+		example:   "autocode journal graph ./recording > path.mmd",
+		onlyReads: true,
 		declare: func(*pflag.FlagSet) action {
 			return func(ctx context.Context, a *app, args []string) error {
 				var path []controller.Transition
-				for _, source := range args {
-					if err := a.withHistory(ctx, source, func(history *engine.History) error { path = history.Path(); return nil }); err != nil {
+				for _, given := range args {
+					if err := a.withHistory(ctx, given, func(history *engine.History) error { path = history.Path(); return nil }); err != nil {
 						return err
 					}
 				}
@@ -27,7 +28,7 @@ func graphCommand() command {
 				a.answer(struct {
 					Mermaid string                  `json:"mermaid"`
 					Path    []controller.Transition `json:"path"`
-				}{diagram, listed(path)}, func(out *term.Stream) { out.Printf("%s\n", term.Block("", diagram)) })
+				}{diagram, neverNull(path)}, func(out *term.Stream) { out.Printf("%s\n", term.Block("", diagram)) })
 				return nil
 			}
 		},

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -17,18 +18,22 @@ func logCommand() command {
 	return command{
 		name: "journal log", args: "SOURCE", least: 1, most: 1,
 		summary: "Show the timeline: events and tool steps",
-		details: "A tool step is marked = if it is exact, and ~ if it is approximate: it raced the\nagent. With --json it prints the event lines as they are stored.",
-		example: "autocode journal log ./recording --stage build --path '*.go'",
+		details: "A tool step has = if it is exact, and ~ if it is approximate: it raced the agent.\n" +
+			"With --json it prints the event lines as they are stored, and with --steps as well\na line of the type tool.step for each tool step.",
+		example:   "autocode journal log ./recording --stage build --path '*.go'",
+		onlyReads: true,
 		declare: func(flags *pflag.FlagSet) action {
 			var filter logFilter
-			parsed(flags, "stage", "only dispatches of the stage `NAME`", engine.ParseStage, onto(&filter.stages))
-			parsed(flags, "type", "only events of this `TYPE`, such as checks.finished", parseType, onto(&filter.types))
-			parsed(flags, "path", "only steps that change a file matching `GLOB`", nonBlank, onto(&filter.globs))
+			parsedFlag(flags, "stage", "only dispatches of the stage `NAME`", engine.ParseStage, appendTo(&filter.stages))
+			parsedFlag(flags, "type", "only events of this `TYPE`, such as checks.finished", parseType, appendTo(&filter.types))
+			parsedFlag(flags, "path", "only steps that change a file matching `GLOB`", nonBlank, appendTo(&filter.globs))
+			flags.BoolVar(&filter.steps, "steps", false, "list the tool steps between the events (default: on, but off with --json)")
 			follow := flags.BoolP("follow", "f", false, "keep printing until the run ends, waits or pauses")
 			return func(ctx context.Context, a *app, args []string) error {
+				filter.steps = filter.steps || !a.json && !flags.Changed("steps")
 				for shown, running := (engine.Point{}), true; ; {
 					err := a.withHistory(ctx, args[0], func(history *engine.History) (err error) {
-						if shown, err = a.printLog(history, filter, shown); err != nil {
+						if shown, err = a.printLog(ctx, history, filter, shown); err != nil {
 							return err
 						}
 						running, err = a.stillRunning(history, *follow)
@@ -69,37 +74,58 @@ type logFilter struct {
 	stages []events.Stage
 	types  []events.Type
 	globs  []string
+	// steps lets tool steps pass at all.
+	steps bool
 }
 
-func (f logFilter) passes(history *engine.History, point engine.Point) (bool, error) {
+func (f logFilter) passes(ctx context.Context, history *engine.History, point engine.Point) (bool, error) {
 	kind := history.Events()[point.Seq-1].Data.Type()
 	switch {
-	case len(f.types) > 0 && (point.Tool > 0 || !slices.Contains(f.types, kind)),
+	case point.Tool > 0 && !f.steps,
+		len(f.types) > 0 && (point.Tool > 0 || !slices.Contains(f.types, kind)),
 		len(f.stages) > 0 && !slices.Contains(f.stages, point.Dispatch.Stage()):
 		return false, nil
 	case len(f.globs) == 0:
 		return true, nil
 	}
-	changes, err := history.Changes(history.Since(point), point, f.globs...)
-	return len(changes) > 0, err
+	err := diff{history, history.Since(point), point, f.globs}.each(ctx, func(engine.Change) error { return errFound })
+	if errors.Is(err, errFound) {
+		return true, nil
+	}
+	return false, err
+}
+
+// errFound ends a search at its first match.
+var errFound = errors.New("found")
+
+// stepJSON is a tool step's line in the log. Its type is no event's, which tells the two kinds of line apart.
+type stepJSON struct {
+	Type string `json:"type"`
+	// Position is what other commands take as AT.
+	Position string `json:"position"`
+	pointJSON
 }
 
 // printLog prints the points after the last that was shown, and returns the new last one.
-func (a *app) printLog(history *engine.History, filter logFilter, shown engine.Point) (engine.Point, error) {
+func (a *app) printLog(ctx context.Context, history *engine.History, filter logFilter, shown engine.Point) (engine.Point, error) {
 	timeline, err := history.Timeline()
 	if err != nil {
 		return shown, err
 	}
 	all := history.Events()
 	for _, point := range timeline {
-		if point.Seq < shown.Seq || point.Seq == shown.Seq && point.Tool <= shown.Tool || a.json && point.Tool > 0 {
+		if point.Seq < shown.Seq || point.Seq == shown.Seq && point.Tool <= shown.Tool {
 			continue
 		}
-		passes, err := filter.passes(history, point)
+		passes, err := filter.passes(ctx, history, point)
 		switch event := all[point.Seq-1]; {
 		case err != nil:
 			return shown, err
+		case a.Out.Failure() != nil:
+			return shown, a.Out.Failure()
 		case !passes:
+		case a.json && point.Tool > 0:
+			writeJSON(a.Out, stepJSON{"tool.step", point.String(), pointToJSON(point)})
 		case a.json:
 			fmt.Fprintf(a.Out, "%s\n", event.Line)
 		case point.Tool > 0:

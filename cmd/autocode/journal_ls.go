@@ -2,11 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"unicode/utf8"
 
 	"github.com/spf13/pflag"
 
-	"github.com/autocode/autocode/cmd/autocode/internal/term"
 	"github.com/autocode/autocode/engine"
 	"github.com/autocode/autocode/events"
 )
@@ -14,27 +14,24 @@ import (
 func lsCommand() command {
 	return command{
 		name: "journal ls", args: "SOURCE AT", least: 2, most: 2,
-		summary: "List the files at a position",
-		example: "autocode journal ls ./recording end",
+		summary:   "List the files at a position",
+		example:   "autocode journal ls ./recording end",
+		onlyReads: true,
 		declare: func(*pflag.FlagSet) action {
 			return atPoint(func(_ context.Context, a *app, history *engine.History, point engine.Point, _ []string) error {
-				files := []fileJSON{}
-				err := history.Files(point, func(path string, entry events.TreeEntry) error {
-					if a.json {
-						files = append(files, fileJSON{pathOf(path), entry.Kind.String(), entry.Ref})
-					} else {
+				if !a.json {
+					return history.Files(point, func(path string, entry events.TreeEntry) error {
 						a.Out.Printf("%-10s %10d  %s\n", entry.Kind, entry.Ref.Size, path)
-					}
-					return a.Out.Failure()
-				})
-				if err != nil {
-					return err
+						return a.Out.Failure()
+					})
 				}
-				a.answer(struct {
-					pointJSON
-					Files []fileJSON `json:"files"`
-				}{jsonOf(point), files}, func(*term.Stream) {})
-				return nil
+				return a.answerInPieces(func(answer *jsonObject) error {
+					return errors.Join(answer.fields(pointToJSON(point)), answer.list("files", func(add addObject) error {
+						return history.Files(point, func(path string, entry events.TreeEntry) error {
+							return add(structure(fileJSON{pathToJSON(path), entry.Kind.String(), entry.Ref}))
+						})
+					}))
+				})
 			})
 		},
 	}
@@ -52,7 +49,7 @@ type pathJSON struct {
 	Bytes []byte `json:"path_base64,omitempty"`
 }
 
-func pathOf(path string) pathJSON {
+func pathToJSON(path string) pathJSON {
 	if utf8.ValidString(path) {
 		return pathJSON{Path: path}
 	}

@@ -12,12 +12,13 @@ import (
 func scanCommand() command {
 	return command{
 		name: "journal scan", args: "SOURCE", least: 1, most: 1,
-		summary: "List what looks secret, earlier trees included",
-		details: "It knows common token shapes, and the secrets of your environment. It exits 1 if\nit finds any, and never prints the secret.",
-		example: "autocode journal scan ./recording",
+		summary:   "List what looks secret, earlier trees included",
+		details:   "It knows common token shapes, and the secrets of your environment. It exits 1 if\nit finds any, and never prints the secret.",
+		example:   "autocode journal scan ./recording",
+		onlyReads: true,
 		declare: func(*pflag.FlagSet) action {
 			return onHistory(func(ctx context.Context, a *app, history *engine.History, _ []string) error {
-				matches, err := history.Scan(ctx, a.quiet())
+				matches, err := history.Scan(ctx, a.quietHost())
 				if err != nil {
 					return err
 				}
@@ -34,7 +35,7 @@ func scanCommand() command {
 func (a *app) printMatches(matches []engine.Match, ifNone string) {
 	a.answer(struct {
 		Matches []engine.Match `json:"matches"`
-	}{listed(matches)}, func(out *term.Stream) {
+	}{neverNull(matches)}, func(out *term.Stream) {
 		for _, match := range matches {
 			out.Printf("%s:%d: %s\n", out.Paint(term.Cyan, term.Escape(match.String())), match.Line, match.Text)
 		}

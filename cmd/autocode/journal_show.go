@@ -20,24 +20,25 @@ import (
 func showCommand() command {
 	return command{
 		name: "journal show", args: "SOURCE AT", least: 2, most: 2,
-		summary: "Show an event with its prompt, report or output",
-		example: "autocode journal show ./recording build#2",
+		summary:   "Show an event with its prompt, report or output",
+		example:   "autocode journal show ./recording build#2",
+		onlyReads: true,
 		declare: func(*pflag.FlagSet) action {
-			return atPoint(func(_ context.Context, a *app, history *engine.History, point engine.Point, _ []string) error {
+			return atPoint(func(ctx context.Context, a *app, history *engine.History, point engine.Point, _ []string) error {
 				parts, err := history.Parts(point)
 				if err != nil {
 					return err
 				}
 				if a.json {
-					return showJSON(a, history, point, parts)
+					return a.answerInPieces(func(answer *jsonObject) error { return addParts(ctx, answer, history, point, parts) })
 				}
-				return show(a.Out, history, point, parts)
+				return show(ctx, a.Out, history, point, parts)
 			})
 		},
 	}
 }
 
-func show(out *term.Stream, history *engine.History, point engine.Point, parts engine.Parts) error {
+func show(ctx context.Context, out *term.Stream, history *engine.History, point engine.Point, parts engine.Parts) error {
 	event := history.Events()[point.Seq-1]
 	out.Printf("%s\n", out.Paint(term.Bold, term.Fit(history.Describe(point), out.Width())))
 	if point.Tool > 0 {
@@ -46,13 +47,13 @@ func show(out *term.Stream, history *engine.History, point engine.Point, parts e
 				return err
 			}
 		}
-		return printChanges(out, history, history.Since(point), point)
+		return diffAt(history, point).print(ctx, out)
 	}
 	out.Printf("at %s, tree %s\n", event.At.Local().Format("2006-01-02 15:04:05"), point.Source.Short())
 	heading := func(title string) { out.Printf("\n%s\n", out.Paint(term.Bold, term.Safe(title))) }
 	if !parts.Prompt.IsZero() {
 		heading("Prompt")
-		if err := printPayload(out, history, parts.Prompt, "  "); err != nil {
+		if err := printPayload(ctx, out, history, parts.Prompt, "  "); err != nil {
 			return err
 		}
 	}
@@ -76,7 +77,7 @@ func show(out *term.Stream, history *engine.History, point engine.Point, parts e
 	for _, receipt := range parts.Receipts {
 		out.Printf("\n")
 		printResult(out, "", receipt.Result)
-		if err := printPayload(out, history, receipt.Output, "  "); err != nil {
+		if err := printPayload(ctx, out, history, receipt.Output, "  "); err != nil {
 			return err
 		}
 	}
@@ -88,7 +89,7 @@ func show(out *term.Stream, history *engine.History, point engine.Point, parts e
 		heading("Data")
 		printIndented(out, data)
 	case *events.SourceEdited, *events.DispatchAbandoned:
-		return printChanges(out, history, history.Since(point), point)
+		return diffAt(history, point).print(ctx, out)
 	}
 	return nil
 }
@@ -109,28 +110,30 @@ func printEntry(out *term.Stream, entry events.Entry) error {
 	return out.Failure()
 }
 
-func printPayload(out *term.Stream, history *engine.History, ref events.Ref, indent string) error {
+func printPayload(ctx context.Context, out *term.Stream, history *engine.History, ref events.Ref, indent string) error {
 	lines := out.Lines(indent, nil)
-	return errors.Join(copyPayload(lines, history, ref), lines.Close())
+	return errors.Join(payloadWriter(ctx, history, ref)(lines), lines.Close())
 }
 
-func copyPayload(w io.Writer, history *engine.History, ref events.Ref) error {
-	if ref.IsZero() {
-		return nil
+// payloadWriter returns the function that streams a payload, until the context ends.
+func payloadWriter(ctx context.Context, history *engine.History, ref events.Ref) func(io.Writer) error {
+	return func(w io.Writer) error {
+		if ref.IsZero() {
+			return nil
+		}
+		content, err := history.Payload(ref)
+		if err != nil {
+			return err
+		}
+		defer content.Close()
+		for err == nil && ctx.Err() == nil {
+			_, err = io.CopyN(w, content, 1<<20)
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		return errors.Join(err, ctx.Err())
 	}
-	content, err := history.Payload(ref)
-	if err != nil {
-		return err
-	}
-	defer content.Close()
-	_, err = io.Copy(w, content)
-	return err
-}
-
-func payloadText(history *engine.History, ref events.Ref) (string, error) {
-	var text strings.Builder
-	err := copyPayload(&text, history, ref)
-	return text.String(), err
 }
 
 func printIndented(out *term.Stream, value any) {
@@ -140,40 +143,41 @@ func printIndented(out *term.Stream, value any) {
 	out.Printf("%s\n", term.Block("  ", indented.String()))
 }
 
-func showJSON(a *app, history *engine.History, point engine.Point, parts engine.Parts) (err error) {
-	result := struct {
+// addParts adds to an answer all that there is to read at a point.
+func addParts(ctx context.Context, answer *jsonObject, history *engine.History, point engine.Point, parts engine.Parts) error {
+	small := struct {
 		pointJSON
-		Event      json.RawMessage  `json:"event"`
-		Prompt     string           `json:"prompt,omitempty"`
-		Transcript []events.Entry   `json:"transcript,omitempty"`
-		Report     json.RawMessage  `json:"report,omitempty"`
-		Checks     []engine.Outcome `json:"checks,omitempty"`
-		Call       *events.Entry    `json:"call,omitempty"`
-		Changes    []changeJSON     `json:"changes"`
-	}{pointJSON: jsonOf(point), Event: history.Events()[point.Seq-1].Line, Call: parts.Call}
-	if result.Changes, err = changesAt(history, point); err != nil {
-		return err
+		Event  json.RawMessage `json:"event"`
+		Report json.RawMessage `json:"report,omitempty"`
+		Call   *events.Entry   `json:"call,omitempty"`
+	}{pointJSON: pointToJSON(point), Event: history.Events()[point.Seq-1].Line, Call: parts.Call}
+	if parts.End != nil {
+		small.Report = parts.End.Report
 	}
-	if result.Prompt, err = payloadText(history, parts.Prompt); err != nil {
-		return err
+	err := answer.fields(small)
+	if err == nil && parts.Prompt.Size > 0 {
+		err = answer.text("prompt", payloadWriter(ctx, history, parts.Prompt))
 	}
-	err = history.Transcript(parts.Transcript, func(entry events.Entry) error {
-		result.Transcript = append(result.Transcript, entry)
-		return nil
-	})
+	if err == nil && parts.Transcript.Size > 0 {
+		err = answer.list("transcript", func(add addObject) error {
+			return history.Transcript(parts.Transcript, func(entry events.Entry) error { return add(structure(entry)) })
+		})
+	}
+	if err == nil && len(parts.Receipts) > 0 {
+		err = answer.list("checks", func(add addObject) error {
+			for _, receipt := range parts.Receipts {
+				err := add(func(check *jsonObject) error {
+					return errors.Join(check.fields(receipt.Result), check.text("output", payloadWriter(ctx, history, receipt.Output)))
+				})
+				if err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
 	if err != nil {
 		return err
 	}
-	if parts.End != nil {
-		result.Report = parts.End.Report
-	}
-	for _, receipt := range parts.Receipts {
-		output, err := payloadText(history, receipt.Output)
-		if err != nil {
-			return err
-		}
-		result.Checks = append(result.Checks, engine.Outcome{Result: receipt.Result, Output: output})
-	}
-	writeJSON(a.Out, result)
-	return nil
+	return diffAt(history, point).addTo(ctx, answer, true)
 }

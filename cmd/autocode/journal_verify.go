@@ -13,9 +13,10 @@ import (
 func verifyCommand() command {
 	return command{
 		name: "journal verify", args: "SOURCE", least: 1, most: 1,
-		summary: "Verify the chain, the payloads and the controller's fold",
-		details: "It runs nothing, so it shows that a run is whole and not that its checks pass.",
-		example: "autocode journal verify ./recording",
+		summary:   "Verify the chain, the payloads and the controller's fold",
+		details:   "It runs nothing, so it shows that a run is whole and not that its checks pass.",
+		example:   "autocode journal verify ./recording",
+		onlyReads: true,
 		declare: func(*pflag.FlagSet) action {
 			return func(ctx context.Context, a *app, args []string) error {
 				// Not onHistory: that would verify the payloads first, and Verify does so beside its audit.
@@ -24,7 +25,7 @@ func verifyCommand() command {
 					return err
 				}
 				defer history.Close()
-				status, err := history.Verify(ctx, a.quiet().Observer)
+				status, err := history.Verify(ctx, a.quietHost().Observer)
 				if err != nil {
 					return err
 				}
@@ -36,7 +37,7 @@ func verifyCommand() command {
 					Status engine.Status `json:"recorded_status"`
 				}{true, count, history.Digest(), status}, func(out *term.Stream) {
 					out.Printf("Verified %s and their payloads. They end at %s; no check was run.\n  recording %s\n",
-						counted(count, "event"), status, history.Digest())
+						plural(count, "event"), status, history.Digest())
 				})
 				return nil
 			}

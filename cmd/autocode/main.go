@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,18 +34,16 @@ type usageError struct{ error }
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 func main() {
-	args := os.Args[1:]
 	a := &app{Terminal: term.New(os.Stdin, os.Stdout, os.Stderr)}
-	// A command line that does not parse is still answered in JSON, if it asked for that.
-	a.json = slices.Contains(args[:slices.Index(append(slices.Clone(args), "--"), "--")], "--json")
 	// A reader that has gone away must not kill a run in the middle of a dispatch.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	err := a.guarded(args)
+	err := recovering(func() error { return a.execute(os.Args[1:]) })
 	a.Status(nil)
-	os.Exit(int(a.conclude(cmp.Or(err, a.Out.Failure()))))
+	os.Exit(int(a.conclude(err)))
 }
 
-func (a *app) guarded(args []string) (err error) {
+// recovering turns a panic into an error, so that no stack trace reaches a user.
+func recovering(work func() error) (err error) {
 	defer func() {
 		if fault := recover(); fault != nil {
 			err = fmt.Errorf("internal error: %v. Please report it; AUTOCODE_TRACE=1 shows where it arose", fault)
@@ -55,7 +52,7 @@ func (a *app) guarded(args []string) (err error) {
 			}
 		}
 	}()
-	return a.execute(args)
+	return work()
 }
 
 // untilSignal returns a context that ends at one of the signals. Another one, a moment later, kills at once.
@@ -70,18 +67,67 @@ func untilSignal(signals ...os.Signal) (context.Context, context.CancelFunc) {
 	return ctx, stop
 }
 
+// untilInterrupted gives up on work that has not ended a moment after its context did. The process must then exit,
+// so this is only for work that leaves nothing to clean up. It reaches what no context does, such as a write to a full pipe.
+func untilInterrupted(ctx context.Context, work func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- recovering(work) }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+	}
+	select {
+	case err := <-done:
+		return err
+	case <-time.After(200 * time.Millisecond):
+		return ctx.Err()
+	}
+}
+
+// apartFrom returns err, unless all that it reports is the one cause.
+func apartFrom(cause, err error) error {
+	if cause == nil || !errors.Is(err, cause) {
+		return err
+	}
+	switch wrapper := err.(type) { //nolint:errorlint // This walks the tree of errors itself.
+	case interface{ Unwrap() []error }:
+		var others []error
+		for _, part := range wrapper.Unwrap() {
+			others = append(others, apartFrom(cause, part))
+		}
+		return errors.Join(others...)
+	case interface{ Unwrap() error }:
+		if errors.Is(wrapper.Unwrap(), cause) && apartFrom(cause, wrapper.Unwrap()) != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // conclude says what went wrong, and turns it into an exit status.
 func (a *app) conclude(err error) exitCode {
-	if code, silent := errors.AsType[exitCode](err); silent {
+	// The command's own outcome stands, whatever became of its output. Lost output makes a success
+	// a failure, unless the reader chose to stop, as `head` does.
+	lost := a.Out.Failure()
+	if errors.Is(lost, syscall.EPIPE) {
+		err, lost = apartFrom(lost, err), nil
+	}
+	if err = apartFrom(lost, err); err == nil {
+		err = lost
+	} else if lost != nil {
+		a.warn(lost.Error())
+	}
+	if code, silent := errors.AsType[exitCode](err); silent || err == nil {
 		return code
-	} else if err == nil || errors.Is(err, syscall.EPIPE) && a.Out.Failure() != nil {
-		return 0
 	}
 	if refused := refusal.As(err); refused != nil {
 		if a.json {
 			writeJSON(a.Err, refusalJSON(refused))
-		} else {
+		} else if a.replaying {
 			printRefusal(a.Err, err)
+		} else {
+			printRefusalOutsideReplay(a.Err, err)
 		}
 		return exitRefused
 	}

@@ -24,10 +24,10 @@ type narrator struct {
 	usage events.Usage
 }
 
-// narrated is the host of a run whose steps are shown.
-func (a *app) narrated(out *term.Stream) engine.Host {
+// narratingHost is the host of a run whose steps are shown.
+func (a *app) narratingHost(out *term.Stream) engine.Host {
 	n := &narrator{app: a, out: out}
-	observer := a.quiet().Observer
+	observer := a.quietHost().Observer
 	observer.Event, observer.Checked = n.event, n.checked
 	observer.Checking = func(check events.Check) { n.begin("check", check.String()) }
 	observer.Calling = func(call string) { n.update(func() { n.call = call }) }
@@ -44,8 +44,8 @@ func (a *app) narrated(out *term.Stream) engine.Host {
 	return engine.Host{Observer: observer}
 }
 
-// quiet is the host that shows only warnings, and the progress of long work.
-func (a *app) quiet() engine.Host {
+// quietHost is the host that shows only warnings, and the progress of long work.
+func (a *app) quietHost() engine.Host {
 	return engine.Host{Observer: engine.Observer{
 		Warning: a.warn,
 		Progress: func(work string, files int, bytes int64) {
@@ -105,8 +105,8 @@ func (n *narrator) checked(receipt events.Receipt) {
 // printEvent prints an event's text form in columns, with a note after its number.
 func printEvent(out *term.Stream, event events.Event, note string) {
 	head := fmt.Sprintf("%4d%s  %-18s ", event.Seq, note, event.Data.Type())
-	gist := term.Fit(event.Data.String(), out.Width()-len(head))
-	out.Printf("%s%s\n", out.Paint(term.Dim, term.Safe(head)), out.Paint(styleOf(event.Data), gist))
+	summary := term.Fit(event.Data.String(), out.Width()-len(head))
+	out.Printf("%s%s\n", out.Paint(term.Dim, term.Safe(head)), out.Paint(styleOf(event.Data), summary))
 }
 
 func styleOf(data events.Data) term.Style {

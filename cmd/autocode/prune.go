@@ -17,8 +17,8 @@ func pruneCommand() command {
 		example: "autocode prune --keep 10 --older-than 30d --dry-run",
 		declare: func(flags *pflag.FlagSet) action {
 			var options engine.PruneOptions
-			parsed(flags, "keep", "spare the `N` newest finished runs", wholeFrom(0), into(&options.Keep))
-			parsed(flags, "older-than", "spare the runs begun within this `DURATION`, such as 30d", parseAge, into(&options.OlderThan))
+			parsedFlag(flags, "keep", "spare the `N` newest finished runs", parseAtLeast(0), storeIn(&options.Keep))
+			parsedFlag(flags, "older-than", "spare the runs begun within this `DURATION`, such as 30d", parseAge, storeIn(&options.OlderThan))
 			flags.BoolVar(&options.DryRun, "dry-run", false, "only list what would be deleted")
 			given := workspaceFlag(flags)
 			return func(_ context.Context, a *app, _ []string) error {
@@ -33,13 +33,13 @@ func pruneCommand() command {
 				a.answer(struct {
 					Pruned []engine.RunInfo `json:"pruned"`
 					DryRun bool             `json:"dry_run"`
-				}{listed(pruned), options.DryRun}, func(out *term.Stream) {
+				}{neverNull(pruned), options.DryRun}, func(out *term.Stream) {
 					verb := "Deleted"
 					if options.DryRun {
 						verb = "Would delete"
 					}
 					printRuns(out, pruned)
-					out.Printf("%s %s.\n", verb, counted(len(pruned), "run"))
+					out.Printf("%s %s.\n", verb, plural(len(pruned), "run"))
 				})
 				return err
 			}

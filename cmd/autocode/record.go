@@ -14,13 +14,14 @@ import (
 
 func recordCommand() command {
 	return command{
-		name: "record", args: "-- COMMAND...", least: 1, most: -1,
+		name: "record", args: "[--] COMMAND...", least: 1, most: -1,
 		summary: "Record any command, such as an interactive agent",
 		details: "The command has your terminal as if AutoCode were not there. The tree is captured\n" +
 			"at each `autocode mark`, every few seconds while it changes, and at the end.\n" +
-			"The command line is not recorded. With --json, its stdout goes to stderr.",
+			"The command line is not recorded. Flags after the command's name are its own.\n" +
+			"With --json before it, its stdout goes to stderr.",
 		example: "autocode record --check 'go test ./...' -- claude",
-		handles: passedOn,
+		handles: childSignals,
 		declare: func(flags *pflag.FlagSet) action {
 			task := declareTask(flags)
 			flags.StringVar(&task.Brief, "brief", "", "say in `TEXT` what the work is, for the list of runs and for a later agent")
@@ -40,7 +41,7 @@ func recordCommand() command {
 					child.Dir, child.Env, child.Stdin, child.Stdout, child.Stderr = dir, env, os.Stdin, stdout, os.Stderr
 					return signals.run(child)
 				}
-				run, err := engine.Start(ctx, *task, a.narrated(a.Err))
+				run, err := engine.Start(ctx, *task, a.narratingHost(a.Err))
 				if err != nil {
 					return err
 				}

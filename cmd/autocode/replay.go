@@ -20,6 +20,7 @@ func replayCommand() command {
 			"the recorded outcome was reproduced, and 3 for REPLAY_REFUSED.",
 		example: "autocode replay .autocode/runs/login --export ../login-recording\n" +
 			"autocode replay ../login-recording --into ../again/.autocode/runs/replay",
+		replays: true,
 		declare: func(flags *pflag.FlagSet) action {
 			var options engine.ReplayOptions
 			export := flags.String("export", "", "write a recording into the new `DIR`")
@@ -44,12 +45,12 @@ func replayCommand() command {
 						return a.export(ctx, history, *export)
 					}
 					options.Supplies, options.Confirm = supplies.Supplies, a.confirm(ctx, supplies.yes || options.Expect != nil)
-					run, err := engine.Replay(ctx, history, options, a.narrated(a.story()))
+					run, err := engine.Replay(ctx, history, options, a.narratingHost(a.progressOut()))
 					if err != nil {
 						return err
 					}
 					defer run.Close()
-					return a.drive(ctx, a.story(), run)
+					return a.drive(ctx, a.progressOut(), run)
 				})
 			}
 		},
@@ -57,7 +58,7 @@ func replayCommand() command {
 }
 
 func (a *app) export(ctx context.Context, history *engine.History, dir string) error {
-	result, err := history.Export(ctx, dir, a.quiet())
+	result, err := history.Export(ctx, dir, a.quietHost())
 	if err != nil {
 		return err
 	}
@@ -66,16 +67,16 @@ func (a *app) export(ctx context.Context, history *engine.History, dir string) e
 		a.warn(fmt.Sprintf("the recording holds what looks like a secret: %s, line %d: %s", term.Escape(secret.String()), secret.Line, secret.Text))
 	}
 	if more := len(result.Secrets) - shown; more > 0 {
-		a.warn(fmt.Sprintf("and %s more", counted(more, "secret")))
+		a.warn(fmt.Sprintf("and %s more", plural(more, "secret")))
 	}
-	result.Secrets = listed(result.Secrets)
+	result.Secrets = neverNull(result.Secrets)
 	a.answer(struct {
 		Mode string `json:"mode"`
 		engine.Export
 	}{"export", result}, func(out *term.Stream) {
-		out.Printf("Exported %s to %s\n  recording %s\n", counted(len(history.Events()), "event"), dir, result.Digest)
+		out.Printf("Exported %s to %s\n  recording %s\n", plural(len(history.Events()), "event"), dir, result.Digest)
 	})
-	out := a.story()
+	out := a.progressOut()
 	if result.NamesAuthor {
 		out.Printf("It holds the Git commit on which the run began, which names its author.\n")
 	}

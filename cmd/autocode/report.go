@@ -41,7 +41,7 @@ func (a *app) report(ctx context.Context, history *engine.History, out string) e
 	if err != nil {
 		return err
 	}
-	document, err := page.New(ctx, history, a.quiet().Observer)
+	document, err := page.New(ctx, history, a.quietHost().Observer)
 	if err != nil {
 		return err
 	}
@@ -51,11 +51,11 @@ func (a *app) report(ctx context.Context, history *engine.History, out string) e
 	a.answer(struct {
 		Path   string        `json:"path"`
 		Digest events.Digest `json:"recording_sha256"`
-	}{path, history.Digest()}, func(out *term.Stream) { out.Printf("Wrote %s. Open it in a browser.\n", nearby(path)) })
+	}{path, history.Digest()}, func(out *term.Stream) { out.Printf("Wrote %s. Open it in a browser.\n", shortPath(path)) })
 	return nil
 }
 
-// reportPath returns where out really is, and refuses a place that is inside the source or is no ordinary file.
+// reportPath returns where out really is, and refuses a place that is inside the history or is no ordinary file.
 func reportPath(history *engine.History, out string) (string, error) {
 	if info, err := os.Stat(out); err == nil && !info.Mode().IsRegular() || os.IsPathSeparator(out[len(out)-1]) {
 		return "", fmt.Errorf("%s is not an ordinary file; give --out a name such as report.html", out)

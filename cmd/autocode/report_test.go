@@ -103,11 +103,11 @@ func (r *reportRun) checks(exit int, output string) {
 	r.add(&events.ChecksFinished{Verdict: summary.Verdict, Summary: r.put(r.encode(summary)), Source: tree, SourceAfter: tree, Results: summary.Results()})
 }
 
-func reportOf(t testing.TB, source string) string {
+func reportOf(t testing.TB, historyPath string) string {
 	t.Helper()
 	var out strings.Builder
-	quiet := &app{Terminal: term.New(nil, nil, nil)}
-	err := quiet.withHistory(t.Context(), source, func(history *engine.History) error {
+	quietHost := &app{Terminal: term.New(nil, nil, nil)}
+	err := quietHost.withHistory(t.Context(), historyPath, func(history *engine.History) error {
 		document, err := page.New(t.Context(), history, engine.Observer{})
 		if err != nil {
 			return err
@@ -238,7 +238,7 @@ const reportDemo = "internal/demo/recording"
 func TestAReportStandsAlone(t *testing.T) {
 	document := reportOf(t, reportDemo)
 	if absolute, _ := filepath.Abs(reportDemo); reportOf(t, absolute) != document {
-		t.Error("the page depends on how its source was named")
+		t.Error("the page depends on how its history was named")
 	}
 	own := reportData.ReplaceAllString(document, "")
 	references := regexp.MustCompile(`(?i)\b(src|href|action)=\S*|url\([^)]*|@import|https?:|\bimport\b|fetch\(`).FindAllString(own, -1)

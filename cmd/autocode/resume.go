@@ -16,7 +16,7 @@ func resumeCommand() command {
 		example: "autocode resume --role builder.effort=high",
 		declare: func(flags *pflag.FlagSet) action {
 			routes := declareRoutes(flags)
-			return deciding(flags, nil, func(ctx context.Context, run *engine.TaskRun, _ []string) error {
+			return decisionAction(flags, nil, func(ctx context.Context, run *engine.TaskRun, _ []string) error {
 				return run.Resume(ctx, routes.changes()...)
 			})
 		},

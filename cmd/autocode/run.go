@@ -38,12 +38,12 @@ func runCommand() command {
 					}
 				}
 				task.Settings.Provider, task.Settings.Model, task.Settings.Roles = routes.provider, routes.model, routes.roles
-				run, err := engine.Start(ctx, *task, a.narrated(a.story()))
+				run, err := engine.Start(ctx, *task, a.narratingHost(a.progressOut()))
 				if err != nil {
 					return err
 				}
 				defer run.Close()
-				return a.drive(ctx, a.story(), run)
+				return a.drive(ctx, a.progressOut(), run)
 			}
 		},
 	}
@@ -55,22 +55,22 @@ func declareTask(flags *pflag.FlagSet) *engine.Task {
 	s := &task.Settings
 	flags.StringVar(&s.Name, "name", "", "the run's `NAME` (default: the date and time)")
 	flags.StringVar(&task.Workspace, "workspace", "", workspaceUsage)
-	parsed(flags, "check", "`CMD` must exit 0 after each build; repeat the flag for more", nonBlank, onto(&s.Checks))
-	parsed(flags, "setup", "run `CMD` before each round of checks", given, into(&s.Setup))
-	parsed(flags, "check-timeout", "the `DURATION` that one check may take (default 15m)", parseDuration, into(&s.CheckTimeout))
-	parsed(flags, "include", "also record files that match `GLOB`, as in .gitignore", nonBlank, onto(&s.Include))
-	parsed(flags, "exclude", "do not record files that match `GLOB`", nonBlank, onto(&s.Exclude))
+	parsedFlag(flags, "check", "`CMD` must exit 0 after each build; repeat the flag for more", nonBlank, appendTo(&s.Checks))
+	parsedFlag(flags, "setup", "run `CMD` before each round of checks", optionalText, storeIn(&s.Setup))
+	parsedFlag(flags, "check-timeout", "the `DURATION` that one check may take (default 15m)", parseDuration, storeIn(&s.CheckTimeout))
+	parsedFlag(flags, "include", "also record files that match `GLOB`, as in .gitignore", nonBlank, appendTo(&s.Include))
+	parsedFlag(flags, "exclude", "do not record files that match `GLOB`", nonBlank, appendTo(&s.Exclude))
 	return task
 }
 
 func declareAgentPolicy(flags *pflag.FlagSet, s *engine.Settings) {
-	parsed(flags, "workflow", "pin the workflow to `NAME`: build, bugfix, direct, review or discuss", engine.ParseWorkflow, into(&s.Workflow))
-	parsed(flags, "max-builds", "pause after `N` builds of one milestone (default 5)", wholeFrom(1), into(&s.MaxBuilds))
-	parsed(flags, "max-plan-reviews", "bring the plan to a person after `N` reviews (default 2)", wholeFrom(1), into(&s.MaxPlanReviews))
-	parsed(flags, "timeout", "the `DURATION` that one dispatch may take (default 1h)", parseDuration, into(&s.Timeout))
-	parsed(flags, "protect", "fail a build that changes a file matching `GLOB` (not exportable)", nonBlank, onto(&s.Protect))
-	parsed(flags, "protect-check", "add `CMD` as a check that no plan can drop (not exportable)", nonBlank, onto(&s.ProtectChecks))
-	parsed(flags, "visual-ref", "hand the design file or link `REF` to the agents (not exportable)", nonBlank, onto(&s.VisualRefs))
+	parsedFlag(flags, "workflow", "pin the workflow to `NAME`: build, bugfix, direct, review or discuss", engine.ParseWorkflow, storeIn(&s.Workflow))
+	parsedFlag(flags, "max-builds", "pause after `N` builds of one milestone (default 5)", parseAtLeast(1), storeIn(&s.MaxBuilds))
+	parsedFlag(flags, "max-plan-reviews", "bring the plan to a person after `N` reviews (default 2)", parseAtLeast(1), storeIn(&s.MaxPlanReviews))
+	parsedFlag(flags, "timeout", "the `DURATION` that one dispatch may take (default 1h)", parseDuration, storeIn(&s.Timeout))
+	parsedFlag(flags, "protect", "fail a build that changes a file matching `GLOB` (not exportable)", nonBlank, appendTo(&s.Protect))
+	parsedFlag(flags, "protect-check", "add `CMD` as a check that no plan can drop (not exportable)", nonBlank, appendTo(&s.ProtectChecks))
+	parsedFlag(flags, "visual-ref", "hand the design file or link `REF` to the agents (not exportable)", nonBlank, appendTo(&s.VisualRefs))
 	flags.BoolFunc("progressive", "ask for approval again before each further milestone", func(text string) error {
 		on, err := strconv.ParseBool(text)
 		s.Progressive = &on

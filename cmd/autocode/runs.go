@@ -14,9 +14,10 @@ import (
 
 func runsCommand() command {
 	return command{
-		name:    "runs",
-		summary: "List the workspace's runs, newest first",
-		example: "autocode runs",
+		name:      "runs",
+		summary:   "List the workspace's runs, newest first",
+		example:   "autocode runs",
+		onlyReads: true,
 		declare: func(flags *pflag.FlagSet) action {
 			given := workspaceFlag(flags)
 			return func(_ context.Context, a *app, _ []string) error {
@@ -30,7 +31,7 @@ func runsCommand() command {
 				}
 				a.answer(struct {
 					Runs []engine.RunInfo `json:"runs"`
-				}{listed(runs)}, func(out *term.Stream) {
+				}{neverNull(runs)}, func(out *term.Stream) {
 					if printRuns(out, runs); len(runs) == 0 {
 						out.Printf("There is no run in %s.\n", workspace)
 					}

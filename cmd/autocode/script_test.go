@@ -18,13 +18,13 @@ import (
 
 // TestMain puts this test binary on PATH as autocode, and as the scripted agent and its tool.
 func TestMain(m *testing.M) {
-	testscript.Main(heedful{m}, map[string]func(){"autocode": main, "scripted-agent": scriptedAgent, "tool": scriptedTool})
+	testscript.Main(withSignals{m}, map[string]func(){"autocode": main, "scripted-agent": scriptedAgent, "tool": scriptedTool})
 }
 
-// heedful keeps the tests' children from inheriting an ignored signal, as they would under nohup or in a script's background.
-type heedful struct{ *testing.M }
+// withSignals keeps the tests' children from inheriting an ignored signal, as they would under nohup or in a script's background.
+type withSignals struct{ *testing.M }
 
-func (m heedful) Run() int {
+func (m withSignals) Run() int {
 	for _, each := range []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGTSTP} {
 		if signal.Ignored(each) {
 			signal.Notify(make(chan os.Signal, 1), each)

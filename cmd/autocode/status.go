@@ -14,7 +14,7 @@ func statusCommand() command {
 		declare: func(flags *pflag.FlagSet) action {
 			which := declareRun(flags)
 			return func(ctx context.Context, a *app, _ []string) error {
-				run, err := which.open(a.quiet())
+				run, err := which.open(a.quietHost())
 				if err != nil {
 					return err
 				}

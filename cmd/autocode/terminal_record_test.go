@@ -8,7 +8,7 @@ import (
 )
 
 // shell opens an interactive bash, which has job control, and types a line at its first prompt.
-func (d *desk) shell(line string) *console {
+func (d *userProject) shell(line string) *console {
 	d.t.Helper()
 	d.env = append(d.env, "PS1=outer> ")
 	c := d.open("bash", "--noprofile", "--norc", "-i")
@@ -30,7 +30,7 @@ done`
 
 func TestTerminalRecordLeavesSignalsToTheCommand(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newUserProject(t)
 	d.write("agent.sh", listeningAgent)
 	c := d.open("autocode", "record", "--check", "true", "--", "bash", "../agent.sh")
 	c.answer(`listening`, ctrlC)
@@ -52,7 +52,7 @@ func TestTerminalRecordLeavesSignalsToTheCommand(t *testing.T) {
 
 func TestTerminalRecordKeepsWhatAnInterruptedCommandDid(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newUserProject(t)
 	c := d.open("autocode", "record", "--name", "run", "--", "sh", "-c", "echo half > work; exec cat")
 	c.answer(`build#1`, "echoed\r")
 	c.answer(`(?s)echoed.*echoed`, ctrlC)
@@ -72,7 +72,7 @@ func TestTerminalRecordStopsAndContinuesAsOneJob(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			c := newDesk(t).shell("autocode record -- " + job.command)
+			c := newUserProject(t).shell("autocode record -- " + job.command)
 			c.answer(`ready0`, job.keys)
 			c.answer(`(?s)Stopped.*outer> `, "fg\r")
 			c.answer(`autocode record`, "again\r")
@@ -84,7 +84,7 @@ func TestTerminalRecordStopsAndContinuesAsOneJob(t *testing.T) {
 
 func TestTerminalRecordCapturesAChangingTree(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newUserProject(t)
 	d.run("autocode", "record", "--name", "run", "--", "sh", "-c", `
 		echo passing > file
 		for try in $(seq 600); do

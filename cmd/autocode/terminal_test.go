@@ -14,31 +14,31 @@ import (
 	"github.com/creack/pty"
 )
 
-// A desk is a project folder and the environment of somebody who works in it.
-type desk struct {
+// A userProject is a project folder and the environment of somebody who works in it.
+type userProject struct {
 	t    *testing.T
 	root string
 	env  []string
 }
 
-func newDesk(t *testing.T) *desk {
+func newUserProject(t *testing.T) *userProject {
 	t.Helper()
 	root := t.TempDir()
 	env, err := testEnv(root)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &desk{t, root, append(env, "TERM=xterm", "TMPDIR="+t.TempDir())}
+	return &userProject{t, root, append(env, "TERM=xterm", "TMPDIR="+t.TempDir())}
 }
 
-func (d *desk) write(path, text string) {
+func (d *userProject) write(path, text string) {
 	d.t.Helper()
 	if err := os.WriteFile(filepath.Join(d.root, path), []byte(text), 0o666); err != nil {
 		d.t.Fatal(err)
 	}
 }
 
-func (d *desk) command(argv ...string) *exec.Cmd {
+func (d *userProject) command(argv ...string) *exec.Cmd {
 	d.t.Helper()
 	if _, err := exec.LookPath(argv[0]); err != nil {
 		d.t.Skipf("%s is not installed", argv[0])
@@ -49,7 +49,7 @@ func (d *desk) command(argv ...string) *exec.Cmd {
 }
 
 // run runs a command that must succeed, with no terminal, and returns all that it printed.
-func (d *desk) run(argv ...string) string {
+func (d *userProject) run(argv ...string) string {
 	d.t.Helper()
 	output, err := d.command(argv...).CombinedOutput()
 	if err != nil {
@@ -72,7 +72,7 @@ type console struct {
 // consolePatience only ends a test that has hung.
 const consolePatience = 2 * time.Minute
 
-func (d *desk) open(argv ...string) *console {
+func (d *userProject) open(argv ...string) *console {
 	d.t.Helper()
 	c := &console{t: d.t, command: d.command(argv...), output: make(chan []byte)}
 	var err error
@@ -161,7 +161,7 @@ const (
 
 func TestTerminalAsksInPlace(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newUserProject(t)
 	d.write("agent/draft_plan#1.json", `{"questions":[{"id":"Q1","text":"Which word?"}],"plan":null}`)
 	c := d.open("autocode", "run", "Say the word", "--workflow", "build")
 	c.answer(`(?s)Which word\?.*answer to Q1`, "the right one\r")
@@ -179,7 +179,7 @@ func TestTerminalAsksInPlace(t *testing.T) {
 
 func TestTerminalStatusLineAndInterrupt(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newUserProject(t)
 	d.env = append(d.env, "NO_COLOR=1")
 	d.write("agent/build.sh", `tool 'echo thinking'; echo '{"type":"usage","input_tokens":700,"output_tokens":77}'; sleep 600`)
 	c := d.open("autocode", "run", "Say the word", "--workflow", "direct")
@@ -193,7 +193,7 @@ func TestTerminalStatusLineAndInterrupt(t *testing.T) {
 
 func TestTerminalReplayAsksOnce(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newUserProject(t)
 	d.run("autocode", "run", "Say the word", "--workflow", "direct", "--name", "run", "--check", "grep -qx right word.txt")
 	replay := []string{"autocode", "replay", ".autocode/runs/run", "--into", "../again/.autocode/runs/replay"}
 
@@ -214,13 +214,14 @@ func TestTerminalReplayAsksOnce(t *testing.T) {
 
 func TestTerminalDebuggerPrompt(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newUserProject(t)
 	d.run("autocode", "run", "Say the word", "--workflow", "direct", "--name", "run", "--check", "grep -qx right word.txt")
 	c := d.open("autocode", "debug", ".autocode/runs/run")
 	workspace := strings.TrimSpace(strings.TrimPrefix(c.expect(`Workspace: .*\n`), "Workspace:"))
 	c.answer(`\(autocode 1\) `, "step\r")
 	c.answer(`\(autocode 2\) `, arrowUp+"\r")
-	c.answer(`\(autocode 3\) `, "go\t e\t\r")
+	c.answer(`\(autocode 3\) `, "back\t")
+	c.answer(`back  backi\r\n`, "\x15go\t e\t\r")
 	c.answer(`\(autocode 7\) `, "quit")
 	c.expect(`quit`)
 	// Between two commands, the key arrives as a signal.

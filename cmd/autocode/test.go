@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,10 +23,11 @@ func testCommand() command {
 		details: "It tests the recorded source under today's toolchain and controller. It exits 3\n" +
 			"if a recording is refused, and 1 if there is none.",
 		example: "autocode test recordings --junit report.xml --shard 1/4 --yes",
+		replays: true,
 		declare: func(flags *pflag.FlagSet) action {
 			suite := engine.Suite{Jobs: runtime.GOMAXPROCS(0)}
 			junit := flags.String("junit", "", "write a JUnit report to `FILE`")
-			parsed(flags, "jobs", "replay `N` at once (default: the number of CPUs)", wholeFrom(1), into(&suite.Jobs))
+			parsedFlag(flags, "jobs", "replay `N` at once (default: the number of CPUs)", parseAtLeast(1), storeIn(&suite.Jobs))
 			flags.Func("shard", "replay only part `I/N`; I counts from 1", func(text string) error {
 				shard, shards, _ := strings.Cut(text, "/")
 				suite.Shard, _ = strconv.Atoi(shard)
@@ -40,7 +40,7 @@ func testCommand() command {
 			supplies := declareSupplies(flags)
 			return func(ctx context.Context, a *app, args []string) error {
 				suite.Paths, suite.Supplies, suite.Confirm = args, supplies.Supplies, a.confirm(ctx, supplies.yes)
-				suite.Tested = func(result engine.TestResult) { printTest(a.story(), result) }
+				suite.Tested = func(result engine.TestResult) { printTest(a.progressOut(), result) }
 				results, err := engine.Test(ctx, suite, engine.Host{})
 				if err != nil {
 					return err
@@ -101,19 +101,23 @@ func (a *app) concludeTests(results []engine.TestResult, junit string, simulated
 		Simulated bool       `json:"simulated"`
 		Results   []testJSON `json:"results"`
 	}{passed, len(refusals), len(failures), simulated, all}, func(out *term.Stream) {
-		out.Printf("%d reproduced, %d refused, %s\n", passed, len(refusals), counted(len(failures), "error"))
+		out.Printf("%d reproduced, %d refused, %s\n", passed, len(refusals), plural(len(failures), "error"))
 		if simulated {
 			out.Printf("These were simulations: no check ran.\n")
 		}
 	})
 	if junit != "" {
-		if err := writeJUnit(junit, results, simulated); err != nil {
+		if err := writeJUnit(junit, results, simulated); err != nil && passed == len(results) {
 			return fmt.Errorf("write the JUnit report: %w", err)
+		} else if err != nil {
+			a.warn("write the JUnit report: " + err.Error()) // The exit status is for the recordings that did not pass.
 		}
 	}
-	switch first := cmp.Or(append(refusals, failures...)...); {
-	case a.json || first == nil:
-		return first
+	switch {
+	case passed == len(results):
+		return nil
+	case a.json:
+		return append(refusals, failures...)[0]
 	case len(refusals) > 0:
 		return exitRefused
 	}

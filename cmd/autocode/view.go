@@ -27,8 +27,8 @@ func (a *app) answerView(out *term.Stream, dir string, view engine.View, request
 		if !requestShown {
 			printRequest(out, view)
 		}
-		printStanding(out, nearby(dir), view)
-		printNext(out, nearby(dir), view)
+		printStanding(out, shortPath(dir), view)
+		printNext(out, shortPath(dir), view)
 	})
 }
 
@@ -75,7 +75,7 @@ func printStanding(out *term.Stream, dir string, view engine.View) {
 		out.Printf("\n%s\n", term.Block("", view.Result))
 	}
 	for _, finding := range view.Findings {
-		out.Printf("\n%s (%s)\n%s\n", finding.ID, weight(finding.Blocking), term.Block("  ", finding.Text))
+		out.Printf("\n%s (%s)\n%s\n", finding.ID, severity(finding.Blocking), term.Block("  ", finding.Text))
 	}
 	if view.Refusal != nil {
 		out.Printf("\n")
@@ -83,7 +83,7 @@ func printStanding(out *term.Stream, dir string, view engine.View) {
 	}
 }
 
-func weight(blocking bool) string {
+func severity(blocking bool) string {
 	if blocking {
 		return "blocking"
 	}
@@ -99,7 +99,7 @@ func printRequest(out *term.Stream, view engine.View) {
 	case events.RequestApprovePlan:
 		printPlan(out, view.Plan, view.Workflow)
 		for _, concern := range needs.Concerns {
-			out.Printf("%s\n%s\n", out.Paint(term.Yellow, term.Safe("Open concern ("+weight(concern.Blocking)+")")), term.Block("  ", concern.Text))
+			out.Printf("%s\n%s\n", out.Paint(term.Yellow, term.Safe("Open concern ("+severity(concern.Blocking)+")")), term.Block("  ", concern.Text))
 		}
 		if needs.Milestone != view.Plan.Milestones[0].ID {
 			out.Printf("The next milestone is %s.\n", needs.Milestone)

@@ -133,8 +133,8 @@ type pool struct {
 func newPool(size int) *pool { return &pool{index: map[block]int{}, size: size, left: size} }
 
 // allow begins a step that has so many of the shares that remain. Rationing starts when half the page is spent.
-func (p *pool) allow(shares, of int) {
-	p.allowed = min(maxStep, max(p.left-p.size/2, p.left/of*shares))
+func (p *pool) allow(spaceShares, of int) {
+	p.allowed = min(maxStep, max(p.left-p.size/2, p.left/of*spaceShares))
 }
 
 // room is the size of a body, if so many are to fit in half of what the step has left.

@@ -24,7 +24,7 @@ func (r *reader) event() {
 	case *events.DispatchFinished:
 		r.step.Title = "finished"
 		r.badge(string(data.Outcome), toneOf(data.Outcome == events.OutcomeOK))
-		r.say("Why", data.Reason)
+		r.addProse("Why", data.Reason)
 		r.report(data)
 		r.ended(data.Usage, waited)
 	case *events.DispatchAbandoned:
@@ -36,7 +36,7 @@ func (r *reader) event() {
 		r.took(waited)
 		r.badge(r.verdict(data.Verdict))
 		if data.Unproven {
-			r.say("Unproven", "The replay put back files that these checks neither saw nor wrote.")
+			r.addProse("Unproven", "The replay put back files that these checks neither saw nor wrote.")
 		}
 		r.checks("Checks", data.Results)
 		r.changesIfAny("Written by the checks")
@@ -64,7 +64,7 @@ func (r *reader) created(run *events.RunCreated) {
 	r.step.Title = "run created"
 	r.fact("Workdir", run.Workdir)
 	r.fact("System", run.System)
-	r.say("Brief", run.Brief)
+	r.addProse("Brief", run.Brief)
 	var roles []block
 	for _, role := range events.Roles() {
 		if given, ok := run.Roles[role]; ok {
@@ -73,7 +73,7 @@ func (r *reader) created(run *events.RunCreated) {
 	}
 	r.list("Roles", roles...)
 	r.list("Policy", r.json(run.Policy))
-	r.say("Left out of the source", strings.Join(run.LeftOut, "\n"))
+	r.addProse("Left out of the source", strings.Join(run.LeftOut, "\n"))
 }
 
 func setting(role events.Role, given events.Setting) block {
@@ -94,7 +94,7 @@ func (r *reader) started(start *events.DispatchStarted, onwards []events.Event) 
 		r.took(onwards[1].At.Sub(onwards[0].At))
 	} else {
 		r.badge("no end", wary)
-		r.say("No end", "The journal holds no end of this dispatch. It was still running, or the run crashed or was refused.")
+		r.addProse("No end", "The journal holds no end of this dispatch. It was still running, or the run crashed or was refused.")
 	}
 	if !start.Prompt.IsZero() {
 		r.list("Prompt", block{Kind: code, body: r.payload(start.Prompt, r.pool.room(1))})

@@ -46,7 +46,7 @@ type header struct {
 // New verifies a history and reads what the page shows of it. Damage is an error. Events that are whole,
 // but that the controller or their own evidence contradicts, give a page that shows the refusal.
 func New(ctx context.Context, history *engine.History, observer engine.Observer) (*Page, error) {
-	return within(ctx, history, observer, limits{bytes: 16 << 20, steps: 20_000})
+	return within(ctx, history, observer, limits{bytes: 16 << 20, steps: 20_000, reading: 512 << 20})
 }
 
 func within(ctx context.Context, history *engine.History, observer engine.Observer, most limits) (*Page, error) {
@@ -63,8 +63,11 @@ func within(ctx context.Context, history *engine.History, observer engine.Observ
 	if mismatch != nil {
 		view.Status, view.Needs, view.Checks, view.Refusal = engine.StatusReplayRefused, nil, nil, mismatch
 	}
-	r := &reader{history: history, view: view, mismatch: mismatch, pool: newPool(most.bytes)}
-	steps, err := r.steps(ctx, most.steps)
+	r := &reader{
+		ctx: ctx, history: history, view: view, mismatch: mismatch,
+		pool: newPool(most.bytes), budget: budget{left: most.reading, read: map[events.Ref]bool{}},
+	}
+	steps, err := r.steps(most.steps)
 	if err != nil {
 		return nil, err
 	}

@@ -47,7 +47,7 @@ func told(t *testing.T, page *Page, at text) (all string) {
 }
 
 func TestEachStepTellsItsOwnStory(t *testing.T) {
-	page := demoPage(t, limits{1 << 20, 100})
+	page := demoPage(t, limits{1 << 20, 100, 1 << 30})
 	for at, wanted := range map[text][]string{
 		"overview":  {"Brief |", "Plan |", "Criteria | C1", "Last checks | recorded PASS go test", "All changes |  top.go"},
 		"8":         {"Plan |", "Milestones | M1"},
@@ -67,7 +67,7 @@ func TestEachStepTellsItsOwnStory(t *testing.T) {
 }
 
 func TestASmallPageSaysWhatItCutAndKeepsTheLateSteps(t *testing.T) {
-	whole, page := demoPage(t, limits{1 << 20, 100}), demoPage(t, limits{4 << 10, 100})
+	whole, page := demoPage(t, limits{1 << 20, 100, 1 << 30}), demoPage(t, limits{4 << 10, 100, 1 << 30})
 	size := func(p *Page) int {
 		encoded, _ := json.Marshal(p.blocks)
 		return len(encoded)
@@ -85,8 +85,21 @@ func TestASmallPageSaysWhatItCutAndKeepsTheLateSteps(t *testing.T) {
 	}
 }
 
+func TestASpentBudgetSaysWhatWasNotRead(t *testing.T) {
+	page := demoPage(t, limits{1 << 20, 100, 1})
+	for at, want := range map[text]string{
+		"build#1.3": "the changes  autocode journal diff SOURCE build#1.2 build#1.3",
+		"build#1.6": "No file changed.",
+		"11":        "--- FAIL: TestTop", // A first reading is free.
+	} {
+		if got := told(t, page, at); !strings.Contains(got, want) {
+			t.Errorf("step %s lacks %q:\n%s", at, want, got)
+		}
+	}
+}
+
 func TestTooManyStepsLoseTheirMiddle(t *testing.T) {
-	page := demoPage(t, limits{1 << 20, 4})
+	page := demoPage(t, limits{1 << 20, 4, 1 << 30})
 	var got []string
 	for _, s := range page.steps {
 		got = append(got, fmt.Sprint(s.At, " ", s.Skipped, " ", s.Phase))

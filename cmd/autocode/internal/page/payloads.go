@@ -1,18 +1,24 @@
 package page
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"sort"
 	"time"
 
+	"github.com/autocode/autocode/cmd/autocode/internal/term"
 	"github.com/autocode/autocode/engine"
 	"github.com/autocode/autocode/events"
 )
 
-func (r *reader) fail(err error) { r.err = cmp.Or(r.err, err) }
+// fail keeps the first failure to read. The later ones only follow from it.
+func (r *reader) fail(err error) {
+	if r.err == nil {
+		r.err = err
+	}
+}
 
 func (r *reader) add(s section, err error) {
 	if r.fail(err); len(s.Blocks) > 0 {
@@ -44,14 +50,21 @@ func (r *reader) payload(ref events.Ref, limit int) body {
 	if ref.IsZero() {
 		return body{}
 	}
+	if !r.budget.affords(ref) {
+		return body{Cut: term.Size(ref.Size)}
+	}
 	content, err := r.history.Payload(ref)
 	if r.fail(err); err != nil {
 		return body{}
 	}
 	defer content.Close()
 	kept := ends(limit)
-	_, err = io.Copy(kept, content)
-	r.fail(err)
+	for err == nil && r.ctx.Err() == nil {
+		_, err = io.CopyN(kept, content, 1<<20)
+	}
+	if !errors.Is(err, io.EOF) {
+		r.fail(errors.Join(err, r.ctx.Err()))
+	}
 	return kept.body()
 }
 
@@ -62,14 +75,25 @@ func (r *reader) changesIfAny(title string) {
 }
 
 func (r *reader) changes(title string, since engine.Point) {
-	changes, err := r.history.Changes(since, r.point)
-	r.fail(err)
-	if r.step.Files = len(changes); len(changes) == 0 {
-		r.say(title, "No file changed.")
+	rest := fmt.Sprintf("autocode journal diff SOURCE %s %s", since, r.point)
+	if r.budget.left <= 0 && since.Source != r.point.Source {
+		r.add(r.pool.section(title, rest, 1, func(int) (block, error) { return block{Kind: gap, body: body{Cut: "the changes"}}, nil }))
 		return
 	}
-	rest := fmt.Sprintf("autocode journal diff SOURCE %s %s", since, r.point)
+	changes, err := r.history.Changes(since, r.point)
+	r.fail(err)
+	for _, change := range changes {
+		r.budget.left -= int64(256 + len(change.Path))
+	}
+	if r.step.Files = len(changes); len(changes) == 0 {
+		r.addProse(title, "No file changed.")
+		return
+	}
 	r.add(r.pool.section(title, rest, len(changes), func(n int) (block, error) {
+		if !r.budget.affords(previewed(changes[n])...) {
+			return block{Kind: diff, Label: text(changes[n].Path), body: body{Cut: "the content"}}, nil
+		}
+		r.budget.left -= 1 << 10 // A patch is work even if its files are empty.
 		// A patch's end has no line numbers without its middle, so only its start is kept.
 		patch := &excerpt{first: r.pool.room(min(len(changes)-n, 8))}
 		stat, err := r.history.Preview(patch, changes[n])
@@ -77,8 +101,16 @@ func (r *reader) changes(title string, since engine.Point) {
 		if stat.Binary {
 			b.Note, b.Cut = "", "the content"
 		}
-		return b, err
+		return b, errors.Join(err, r.ctx.Err())
 	}))
+}
+
+// previewed lists the payloads that the preview of a change reads. It only names a file of more than 4 MiB.
+func previewed(change engine.Change) []events.Ref {
+	if max(change.Old.Ref.Size, change.New.Ref.Size) > 4<<20 {
+		return nil
+	}
+	return []events.Ref{change.Old.Ref, change.New.Ref}
 }
 
 // verdict never says a bare PASS, and gives the colour of success only to one that this run earned.

@@ -17,8 +17,8 @@ func (r *reader) item(tag string, colour tone, words string) block {
 	return block{Kind: prose, Tone: colour, Tag: text(tag), body: clip(words, r.pool.room(1))}
 }
 
-// say adds a section of one paragraph, unless there is nothing to say.
-func (r *reader) say(title, words string) {
+// addProse adds a section of one paragraph, unless there is nothing to say.
+func (r *reader) addProse(title, words string) {
 	if words != "" {
 		r.list(title, r.item("", plain, words))
 	}
@@ -58,16 +58,16 @@ func (r *reader) report(end *events.DispatchFinished) {
 		r.fact("Small task", report.Small)
 		r.list("Report", r.item(string(report.Workflow), plain, report.Reason))
 	case *events.DiagnosisReport:
-		r.say("Diagnosis", report.Diagnosis)
+		r.addProse("Diagnosis", report.Diagnosis)
 	case *events.PlanReport:
 		r.questions(report.Questions)
 		r.plan(report.Plan)
 	case *events.PlanReviewReport:
 		if r.concerns(report.Concerns); len(report.Concerns) == 0 {
-			r.say("Concerns", "None.")
+			r.addProse("Concerns", "None.")
 		}
 	case *events.BuildReport:
-		r.say("Report", report.Summary)
+		r.addProse("Report", report.Summary)
 	case *events.WorkReviewReport:
 		r.list("Criteria, as the reviewer judged them", each(report.Criteria, func(c events.Judgement) block {
 			if c.Met {
@@ -76,13 +76,13 @@ func (r *reader) report(end *events.DispatchFinished) {
 			return r.item(c.ID+" unmet", bad, c.Evidence)
 		})...)
 		r.list("Findings", r.findings(report.Findings)...)
-		r.say("Resolved", strings.Join(report.Resolved, ", "))
+		r.addProse("Resolved", strings.Join(report.Resolved, ", "))
 		r.list("Commands cited", each(report.Commands, func(command string) block { return r.code("", command) })...)
 	case *events.ChangeReviewReport:
-		r.say("Report", report.Summary)
+		r.addProse("Report", report.Summary)
 		r.list("Findings", r.findings(report.Findings)...)
 	case *events.AnswerReport:
-		r.say("Answer", report.Answer)
+		r.addProse("Answer", report.Answer)
 	}
 }
 
@@ -90,7 +90,7 @@ func (r *reader) plan(plan *events.Plan) {
 	if plan == nil {
 		return
 	}
-	r.say("Plan", plan.Summary)
+	r.addProse("Plan", plan.Summary)
 	r.list("Milestones", each(plan.Milestones, func(m events.Milestone) block {
 		return r.item(m.ID, plain, fmt.Sprintf("%s (%s)", m.Objective, strings.Join(m.Criteria, ", ")))
 	})...)
@@ -140,7 +140,7 @@ var decisions = map[events.DecisionKind]text{
 func (r *reader) decision(made *events.DecisionMade) {
 	r.step.Title = decisions[made.Kind]
 	r.badge("decision", plain)
-	r.say("The person said", made.Text)
+	r.addProse("The person said", made.Text)
 	asked := cmp.Or(made.Request, &events.PublicRequest{})
 	r.fact("Milestone", asked.Milestone)
 	r.fact("Paused by", asked.Pause)
@@ -165,7 +165,7 @@ func (r *reader) needs(needs *engine.Needs) {
 	if needs == nil {
 		return
 	}
-	r.say("Where the run stands", waits[needs.Kind]+needs.Reason)
+	r.addProse("Where the run stands", waits[needs.Kind]+needs.Reason)
 	r.questions(needs.Questions)
 	r.concerns(needs.Concerns)
 	if needs.Criterion != nil {

@@ -1,7 +1,6 @@
 package page
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,8 +12,11 @@ import (
 	"github.com/autocode/autocode/refusal"
 )
 
-// limits bound a page: the bytes of its blocks, and the number of its steps.
-type limits struct{ bytes, steps int }
+// limits bound a page: the bytes of its blocks, the number of its steps, and the bytes of its reading [budget].
+type limits struct {
+	bytes, steps int
+	reading      int64
+}
 
 // A step is a point of the timeline, or the overview that comes before them.
 type step struct {
@@ -48,13 +50,15 @@ type fact struct {
 
 // A reader makes the steps of one history, in order.
 type reader struct {
+	ctx     context.Context
 	history *engine.History
 	view    engine.View
 	// mismatch is why the history does not verify. A run that ends with replay.refused does verify.
-	mismatch *refusal.Refusal
-	pool     *pool
-	timeline []engine.Point
-	talk     transcript
+	mismatch       *refusal.Refusal
+	pool           *pool
+	budget         budget
+	timeline       []engine.Point
+	lastTranscript transcript
 	// moves counts those that the controller has made. Once it rejects an event, it sees no more.
 	moves    int
 	rejected bool
@@ -65,15 +69,15 @@ type reader struct {
 	err   error
 }
 
-// shares weighs a point's claim on the page. An event has more to show than a tool step.
-func shares(point engine.Point) int {
+// spaceShares weighs a point's claim on the page. An event has more to show than a tool step.
+func spaceShares(point engine.Point) int {
 	if point.Tool > 0 {
 		return 1
 	}
 	return 8
 }
 
-func (r *reader) steps(ctx context.Context, most int) (steps []step, err error) {
+func (r *reader) steps(most int) (steps []step, err error) {
 	if r.timeline, err = r.history.Timeline(); err != nil {
 		return nil, err
 	}
@@ -87,16 +91,16 @@ func (r *reader) steps(ctx context.Context, most int) (steps []step, err error) 
 
 	claims := 0
 	for _, point := range shown {
-		claims += shares(point)
+		claims += spaceShares(point)
 	}
 	control := controller.New()
 	for n, point := range shown {
-		if err := cmp.Or(r.err, ctx.Err()); err != nil {
-			return nil, err
+		if r.fail(r.ctx.Err()); r.err != nil {
+			return nil, r.err
 		}
 		r.fold(control, point.Seq)
-		r.pool.allow(shares(point), claims)
-		claims -= shares(point)
+		r.pool.allow(spaceShares(point), claims)
+		claims -= spaceShares(point)
 		r.point, r.step = point, step{At: text(point.String()), Dispatch: text(point.Dispatch), Phase: control.State().Phase}
 		if n == most/2 {
 			r.step.Skipped = skipped
@@ -129,8 +133,8 @@ func (r *reader) fold(control *controller.Controller, seq int) {
 func (r *reader) simulated() bool { return r.view.Origin == events.OriginRecorded }
 
 func (r *reader) fact(name string, value any) {
-	if said := fmt.Sprint(value); said != "" {
-		r.step.Facts = append(r.step.Facts, fact{name, text(said)})
+	if printed := fmt.Sprint(value); printed != "" {
+		r.step.Facts = append(r.step.Facts, fact{name, text(printed)})
 	}
 }
 
@@ -173,14 +177,14 @@ func (r *reader) overview(skipped int) {
 	}
 	r.refusal(view.Refusal)
 	if skipped > 0 {
-		r.say("A long run", fmt.Sprintf("This page leaves out %s steps in the middle. `autocode journal log SOURCE` lists them.", grouped(skipped)))
+		r.addProse("A long run", fmt.Sprintf("This page leaves out %s steps in the middle. `autocode journal log SOURCE` lists them.", grouped(skipped)))
 	}
 	r.needs(view.Needs)
 	r.point = r.timeline[0]
-	r.say("Brief", view.Brief)
+	r.addProse("Brief", view.Brief)
 	// These parts belong to no one event.
 	r.point = engine.Point{Source: end.Source}
-	r.say("Result", view.Result)
+	r.addProse("Result", view.Result)
 	r.list("Open findings", r.findings(view.Findings)...)
 	var results []block
 	for _, result := range view.Checks {

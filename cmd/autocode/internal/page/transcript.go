@@ -21,30 +21,34 @@ const maxEntries = 50_000
 // transcript reads that of the point's dispatch, once for all of its points.
 func (r *reader) transcript() transcript {
 	ref := r.parts().Transcript
-	if r.talk.ref == ref && r.talk.dispatch == r.point.Dispatch {
-		return r.talk
+	if r.lastTranscript.ref == ref && r.lastTranscript.dispatch == r.point.Dispatch {
+		return r.lastTranscript
+	}
+	if !r.budget.affords(ref) {
+		r.lastTranscript = transcript{ref: ref, dispatch: r.point.Dispatch, entries: []block{{Kind: gap, body: body{Cut: "the transcript"}}}}
+		return r.lastTranscript
 	}
 	count, calls := 0, 0
-	r.fail(r.history.Transcript(ref, func(events.Entry) error { count++; return nil }))
+	r.fail(r.history.Transcript(ref, func(events.Entry) error { count++; return r.ctx.Err() }))
 	room := min(maxBody/2, max(minBody, r.pool.left/2/max(count, len(r.timeline))))
-	r.talk = transcript{ref: ref, dispatch: r.point.Dispatch, calls: map[int][]block{}}
+	r.lastTranscript = transcript{ref: ref, dispatch: r.point.Dispatch, calls: map[int][]block{}}
 	r.fail(r.history.Transcript(ref, func(entry events.Entry) error {
-		if len(r.talk.entries) >= maxEntries {
-			return nil
+		if len(r.lastTranscript.entries) >= maxEntries {
+			return r.ctx.Err()
 		}
 		count--
 		b := entryBlocks(entry, room)
-		r.talk.entries = append(r.talk.entries, b...)
+		r.lastTranscript.entries = append(r.lastTranscript.entries, b...)
 		if entry.Kind == events.EntryTool {
 			calls++
-			r.talk.calls[calls] = b
+			r.lastTranscript.calls[calls] = b
 		}
-		return nil
+		return r.ctx.Err()
 	}))
 	if count > 0 {
-		r.talk.entries = append(r.talk.entries, missing(count))
+		r.lastTranscript.entries = append(r.lastTranscript.entries, missing(count))
 	}
-	return r.talk
+	return r.lastTranscript
 }
 
 func entryBlocks(entry events.Entry, room int) []block {

@@ -35,29 +35,33 @@ func (t *Terminal) Ask(ctx context.Context, question Safe) (string, error) {
 
 // ReadLine reads a line of standard input and nothing past it, which a command that runs later may want.
 func (t *Terminal) ReadLine(ctx context.Context) (string, error) {
-	type result struct {
-		line []byte
-		err  error
-	}
-	read := make(chan result, 1)
-	go func() {
+	return untilDone(ctx, func() (string, error) {
 		var line []byte
-		next := make([]byte, 1)
-		for {
+		for next := make([]byte, 1); ; line = append(line, next[0]) {
 			_, err := io.ReadFull(t.in, next)
 			if err != nil && len(line) == 0 {
-				read <- result{nil, err}
-				return
+				return "", err
 			} else if err != nil || next[0] == '\n' {
-				read <- result{line, nil}
-				return
+				return string(line), nil
 			}
-			line = append(line, next[0])
 		}
+	})
+}
+
+// untilDone waits for a read of standard input, or for the context. Such a read cannot be cancelled, so it is left behind.
+func untilDone(ctx context.Context, read func() (string, error)) (string, error) {
+	type result struct {
+		line string
+		err  error
+	}
+	done := make(chan result, 1)
+	go func() {
+		line, err := read()
+		done <- result{line, err}
 	}()
 	select {
-	case got := <-read:
-		return string(got.line), got.err
+	case got := <-done:
+		return got.line, got.err
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}

@@ -2,13 +2,13 @@ package term
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"io"
 	"os"
 	"reflect"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"unicode/utf8"
 
 	xterm "golang.org/x/term"
@@ -38,27 +38,38 @@ func New(in, out, err *os.File) *Terminal {
 
 // Stream is standard output or standard error.
 type Stream struct {
-	owner                     *Terminal
-	file                      *os.File
+	owner *Terminal
+	file  *os.File
+	// A capable terminal obeys escape sequences.
 	terminal, capable, colour bool
-	failure                   error
+	failure                   atomic.Pointer[error]
 }
 
-// Write passes exact bytes on.
+// Write passes exact bytes on. Once it has failed it writes no more, and keeps returning [Stream.Failure].
 func (s *Stream) Write(data []byte) (int, error) {
+	if err := s.Failure(); err != nil {
+		return 0, err
+	}
 	s.owner.mutex.Lock()
-	defer s.owner.mutex.Unlock()
 	s.owner.eraseStatus()
+	if s.terminal {
+		defer s.owner.mutex.Unlock()
+	} else {
+		s.owner.mutex.Unlock() // A pipe that nobody reads must not hold up the other stream.
+	}
 	n, err := s.file.Write(data)
-	s.failure = cmp.Or(s.failure, err)
-	return n, err
+	if err != nil {
+		s.failure.CompareAndSwap(nil, &err)
+	}
+	return n, s.Failure()
 }
 
 // Failure is the first error in writing, which Printf does not return.
 func (s *Stream) Failure() error {
-	s.owner.mutex.Lock()
-	defer s.owner.mutex.Unlock()
-	return s.failure
+	if err := s.failure.Load(); err != nil {
+		return *err
+	}
+	return nil
 }
 
 // IsTerminal reports whether a person is likely to be looking.

@@ -13,7 +13,7 @@ import (
 
 // scenarioCommands are the testscript commands with which scenarios decide, replay and tamper.
 var scenarioCommands = map[string]func(*testscript.TestScript, bool, []string){
-	"decide": decideWithToken, "paste": pasteNextCommand, "reproduces": reproducesSource, "refuses": refusesSource,
+	"decide": decideWithToken, "paste": pasteNextCommand, "reproduces": reproducesHistory, "refuses": refusesHistory,
 	"fingerprint": fingerprintFolder, "forge": forgeRecording, "damage": damagePack,
 }
 
@@ -54,8 +54,8 @@ func replayAnew(ts *testscript.TestScript, status string, args []string) {
 	exits(ts, false, append([]string{status, "autocode", "replay", "--json"}, args...))
 }
 
-// reproducesSource is `reproduces SOURCE FLAG...`: the source verifies, and a replay ends as it did. The replay's output stays.
-func reproducesSource(ts *testscript.TestScript, negated bool, args []string) {
+// reproducesHistory is `reproduces SOURCE FLAG...`: the history verifies, and a replay ends as it did. The replay's output stays.
+func reproducesHistory(ts *testscript.TestScript, negated bool, args []string) {
 	if negated || len(args) < 1 {
 		ts.Fatalf("usage: reproduces SOURCE FLAG...")
 	}
@@ -68,8 +68,8 @@ func reproducesSource(ts *testscript.TestScript, negated bool, args []string) {
 	field(ts, false, []string{"stdout", "view.status", status})
 }
 
-// refusesSource is `refuses REASON SOURCE FLAG...`: a replay or an export is refused for that reason.
-func refusesSource(ts *testscript.TestScript, negated bool, args []string) {
+// refusesHistory is `refuses REASON SOURCE FLAG...`: a replay or an export is refused for that reason.
+func refusesHistory(ts *testscript.TestScript, negated bool, args []string) {
 	if negated || len(args) < 2 {
 		ts.Fatalf("usage: refuses REASON SOURCE FLAG...")
 	}

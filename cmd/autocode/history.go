@@ -15,7 +15,7 @@ func (a *app) withHistory(ctx context.Context, path string, use func(*engine.His
 	}
 	defer history.Close()
 	if !history.IsRun() {
-		if err := history.VerifyPayloads(ctx, a.quiet().Observer); err != nil {
+		if err := history.VerifyPayloads(ctx, a.quietHost().Observer); err != nil {
 			return err
 		}
 		a.Status(nil)

@@ -11,19 +11,19 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-const replayRules = 18
+const replayGuarantees = 18
 
-// TestRules runs the scenarios of the replay rules, which docs/replay.md lists. A scenario's name starts with its rule's number.
-func TestRules(t *testing.T) {
-	for rule := 1; rule <= replayRules; rule++ {
-		if found, _ := filepath.Glob(fmt.Sprintf("testdata/rules/%02d_*.txtar", rule)); len(found) == 0 {
-			t.Errorf("rule %d has no scenario", rule)
+// TestGuarantees runs the scenarios of what a replay guarantees, which docs/replay.md lists. A scenario's name starts with its guarantee's number.
+func TestGuarantees(t *testing.T) {
+	for guarantee := 1; guarantee <= replayGuarantees; guarantee++ {
+		if found, _ := filepath.Glob(fmt.Sprintf("testdata/guarantees/%02d_*.txtar", guarantee)); len(found) == 0 {
+			t.Errorf("guarantee %d has no scenario", guarantee)
 		}
 	}
-	testscript.Run(t, scriptParams("testdata/rules"))
+	testscript.Run(t, scriptParams("testdata/guarantees"))
 }
 
-// TestNoCodeOfAReplayUsesTheNetwork holds the part of rule 1 that no scenario can see: a replay opens no connection.
+// TestNoCodeOfAReplayUsesTheNetwork holds the part of guarantee 1 that no scenario can see: a replay opens no connection.
 func TestNoCodeOfAReplayUsesTheNetwork(t *testing.T) {
 	// Live runs name HTTP statuses and take marks on a Unix socket, and tests have a scripted model.
 	exempt := []string{"engine/internal/provider", "engine/internal/steps", "engine/internal/modeltest"}
