@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strings"
 
 	"github.com/autocode/autocode/events"
 )
@@ -23,14 +22,11 @@ func PristineCommit(ctx context.Context, dir string, store Store, source events.
 	if err != nil {
 		return nil, err
 	}
-	head, err := output(unfiltered(ctx, dir, "rev-parse", "--quiet", "--verify", "HEAD^{commit}"))
-	if absent(err) {
-		return nil, nil
+	head, err := Head(ctx, dir)
+	if err != nil || head == "" {
+		return nil, err
 	}
-	var commit []byte
-	if err == nil {
-		commit, err = output(unfiltered(ctx, dir, "cat-file", "commit", strings.TrimSpace(string(head))))
-	}
+	commit, err := output(unfiltered(ctx, dir, "cat-file", "commit", string(head)))
 	if err != nil {
 		return nil, fmt.Errorf("read HEAD in %s: %w", dir, err)
 	}

@@ -38,6 +38,13 @@ func (m memory) put(data []byte) events.Ref {
 	return ref
 }
 
+func (m memory) Put(data []byte) (events.Ref, error) { return m.put(bytes.Clone(data)), nil }
+
+func (m memory) PutFrom(r io.ReadSeeker) (events.Ref, error) {
+	data, err := io.ReadAll(r)
+	return m.put(data), err
+}
+
 // capture stores everything in dir but .git.
 func (m memory) capture(t testing.TB, dir string) events.Ref {
 	var tree events.Tree

@@ -24,7 +24,6 @@ func RebuildNodes(ctx context.Context, dir string, began time.Time, put func([]b
 	slices.Sort(revisions)
 	blobs := &blobReader{dir: dir}
 	defer blobs.close()
-	kinds := map[string]events.Kind{"100644": events.File, "100755": events.Executable, "120000": events.Symlink}
 	refs := map[string]events.Ref{}
 	for _, revision := range slices.Compact(revisions) {
 		var files []events.TreeEntry

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha1"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"hash"
 	"io"
@@ -23,6 +24,11 @@ type Store interface {
 var modes = map[events.Kind]string{
 	events.File: "100644", events.Executable: "100755", events.Symlink: "120000", events.Directory: "40000",
 }
+
+var kinds = map[string]events.Kind{"100644": events.File, "100755": events.Executable, "120000": events.Symlink}
+
+// gitlink is the mode of a submodule.
+const gitlink = "160000"
 
 func topTree(store Store, source events.Digest) (events.Ref, error) {
 	size, ok := store.Size(source)
@@ -53,7 +59,7 @@ func copyPayload(dst io.Writer, store Store, ref events.Ref, buffer []byte) erro
 		return err
 	}
 	_, err = io.CopyBuffer(dst, content, buffer)
-	return cmp.Or(err, content.Close())
+	return errors.Join(err, content.Close())
 }
 
 // hasher computes the ids that Git would give to recorded files and directories.

@@ -3,10 +3,10 @@ package git
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"compress/zlib"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
@@ -32,12 +32,19 @@ func (n *byteCount) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// writePack stores distinct payloads as blobs in dir, as gitformat-pack(5) describes, and notes their ids in h.blobs.
+// object is something to pack: a payload of the store, or else a body.
+type object struct {
+	kind    string
+	payload events.Ref
+	body    []byte
+}
+
+// writePack stores distinct objects in dir, as gitformat-pack(5) describes, and notes the ids of payloads in h.blobs.
 // It compresses nothing. Git's own fast-import takes several times as long, and every replay would wait for it.
-func (h *hasher) writePack(ctx context.Context, dir string, refs []events.Ref) error {
+func (h *hasher) writePack(ctx context.Context, dir string, objects []object) (name string, err error) {
 	file, err := os.OpenFile(filepath.Join(dir, "tmp_pack"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o444)
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer file.Close()
 	var written byteCount
@@ -45,39 +52,52 @@ func (h *hasher) writePack(ctx context.Context, dir string, refs []events.Ref) e
 	out := io.MultiWriter(buffered, sum, crc, &written)
 	stored, err := zlib.NewWriterLevel(out, zlib.NoCompression)
 	if err != nil {
-		return err
+		return "", err
 	}
-	if _, err := out.Write(binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(refs)))); err != nil {
-		return err
+	if _, err := out.Write(binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(objects)))); err != nil {
+		return "", err
 	}
-	objects := make([]packed, len(refs))
-	for i, ref := range refs {
-		offset, id := written, h.start("blob", ref.Size)
+	entries := make([]packed, len(objects))
+	for i, each := range objects {
+		size := each.payload.Size + int64(len(each.body))
+		offset, id := written, h.start(each.kind, size)
 		crc.Reset()
 		stored.Reset(out)
-		_, err := out.Write(blobEntry(ref.Size))
-		if err := cmp.Or(ctx.Err(), err, copyPayload(io.MultiWriter(stored, id), h.store, ref, h.buffer), stored.Close()); err != nil {
-			return err
+		_, err := out.Write(entryHeader(each.kind, size))
+		if err := errors.Join(ctx.Err(), err, h.copyObject(io.MultiWriter(stored, id), each), stored.Close()); err != nil {
+			return "", err
 		}
-		h.blobs[ref] = id.Sum(nil)
-		objects[i] = packed{h.blobs[ref], crc.Sum32(), uint64(offset)}
+		entries[i] = packed{id.Sum(nil), crc.Sum32(), uint64(offset)}
+		if !each.payload.IsZero() {
+			h.blobs[each.payload] = entries[i].id
+		}
 	}
 	checksum := sum.Sum(nil)
 	_, err = buffered.Write(checksum)
-	if err := cmp.Or(err, buffered.Flush(), file.Close()); err != nil {
-		return err
+	if err := errors.Join(err, buffered.Flush(), file.Close()); err != nil {
+		return "", err
 	}
-	name := filepath.Join(dir, fmt.Sprintf("pack-%x", checksum))
-	return cmp.Or(os.Rename(file.Name(), name+".pack"), os.WriteFile(name+".idx", h.packIndex(objects, checksum), 0o444))
+	name = fmt.Sprintf("pack-%x", checksum)
+	path := filepath.Join(dir, name)
+	return name, errors.Join(os.Rename(file.Name(), path+".pack"), os.WriteFile(path+".idx", h.packIndex(entries, checksum), 0o644))
 }
 
-// blobEntry is the type and size that come before an object's data.
-func blobEntry(size int64) []byte {
-	const blob, more = 3 << 4, 0x80
-	if size < 16 {
-		return []byte{blob | byte(size)}
+func (h *hasher) copyObject(dst io.Writer, each object) error {
+	if !each.payload.IsZero() {
+		return copyPayload(dst, h.store, each.payload, h.buffer)
 	}
-	return binary.AppendUvarint([]byte{more | blob | byte(size&15)}, uint64(size>>4))
+	_, err := dst.Write(each.body)
+	return err
+}
+
+// entryHeader is the type and size that come before an object's data.
+func entryHeader(kind string, size int64) []byte {
+	const more = 0x80
+	number := byte(slices.Index([]string{1: "commit", 2: "tree", 3: "blob", 4: "tag"}, kind)) << 4
+	if size < 16 {
+		return []byte{number | byte(size)}
+	}
+	return binary.AppendUvarint([]byte{more | number | byte(size&15)}, uint64(size>>4))
 }
 
 // packIndex sorts objects and returns their index, in version 2.
