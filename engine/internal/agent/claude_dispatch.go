@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -97,7 +96,8 @@ func (c *claudeDriver) read(line []byte) bool {
 		if event.ErrorStatus != 0 {
 			c.lastError += fmt.Sprintf(" (HTTP %d)", event.ErrorStatus)
 		}
-		if event.ErrorStatus == http.StatusUnauthorized && event.Attempt >= loginAttempts {
+		const unauthorized = 401 // Importing net/http for its name would slow the start of every command.
+		if event.ErrorStatus == unauthorized && event.Attempt >= loginAttempts {
 			c.stop(errors.New("its credentials are rejected"))
 		}
 	case event.Type == "assistant" || event.Type == "user":

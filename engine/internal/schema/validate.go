@@ -1,87 +1,51 @@
 package schema
 
 import (
-	"bytes"
-	"errors"
+	"encoding/json"
 	"fmt"
-	"slices"
+	"regexp"
 	"strings"
-	"sync"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
-	"github.com/santhosh-tekuri/jsonschema/v6/kind"
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
+	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/autocode/autocode/events"
 )
 
-// faultsShown keeps an error short enough for a prompt.
-const faultsShown = 6
-
-var compiled sync.Map // events.Stage to *jsonschema.Schema
-
-// Validate reports where a report departs from its stage's schema, in words meant for the agent that wrote it.
+// Validate reports the first place where a report departs from its stage's schema, in words meant for the agent that wrote it.
 func Validate(stage events.Stage, report []byte) error {
-	schema, err := compile(stage)
+	if err := stage.Validate(); err != nil {
+		return err
+	}
+	var schema jsonschema.Schema
+	if err := json.Unmarshal(For(stage), &schema); err != nil {
+		return err
+	}
+	resolved, err := schema.Resolve(nil)
 	if err != nil {
 		return err
 	}
-	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(report))
-	if err != nil {
+	var value any
+	if err := json.Unmarshal(report, &value); err != nil {
 		return fmt.Errorf("the report is not JSON: %w", err)
 	}
-	err = schema.Validate(value)
-	invalid, ok := errors.AsType[*jsonschema.ValidationError](err)
-	if !ok {
-		return err
+	if err := resolved.Validate(value); err != nil {
+		return fmt.Errorf("the report does not match its schema: %s", innermost(err.Error()))
 	}
-	found := faults(invalid, message.NewPrinter(language.English))
-	slices.Sort(found)
-	if more := len(found) - faultsShown; more > 0 {
-		found = append(found[:faultsShown], fmt.Sprintf("and %d more", more))
-	}
-	return fmt.Errorf("the report does not match its schema: %s", strings.Join(found, "; "))
+	return nil
 }
 
-func compile(stage events.Stage) (*jsonschema.Schema, error) {
-	if known, ok := compiled.Load(stage); ok {
-		return known.(*jsonschema.Schema), nil
+// innermost shortens the library's error, which names each schema on the way down, to the key at fault and what is wrong there.
+func innermost(message string) string {
+	// The second branch of an anyOf only says that the value is not null.
+	message, _, _ = strings.Cut(message, "/anyOf/1: ")
+	found := regexp.MustCompile(`(?s)^.*validating (?:root|(/\S*)): (.*?)(?:\nvalidating /\S*)?$`).FindStringSubmatch(message)
+	if found == nil {
+		return fmt.Sprintf("%.300s", message)
 	}
-	if err := stage.Validate(); err != nil {
-		return nil, err
+	key := strings.NewReplacer("/properties/", "/", "/anyOf/0", "", "/items", "[]").Replace(found[1])
+	fault := found[2]
+	if runes := []rune(fault); len(runes) > 300 { // It quotes the value first, and ends with what was wanted.
+		fault = string(runes[:100]) + " ... " + string(runes[len(runes)-200:])
 	}
-	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(For(stage)))
-	if err != nil {
-		return nil, err
-	}
-	const location = "urn:autocode:report"
-	compiler := jsonschema.NewCompiler()
-	if err := compiler.AddResource(location, document); err != nil {
-		return nil, err
-	}
-	schema, err := compiler.Compile(location)
-	if err == nil {
-		compiled.Store(stage, schema)
-	}
-	return schema, err
-}
-
-// faults words the leaves of a tree of errors.
-func faults(invalid *jsonschema.ValidationError, printer *message.Printer) []string {
-	causes := invalid.Causes
-	if len(causes) == 0 {
-		if extra, ok := invalid.ErrorKind.(*kind.AdditionalProperties); ok {
-			slices.Sort(extra.Properties)
-		}
-		return []string{fmt.Sprintf("at /%s: %.200s", strings.Join(invalid.InstanceLocation, "/"), invalid.ErrorKind.LocalizedString(printer))}
-	}
-	if _, ok := invalid.ErrorKind.(*kind.AnyOf); ok {
-		causes = causes[:1] // The other branch only says that the value is not null.
-	}
-	var found []string
-	for _, cause := range causes {
-		found = append(found, faults(cause, printer)...)
-	}
-	return found
+	return fmt.Sprintf("at /%s: %s", strings.TrimPrefix(key, "/"), fault)
 }

@@ -3,11 +3,12 @@ package secret
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 var (
-	assignment      = regexp.MustCompile(`^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=`)
-	trailingComment = regexp.MustCompile(`[ \t]#.*`)
+	assignment      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=`) })
+	trailingComment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[ \t]#.*`) })
 	dotenvEscapes   = strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\t`, "\t", `\"`, `"`, `\'`, `'`, `\\`, `\`, `\$`, `$`, "\\`", "`")
 )
 
@@ -18,7 +19,7 @@ func readDotenv(text string, found func(name, value string)) {
 	text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
 	for text != "" {
 		line, rest, _ := strings.Cut(text, "\n")
-		if match := assignment.FindStringSubmatch(line); match != nil {
+		if match := assignment().FindStringSubmatch(line); match != nil {
 			for _, value := range readings(line[len(match[0]):], text[len(match[0]):]) {
 				found(match[1], value)
 			}
@@ -51,5 +52,5 @@ func readings(line, text string) []string {
 }
 
 func withoutComment(line string) string {
-	return strings.Trim(trailingComment.ReplaceAllString(line, ""), " \t")
+	return strings.Trim(trailingComment().ReplaceAllString(line, ""), " \t")
 }

@@ -3,6 +3,7 @@ package secret
 import (
 	"bytes"
 	"regexp"
+	"sync"
 )
 
 const (
@@ -13,25 +14,25 @@ const (
 
 // A key in a transcript is often inside a string, with its line breaks escaped.
 var (
-	keyLabel  = regexp.MustCompile(`^[A-Z0-9 ]{0,32}PRIVATE KEY( BLOCK)?-----`)
-	keyEnd    = regexp.MustCompile(`-----END [A-Z0-9 ]{0,32}PRIVATE KEY( BLOCK)?-----`)
-	keyOpens  = regexp.MustCompile(`^[ \t]*(\r?\n|(\\+r)?\\+n)[ \t]*[A-Za-z0-9+/]`)
-	keyField  = regexp.MustCompile(`^(Proc-Type|DEK-Info|Version|Comment): `)
-	lineBreak = regexp.MustCompile(`\r?\n|(\\+r)?\\+n`)
+	keyLabel  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Z0-9 ]{0,32}PRIVATE KEY( BLOCK)?-----`) })
+	keyEnd    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`-----END [A-Z0-9 ]{0,32}PRIVATE KEY( BLOCK)?-----`) })
+	keyOpens  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[ \t]*(\r?\n|(\\+r)?\\+n)[ \t]*[A-Za-z0-9+/]`) })
+	keyField  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(Proc-Type|DEK-Info|Version|Comment): `) })
+	lineBreak = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\r?\n|(\\+r)?\\+n`) })
 )
 
 // privateKey measures a PEM or PGP private key. Code that only names the BEGIN line has none.
 func privateKey(text []byte) int {
-	label := len(keyLabel.Find(first(text, 64)))
+	label := len(keyLabel().Find(first(text, 64)))
 	if label == 0 {
 		return 0
 	}
 	head, _, _ := bytes.Cut(first(text[label:], 200), []byte(masked))
-	if !keyOpens.Match(head) && endOfKeyLines(head) == 0 {
+	if !keyOpens().Match(head) && endOfKeyLines(head) == 0 {
 		return 0
 	}
 	body, _, _ := bytes.Cut(text[label:], []byte(keyBegin))
-	if end := keyEnd.FindIndex(body); end != nil {
+	if end := keyEnd().FindIndex(body); end != nil {
 		return label + end[1]
 	}
 	return label + cutKey(body)
@@ -42,7 +43,7 @@ func cutKey(body []byte) int {
 	end := 0
 	for start := 0; start < len(body); {
 		line, next := body[start:], len(body)
-		if at := lineBreak.FindIndex(line); at != nil {
+		if at := lineBreak().FindIndex(line); at != nil {
 			line, next = line[:at[0]], start+at[1]
 		}
 		content := bytes.TrimLeft(line, " \t")
@@ -53,9 +54,9 @@ func cutKey(body []byte) int {
 			end = start + long
 		case lead > 0 && len(bytes.TrimSpace(after)) == 0:
 			end = start + len(line) - len(after)
-		case lead >= 16 || lead > 0 && after[0] != ' ' && after[0] != ':' && !keyField.Match(content):
+		case lead >= 16 || lead > 0 && after[0] != ' ' && after[0] != ':' && !keyField().Match(content):
 			return start + len(line) - len(after) // the line in which it was cut
-		case start > 0 && len(content) > 0 && !keyField.Match(content):
+		case start > 0 && len(content) > 0 && !keyField().Match(content):
 			return end
 		}
 		start = next

@@ -3,6 +3,7 @@ package secret
 import (
 	"bytes"
 	"regexp"
+	"sync"
 )
 
 const (
@@ -96,9 +97,11 @@ func (s *search) shift(n int) {
 }
 
 // escape is an escaped character or a terminal's colour code, which ends in a letter or digit but is no word.
-var escape = regexp.MustCompile(`(\\[bfnrt0]|\\u[[:xdigit:]]{4}|\\x[[:xdigit:]]{2}|%[[:xdigit:]]{2}|\[[0-9;]*[mK])$`)
+var escape = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(\\[bfnrt0]|\\u[[:xdigit:]]{4}|\\x[[:xdigit:]]{2}|%[[:xdigit:]]{2}|\[[0-9;]*[mK])$`)
+})
 
 func startsWord(before []byte) bool {
 	return len(before) == 0 || !alphanumeric[before[len(before)-1]] ||
-		bytes.ContainsAny(before, `\%[`) && escape.Match(before)
+		bytes.ContainsAny(before, `\%[`) && escape().Match(before)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -25,7 +26,7 @@ const (
 	minValue = 8
 )
 
-var tellingName = regexp.MustCompile(`(?i)KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL`)
+var tellingName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL`) })
 
 // New returns the well-known shapes, and the values of 8 or more characters that env
 // (NAME=VALUE, as from os.Environ) or the .env files hold under a telling name.
@@ -61,7 +62,7 @@ func New(env []string, dotenv ...[]byte) *Set {
 }
 
 func secretByName(name, value string) bool {
-	return utf8.RuneCountInString(value) >= minValue && strings.TrimSpace(value) != "" && tellingName.MatchString(name)
+	return utf8.RuneCountInString(value) >= minValue && strings.TrimSpace(value) != "" && tellingName().MatchString(name)
 }
 
 func (s *Set) add(p pattern) {

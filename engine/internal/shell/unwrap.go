@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -16,8 +17,8 @@ const maxParsed = 64 << 10
 var (
 	shells = []string{"sh", "bash", "zsh", "dash", "ash", "ksh"}
 	// Other options, such as -n and -e, change what the script does.
-	startupOption = regexp.MustCompile(`^(-[il]+|--login|--noprofile|--norc)$`)
-	scriptOption  = regexp.MustCompile(`^-[il]*c[il]*$`)
+	startupOption = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(-[il]+|--login|--noprofile|--norc)$`) })
+	scriptOption  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^-[il]*c[il]*$`) })
 )
 
 // Unwrap returns the script inside any number of wrappers like bash -lc 'SCRIPT', or else the command, trimmed.
@@ -44,8 +45,8 @@ func scriptOf(argv []string) (string, bool) {
 	if options[len(options)-1] == "--" {
 		options = options[:len(options)-1]
 	}
-	options = slices.DeleteFunc(options, startupOption.MatchString)
-	return script, len(options) == 1 && scriptOption.MatchString(options[0])
+	options = slices.DeleteFunc(options, startupOption().MatchString)
+	return script, len(options) == 1 && scriptOption().MatchString(options[0])
 }
 
 // parse returns nil for what is too long, is no shell program, or holds a byte that the parser would drop.
