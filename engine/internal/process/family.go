@@ -61,6 +61,15 @@ func Reap(tag Tag) error {
 	return (&family{label: label{tag: tag}, known: map[identity]bool{}}).end()
 }
 
+// Running returns the ids of the processes that [Reap] would end.
+func Running(tag Tag) (pids []int, err error) {
+	members, err := (&family{label: label{tag: tag}}).members()
+	for _, member := range members {
+		pids = append(pids, member.pid)
+	}
+	return pids, err
+}
+
 // ReapGuests is like [Reap] for a command that got its tag from [Tag.AddTo], and so ran in the
 // user's own session. It spares the rest of that session, and this process and its ancestors.
 func ReapGuests(tag Tag) error {

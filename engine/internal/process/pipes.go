@@ -1,11 +1,9 @@
 package process
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"os"
-	"os/exec"
 	"reflect"
 	"syscall"
 	"time"
@@ -30,24 +28,25 @@ type output struct {
 	copied chan struct{}
 }
 
-func (p *pipes) connect(cmd *exec.Cmd, spec Spec) (err error) {
-	cmd.Stdin = spec.Stdin
+// connect returns the spec with streams that are all files or nil.
+func (p *pipes) connect(spec Spec) (files Spec, err error) {
+	files = spec
 	if _, isFile := spec.Stdin.(*os.File); !isFile && spec.Stdin != nil {
 		theirs, ours, err := os.Pipe()
 		if err != nil {
-			return err
+			return files, err
 		}
-		cmd.Stdin, p.input, p.source, p.theirs = theirs, ours, spec.Stdin, append(p.theirs, theirs)
+		files.Stdin, p.input, p.source, p.theirs = theirs, ours, spec.Stdin, append(p.theirs, theirs)
 	}
-	if cmd.Stdout, err = p.outputTo(spec.Stdout); err != nil {
-		return err
+	if files.Stdout, err = p.outputTo(spec.Stdout); err != nil {
+		return files, err
 	}
 	if reflect.ValueOf(spec.Stderr).Comparable() && spec.Stderr == spec.Stdout {
-		cmd.Stderr = cmd.Stdout
-		return nil
+		files.Stderr = files.Stdout
+		return files, nil
 	}
-	cmd.Stderr, err = p.outputTo(spec.Stderr)
-	return err
+	files.Stderr, err = p.outputTo(spec.Stderr)
+	return files, err
 }
 
 func (p *pipes) outputTo(sink io.Writer) (io.Writer, error) {
@@ -65,18 +64,21 @@ func (p *pipes) outputTo(sink io.Writer) (io.Writer, error) {
 
 // abandon closes the pipes of a command that did not start.
 func (p *pipes) abandon() {
-	for _, file := range append(p.theirs, p.input) {
-		file.Close()
-	}
+	p.handedOver()
+	p.input.Close()
 	for _, out := range p.outputs {
 		out.pipe.Close()
 	}
 }
 
-func (p *pipes) start() {
+// handedOver closes the command's ends, of which it now has copies.
+func (p *pipes) handedOver() {
 	for _, file := range p.theirs {
 		file.Close()
 	}
+}
+
+func (p *pipes) start() {
 	if p.input != nil {
 		go func() {
 			_, _ = io.Copy(p.input, p.source) // A command need not read its input.
@@ -88,13 +90,13 @@ func (p *pipes) start() {
 	}
 }
 
-// finish delivers what has been written so far, and returns a sink's first error.
+// finish delivers what has been written so far, and returns the sinks' errors.
 func (p *pipes) finish() (err error) {
 	p.input.Close()
 	for _, out := range p.outputs {
 		_ = out.pipe.SetReadDeadline(time.Now()) // It fails only if the copy has ended.
 		<-out.copied
-		err = cmp.Or(err, out.err)
+		err = errors.Join(err, out.err)
 	}
 	return err
 }

@@ -1,7 +1,6 @@
 package process
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,8 +60,9 @@ func Run(ctx context.Context, spec Spec) (Exit, error) {
 		}
 	}
 	var streams pipes
-	err := streams.connect(cmd, spec)
+	files, err := streams.connect(spec)
 	if err == nil {
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = files.Stdin, files.Stdout, files.Stderr
 		err = cmd.Start()
 	}
 	if err != nil {
@@ -70,10 +70,29 @@ func Run(ctx context.Context, spec Spec) (Exit, error) {
 		return Exit{}, fmt.Errorf("cannot start %s: %w", spec.Argv[0], err)
 	}
 	descendants := adopt(cmd.Process.Pid, label)
+	streams.handedOver()
 	streams.start()
 	exit, err := supervise(ctx, cmd, descendants, spec)
 	if lost := streams.finish(); lost != nil {
-		err = cmp.Or(err, fmt.Errorf("cannot keep the output of %s: %w", spec.Argv[0], lost))
+		err = errors.Join(err, fmt.Errorf("cannot keep the output of %s: %w", spec.Argv[0], lost))
+	}
+	return exit, err
+}
+
+// Delegate is for a command that another process runs. It calls run with a spec whose
+// streams are all files or nil, and carries their data as [Run] does.
+func Delegate(spec Spec, run func(Spec) (Exit, error)) (Exit, error) {
+	var streams pipes
+	files, err := streams.connect(spec)
+	if err != nil {
+		streams.abandon()
+		return Exit{}, err
+	}
+	streams.start()
+	exit, err := run(files)
+	streams.handedOver()
+	if lost := streams.finish(); lost != nil {
+		err = errors.Join(err, fmt.Errorf("cannot keep the command's output: %w", lost))
 	}
 	return exit, err
 }
@@ -103,9 +122,9 @@ func supervise(ctx context.Context, cmd *exec.Cmd, descendants *family, spec Spe
 	case failure := <-waited:
 		exit.Code, err = exitCode(cmd, failure)
 	case <-time.After(patience):
-		err = cmp.Or(survivors, fmt.Errorf("%s (process %d) does not end", spec.Argv[0], cmd.Process.Pid))
+		err = errors.Join(fmt.Errorf("%s (process %d) does not end", spec.Argv[0], cmd.Process.Pid), survivors)
 	}
-	return exit, cmp.Or(ctx.Err(), err)
+	return exit, errors.Join(ctx.Err(), err)
 }
 
 func exitCode(cmd *exec.Cmd, failure error) (int, error) {

@@ -1,0 +1,120 @@
+package sandbox
+
+import (
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// The lists are words, so that they cost nothing until they are used.
+const (
+	// homeCredentials are below a home folder. Shell histories and start-up files often hold a token.
+	homeCredentials = `
+		.ssh .gnupg .password-store .pki .netrc .authinfo .authinfo.gpg .pgpass .my.cnf .mylogin.cnf .env .envrc .secrets .Xauthority
+		.git-credentials .git-credential-cache .cache/git/credential .subversion/auth
+		.aws .azure .kube .minikube .docker .oci .s3cfg .boto .gsutil .vault-token .terraformrc .terraform.d/credentials.tfrc.json
+		.pulumi/credentials.json .fly .wrangler .databrickscfg .snowflake .dbt .ansible .kaggle .sentryclirc .1password
+		.pypirc .cargo/credentials .cargo/credentials.toml .gem/credentials .composer/auth.json .m2/settings-security.xml
+		.ivy2/.credentials .sbt/.credentials .huggingface .cache/huggingface/token .cache/huggingface/stored_tokens
+		.claude .claude.json .claude.json.backup .codex .gemini .qwen .copilot .cursor .continue .aider.conf.yml .openai .anthropic
+		.bash_history .zsh_history .python_history .node_repl_history .psql_history .mysql_history
+		.bashrc .bash_profile .profile .zshrc .zshenv .zprofile
+		.mozilla .thunderbird .var/app snap/firefox snap/chromium
+		Library/Keychains Library/Cookies Library/Safari Library/Mail Library/Messages`
+	// configCredentials are below the XDG folder for configuration, or its like on macOS.
+	configCredentials = `
+		git/credentials gh hub glab-cli github-copilot gcloud doctl hcloud heroku netlify configstore rclone op sops age 1Password
+		containers/auth.json helm/registry helm/repositories.yaml pypoetry/auth.toml composer/auth.json .wrangler stripe fish
+		autocode claude Claude anthropic opencode goose Code Cursor google-chrome Google/Chrome chromium BraveSoftware microsoft-edge Firefox Slack`
+	// dataCredentials are below the XDG folders for data and state.
+	dataCredentials = `keyrings kwalletd python_keyring uv/credentials gem/credentials com.vercel.cli opencode autocode fish atuin`
+	// systemCredentials can be read by root, or are put there for a container.
+	systemCredentials = `/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssh /etc/ssl/private /etc/krb5.keytab /etc/kubernetes
+		/etc/apt/auth.conf /etc/apt/auth.conf.d /var/run/secrets /Library/Keychains`
+	// credentialVariables name files or folders of credentials.
+	credentialVariables = `SSH_AUTH_SOCK GNUPGHOME NETRC PGPASSFILE XAUTHORITY KUBECONFIG DOCKER_CONFIG DOCKER_CERT_PATH REGISTRY_AUTH_FILE
+		AWS_SHARED_CREDENTIALS_FILE AWS_CONFIG_FILE AWS_WEB_IDENTITY_TOKEN_FILE AZURE_CONFIG_DIR AZURE_FEDERATED_TOKEN_FILE
+		GOOGLE_APPLICATION_CREDENTIALS CLOUDSDK_CONFIG GH_CONFIG_DIR PASSWORD_STORE_DIR SOPS_AGE_KEY_FILE HF_TOKEN_PATH
+		CLAUDE_CONFIG_DIR CODEX_HOME OPENCODE_CONFIG OPENCODE_CONFIG_DIR XDG_RUNTIME_DIR`
+
+	// These say which registry to use, and may say how to log in to it. Commands get them without the login.
+	homeSettings = `.gitconfig .npmrc .yarnrc .yarnrc.yml .bunfig.toml .pip/pip.conf .condarc .cargo/config .cargo/config.toml
+		.bundle/config .gemrc .m2/settings.xml .gradle/gradle.properties .curlrc .wgetrc .nuget/NuGet/NuGet.Config`
+	configSettings    = `git/config go/env pip/pip.conf uv/uv.toml pnpm/rc pypoetry/config.toml`
+	systemSettings    = `/etc/gitconfig /etc/npmrc /etc/pip.conf /etc/uv/uv.toml /etc/environment`
+	settingsVariables = `GIT_CONFIG_GLOBAL GOENV NPM_CONFIG_USERCONFIG npm_config_userconfig PIP_CONFIG_FILE UV_CONFIG_FILE`
+)
+
+// agentVariables lead to programs outside that act for the user.
+var agentVariables = []string{
+	"SSH_AUTH_SOCK", "SSH_AGENT_PID", "SSH_ASKPASS", "GIT_ASKPASS", "GPG_AGENT_INFO", "KRB5CCNAME", "DBUS_SESSION_BUS_ADDRESS",
+	"XDG_RUNTIME_DIR", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "TMUX", "VSCODE_GIT_IPC_HANDLE", "VSCODE_IPC_HOOK_CLI",
+}
+
+// credentials returns the files and folders to hide, and the files of settings to show without their logins.
+func credentials(env []string) (hidden, settings []string) {
+	// Root can read every home, and HOME need not be the account's own.
+	others, _ := filepath.Glob("/home/*")
+	macOS, _ := filepath.Glob("/Users/*")
+	homes := Real(append(append(others, macOS...), "/root", Getenv(env, "HOME"))...)
+	configs := Real(append(below(homes, ".config", "Library/Application Support"), Getenv(env, "XDG_CONFIG_HOME"))...)
+	data := Real(append(below(homes, ".local/share", ".local/state"), Getenv(env, "XDG_DATA_HOME"), Getenv(env, "XDG_STATE_HOME"))...)
+	cargo := Real(Getenv(env, "CARGO_HOME"))
+
+	hidden = append(strings.Fields(systemCredentials), below(homes, strings.Fields(homeCredentials)...)...)
+	hidden = append(hidden, below(configs, strings.Fields(configCredentials)...)...)
+	hidden = append(hidden, below(data, strings.Fields(dataCredentials)...)...)
+	hidden = append(hidden, below(cargo, "credentials", "credentials.toml")...)
+	for _, path := range Real(namedBy(env, credentialVariables)...) {
+		// Containers often set XDG_RUNTIME_DIR to /tmp or the home folder.
+		if path != "/tmp" && !Within(Getenv(env, "HOME"), path) {
+			hidden = append(hidden, path)
+		}
+	}
+
+	settings = append(strings.Fields(systemSettings), below(homes, strings.Fields(homeSettings)...)...)
+	settings = append(settings, below(configs, strings.Fields(configSettings)...)...)
+	settings = append(settings, below(cargo, "config", "config.toml")...)
+	return Real(hidden...), Real(append(settings, namedBy(env, settingsVariables)...)...)
+}
+
+func below(folders []string, names ...string) (paths []string) {
+	for _, folder := range folders {
+		for _, name := range names {
+			paths = append(paths, filepath.Join(folder, name))
+		}
+	}
+	return paths
+}
+
+func namedBy(env []string, variables string) (paths []string) {
+	for name := range strings.FieldsSeq(variables) {
+		paths = append(paths, filepath.SplitList(Getenv(env, name))...)
+	}
+	return paths
+}
+
+var (
+	urlLogin = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(https?://)[^\s/"']+@`) })
+	// loginLine matches a setting by its name, in the INI, TOML, YAML and XML that these files are written in.
+	// Bundler names a login after its host, so that is matched by the value.
+	loginLine = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(token|pass(word|phrase)?|secret|_auth|authident|api[-_.]?key|access[-_.]?key|extraheader|authorization)["']?\s*[=:>]` +
+			`|_authtoken|^\s*(-u|(--)?(proxy-)?user)[\s=]+\S+:|^BUNDLE_[A-Z0-9_]+__(COM|ORG|NET|IO|DEV)\w*:`)
+	})
+)
+
+// withoutLogins returns a file of settings without its tokens and passwords. A line that takes
+// one from a variable stays, since the user decides which variables a command gets.
+func withoutLogins(settings string) string {
+	var kept strings.Builder
+	for line := range strings.Lines(settings) {
+		if strings.Contains(line, "${") {
+			kept.WriteString(line)
+		} else if line = urlLogin().ReplaceAllString(line, "$1"); !loginLine().MatchString(line) {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
+}

@@ -1,0 +1,17 @@
+// Package sandbox starts a command that sees and writes only what it should.
+//
+// A [Policy] has two strengths. Isolation hides the folders that it names and
+// changes nothing else, so it guards against mistakes. A confined policy is the
+// sandbox proper, and guards against the code: the machine is read-only, its
+// credentials are hidden, and the network is loopback.
+//
+// The commands of a [Box] are started by a keeper, which is this same program run
+// again inside the walls. This package's init function takes that process over, so
+// it works in any program that links the package, a test binary too. A keeper
+// proves its walls with a canary before it takes a command, runs each through
+// [process.Run], and carries the commands' tag, so [process.Reap] ends it with them.
+//
+// On Linux the walls are namespaces, made by the keeper itself or, where the system
+// allows that only to bubblewrap, by bubblewrap. On macOS they are a sandbox-exec
+// profile, which has not been run.
+package sandbox

@@ -1,0 +1,134 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/autocode/autocode/engine/internal/process"
+)
+
+// The only argument of this program when it is run again.
+const (
+	// asKeeper runs commands inside walls that stand.
+	asKeeper = "--autocode-sandbox-keeper"
+	// asBuilder makes the walls first.
+	asBuilder = "--autocode-sandbox-builder"
+)
+
+// init is the main function of a keeper. Go runs it on the first thread and keeps it there,
+// which matters because Linux gives up privileges thread by thread.
+func init() {
+	if len(os.Args) != 2 || os.Args[1] != asKeeper && os.Args[1] != asBuilder {
+		return
+	}
+	parent, err := lineOn(os.Stdin)
+	if err != nil {
+		syscall.Exit(2)
+	}
+	if os.Args[1] == asBuilder {
+		build(parent)
+	} else {
+		keep(parent)
+	}
+	syscall.Exit(0)
+}
+
+// A request to a keeper has one field set. A Canary and a Job get a reply.
+type request struct {
+	Canary *canary
+	Job    *job
+	// Cancel ends the job that is running, if one is.
+	Cancel bool
+	// Listen comes with a line, over which the keeper hands out each connection to that address.
+	Listen netip.AddrPort
+}
+
+// A job is a [process.Spec] on its way to a keeper.
+type job struct {
+	Argv, Env []string
+	Dir       string
+	Timeout   time.Duration
+	Tag       process.Tag
+	Linger    bool
+	// Streams says which of input, output and errors come with the request as files.
+	Streams [3]bool
+}
+
+type reply struct {
+	Exit    process.Exit
+	Failure string
+	// Unlayered lists the folders over which a builder could put no layer.
+	Unlayered []string
+}
+
+func (r reply) err() error {
+	if r.Failure == "" {
+		return nil
+	}
+	return errors.New(r.Failure)
+}
+
+func (r reply) with(err error) reply {
+	if err != nil {
+		r.Failure = err.Error()
+	}
+	return r
+}
+
+// keep serves requests until the line closes. Commands start from the calling thread, and inherit its limits.
+func keep(parent *line) {
+	work := make(chan func() reply)
+	go func() {
+		defer close(work)
+		cancel := func() {}
+		for {
+			var next request
+			files, err := parent.receive(&next)
+			switch {
+			case err != nil:
+				cancel()
+				return
+			case next.Cancel:
+				cancel()
+			case next.Canary != nil:
+				work <- func() reply { return reply{}.with(next.Canary.sing()) }
+			case next.Job != nil:
+				ctx, stop := context.WithCancel(context.Background())
+				cancel = stop
+				work <- func() reply {
+					defer stop()
+					return next.Job.run(ctx, files)
+				}
+			default:
+				handOut(next.Listen, files[0])
+			}
+		}
+	}()
+	for do := range work {
+		_ = parent.send(do()) // If the parent has gone, the next receive fails.
+	}
+}
+
+func (j *job) run(ctx context.Context, files []*os.File) reply {
+	defer closeAll(files)
+	spec := process.Spec{Argv: j.Argv, Dir: j.Dir, Env: j.Env, Timeout: j.Timeout, Tag: j.Tag, Linger: j.Linger}
+	if j.Streams[0] {
+		spec.Stdin, files = files[0], files[1:]
+	}
+	if j.Streams[1] {
+		spec.Stdout, files = files[0], files[1:]
+	}
+	if j.Streams[2] {
+		spec.Stderr = files[0]
+	}
+	// A program is looked up in this process's PATH.
+	if err := os.Setenv("PATH", Getenv(j.Env, "PATH")); err != nil {
+		return reply{}.with(err)
+	}
+	exit, err := process.Run(ctx, spec)
+	return reply{Exit: exit}.with(err)
+}

@@ -1,0 +1,134 @@
+package sandbox
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/gob"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// maxMessage is far more than a command line and an environment can hold.
+const maxMessage = 64 << 20
+
+// A line carries messages, and open files with them, between this program and a keeper.
+// They are gobs, since paths and environments need not be UTF-8.
+type line struct {
+	conn    *net.UnixConn
+	sending sync.Mutex
+}
+
+// newLine returns a line, and its other end as a file that the caller closes.
+func newLine() (*line, *os.File, error) {
+	// macOS cannot make a socket and close it on exec in one step.
+	syscall.ForkLock.RLock()
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
+	if err == nil {
+		unix.CloseOnExec(pair[0])
+		unix.CloseOnExec(pair[1])
+	}
+	syscall.ForkLock.RUnlock()
+	if err != nil {
+		return nil, nil, err
+	}
+	theirs := os.NewFile(uintptr(pair[1]), "line")
+	ours, err := lineOn(os.NewFile(uintptr(pair[0]), "line"))
+	if err != nil {
+		return nil, nil, errors.Join(err, theirs.Close())
+	}
+	return ours, theirs, nil
+}
+
+// lineOn takes over a file that is one end of a line.
+func lineOn(file *os.File) (*line, error) {
+	defer file.Close()
+	conn, err := net.FileConn(file)
+	if local, ok := conn.(*net.UnixConn); ok {
+		return &line{conn: local}, nil
+	}
+	return nil, errors.Join(errors.New("no line to a keeper"), err)
+}
+
+func (l *line) send(message any, files ...*os.File) error {
+	var body bytes.Buffer
+	if err := gob.NewEncoder(&body).Encode(message); err != nil {
+		return err
+	}
+	var rights []byte
+	if len(files) > 0 {
+		var descriptors []int
+		for _, file := range files {
+			descriptors = append(descriptors, int(file.Fd()))
+		}
+		rights = unix.UnixRights(descriptors...)
+	}
+	l.sending.Lock()
+	defer l.sending.Unlock()
+	if _, _, err := l.conn.WriteMsgUnix(binary.BigEndian.AppendUint32(nil, uint32(body.Len())), rights, nil); err != nil {
+		return err
+	}
+	_, err := l.conn.Write(body.Bytes())
+	return err
+}
+
+// receive decodes the next message, and returns the files that came with it, which the caller closes.
+func (l *line) receive(message any) (files []*os.File, err error) {
+	header, rights := make([]byte, 4), make([]byte, unix.CmsgSpace(3*4))
+	n, rightsLength, _, _, err := l.conn.ReadMsgUnix(header, rights)
+	if err != nil {
+		return nil, err
+	}
+	controls, _ := unix.ParseSocketControlMessage(rights[:rightsLength]) // The kernel wrote them.
+	for _, control := range controls {
+		descriptors, _ := unix.ParseUnixRights(&control)
+		for _, descriptor := range descriptors {
+			files = append(files, os.NewFile(uintptr(descriptor), "passed"))
+		}
+	}
+	size := binary.BigEndian.Uint32(header)
+	if n < len(header) || size > maxMessage {
+		return files, io.ErrUnexpectedEOF
+	}
+	body := make([]byte, size)
+	if _, err := io.ReadFull(l.conn, body); err != nil {
+		return files, err
+	}
+	return files, gob.NewDecoder(bytes.NewReader(body)).Decode(message)
+}
+
+// ask sends a message and waits for the reply.
+func (l *line) ask(message any, files ...*os.File) (answer reply, err error) {
+	if err := l.send(message, files...); err != nil {
+		return answer, err
+	}
+	if _, err := l.receive(&answer); err != nil {
+		return answer, err
+	}
+	return answer, answer.err()
+}
+
+// hungUp reports whether the other end of an idle line has closed.
+func (l *line) hungUp() bool {
+	closed := true
+	if raw, err := l.conn.SyscallConn(); err == nil {
+		_ = raw.Control(func(descriptor uintptr) {
+			_, _, err := unix.Recvfrom(int(descriptor), make([]byte, 1), unix.MSG_PEEK)
+			closed = !errors.Is(err, unix.EAGAIN)
+		})
+	}
+	return closed
+}
+
+func (l *line) close() { l.conn.Close() }
+
+func closeAll(files []*os.File) {
+	for _, file := range files {
+		file.Close()
+	}
+}
