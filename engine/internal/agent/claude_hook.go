@@ -4,20 +4,37 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"strings"
-
-	"github.com/autocode/autocode/events"
+	"time"
 )
 
 func claudeHooks() HookFormat {
-	return HookFormat{read: readClaudeHook, newTranscriptReader: newClaudeTranscriptReader}
+	// The last hook keeps the user waiting for the shell, so it gets little time.
+	events := hookEvents(60, "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop", "StopFailure")
+	return HookFormat{
+		Folder: func(env []string) string {
+			return cmp.Or(getenv(env, "CLAUDE_CONFIG_DIR"), filepath.Join(getenv(env, "HOME"), ".claude"))
+		},
+		File:      "settings.json",
+		Events:    append(events, hookEvents(3, "SessionEnd")...),
+		OffSwitch: Setting{Pointer: "/disableAllHooks", Value: "true"},
+
+		read:           readClaudeHook,
+		readLine:       readClaudeLine,
+		transcriptLags: true,
+		subagentFiles: func(hook *Hook, _ time.Time) []string {
+			dir := filepath.Join(strings.TrimSuffix(hook.Transcript, ".jsonl"), "subagents")
+			return append(filesIn(dir, "*.jsonl"), filesIn(dir, "*/*/*.jsonl")...)
+		},
+	}
 }
 
 func claudeTools() toolSet {
 	return toolSet{
 		shell: "Bash",
 		readOnly: []string{
-			"Read", "Grep", "Glob", "LSP", "WebFetch", "WebSearch", "ToolSearch", "AskUserQuestion", "StructuredOutput",
+			"Read", "Grep", "Glob", "LSP", "WebFetch", "WebSearch", "ToolSearch", "ListAgents", "AskUserQuestion", "StructuredOutput",
 			"TodoWrite", "TaskCreate", "TaskGet", "TaskList", "TaskUpdate",
 		},
 		delegating: []string{"Agent", "Task"},
@@ -56,9 +73,14 @@ func claudeSuccess(call *Call, response json.RawMessage) {
 		Stdout, Stderr                             *string
 		Interrupted                                bool
 		BackgroundTaskID, ReturnCodeInterpretation string
+		File                                       struct{ Content string }
+		Content                                    json.RawMessage
 	}](response)
+	if call.Delegates && result.Content != nil {
+		response = result.Content
+	}
 	if call.Tool != "" || result.Stdout == nil {
-		call.Output = responseText(response)
+		call.Output = cmp.Or(result.File.Content, responseText(response))
 		return
 	}
 	call.Output, call.Failed = *result.Stdout, result.Interrupted
@@ -71,33 +93,26 @@ func claudeSuccess(call *Call, response json.RawMessage) {
 	}
 }
 
-func newClaudeTranscriptReader(transcript *Transcript) func([]byte) {
-	// A reply has a line for each of its blocks, and each line repeats its usage so far.
-	var replyID string
-	var before events.Usage
-	return func(line []byte) {
-		record := decode[struct {
-			Type, Timestamp string
-			IsSidechain     bool
-			Message         struct {
-				ID, Model string
-				Content   []struct{ Type, Text string }
-				Usage     claudeUsage
-			}
-		}](line)
-		reply := record.Message
-		// Claude Code words some errors as replies of a model that it calls <synthetic>.
-		if record.Type != "assistant" || record.IsSidechain || reply.Model == "<synthetic>" {
-			return
+// readClaudeLine reads one block of a reply. Each block has a line, which repeats the reply's usage so far.
+func readClaudeLine(line []byte) transcriptLine {
+	record := decode[struct {
+		Type, Timestamp string
+		Message         struct {
+			ID, Model string
+			Content   []struct{ Type, Text string }
+			Usage     claudeUsage
 		}
-		if reply.ID != replyID || reply.ID == "" {
-			replyID, before = reply.ID, transcript.Usage
-		}
-		transcript.Model, transcript.Usage = cmp.Or(reply.Model, transcript.Model), before.Add(reply.Usage.tokens())
-		for _, block := range reply.Content {
-			if block.Type == "text" {
-				transcript.addMessage(block.Text, record.Timestamp)
-			}
+	}](line)
+	read, reply := transcriptLine{timestamp: record.Timestamp}, record.Message
+	// Claude Code words some notices as replies of a model that it calls <synthetic>.
+	if record.Type != "assistant" || reply.Model == "<synthetic>" {
+		return read
+	}
+	read.reply, read.model, read.usage = reply.ID, reply.Model, reply.Usage.tokens()
+	for _, block := range reply.Content {
+		if block.Type == "text" {
+			read.text += block.Text
 		}
 	}
+	return read
 }

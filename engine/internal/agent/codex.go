@@ -16,6 +16,7 @@ func codex() Agent {
 		Name:            "codex",
 		Package:         "@openai/codex",
 		ProjectSettings: []string{".codex/", ".agents/", "agents.md", "agents.override.md"},
+		Hooks:           codexHooks(),
 		newDriver:       func(d *Dispatch) driver { return &codexDriver{Dispatch: d, shown: map[string]bool{}} },
 		login:           "codex login",
 		diagnoses:       []diagnosis{{`bwrap:|sandbox-exec:`, codexSandboxAdvice}, {`no rollout found`, lostSessionAdvice}},

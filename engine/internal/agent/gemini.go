@@ -6,5 +6,6 @@ func gemini() Agent {
 		Name:            "gemini",
 		Package:         "@google/gemini-cli",
 		ProjectSettings: []string{".gemini/", "gemini.md"},
+		Hooks:           geminiHooks(),
 	}
 }

@@ -40,8 +40,11 @@ type Hook struct {
 	Prompt     string
 	Answer     string
 	Call       Call
-	// Said is set at the end of a turn by an agent that has no transcript file.
+	// Said is set when a turn ends: by [Hook.Complete], or at once by an agent that has no transcript file.
 	Said Transcript
+
+	// subagentTranscript is the file of the subagent that made the call, if one did and says so.
+	subagentTranscript string
 }
 
 // Call is a tool call, as it begins or ends.
@@ -65,22 +68,6 @@ type Call struct {
 	Paths []string
 }
 
-// HookFormat is how one agent's hooks are installed and read.
-type HookFormat struct {
-	// read is given a JSON object.
-	read func(payload []byte) Hook
-	// newTranscriptReader is nil if the agent keeps no transcript file.
-	newTranscriptReader func(*Transcript) (readLine func([]byte))
-}
-
-// hookFormat returns the format of the named agent. An agent that is not built in sends Claude Code's.
-func hookFormat(name string) HookFormat {
-	if agent, ok := Named(name); ok && agent.Hooks.read != nil {
-		return agent.Hooks
-	}
-	return claudeHooks()
-}
-
 // ReadHook reads what the named agent gave to a hook. The only error is a
 // payload that is no JSON object: a key of the wrong type costs only itself.
 func ReadHook(name string, payload []byte) (Hook, error) {
@@ -89,6 +76,24 @@ func ReadHook(name string, payload []byte) (Hook, error) {
 		return Hook{}, errors.New("the hook's input is not a JSON object")
 	}
 	return hookFormat(name).read(payload), nil
+}
+
+// Complete adds what only the agent's transcript file knows: the exit code of a
+// command that Codex ran, and Said for a hook that ends a turn or a session.
+// offset is the size that the file had at the turn's prompt. It reads files and
+// may wait briefly for the agent to write them, so call it only to record the hook.
+func (h *Hook) Complete(name string, offset int64) {
+	format := hookFormat(name)
+	switch h.Kind {
+	case HookCallEnded:
+		if format.completeCall != nil {
+			format.completeCall(h)
+		}
+	case HookTurnEnded, HookInterrupted, HookSessionEnded:
+		if format.readLine != nil && h.Transcript != "" {
+			format.completeTurn(h, offset)
+		}
+	}
 }
 
 // decode fills in the fields whose keys have the right type, and leaves the others zero.

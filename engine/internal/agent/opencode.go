@@ -6,6 +6,7 @@ func opencode() Agent {
 		Name:            "opencode",
 		Package:         "opencode-ai",
 		ProjectSettings: []string{".opencode/", "opencode.json", "opencode.jsonc", "agents.md"},
+		Hooks:           opencodeHooks(),
 		newDriver:       func(d *Dispatch) driver { return &opencodeDriver{Dispatch: d} },
 		login:           "opencode auth login",
 	}

@@ -2,12 +2,20 @@ package agent
 
 import (
 	"bufio"
+	"cmp"
 	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/autocode/autocode/events"
 )
+
+// lagLimit bounds the wait for an agent that writes its transcript late.
+const lagLimit = time.Second
 
 // Transcript is what hooks do not tell of a turn.
 type Transcript struct {
@@ -27,29 +35,145 @@ type Message struct {
 
 // ReadTranscript reads what the named agent's transcript file gained during
 // one turn. The file's format is no promise, so a line that cannot be read
-// costs only itself.
-func ReadTranscript(name string, transcript io.Reader) (read Transcript) {
-	format := hookFormat(name)
-	if format.newTranscriptReader == nil {
-		return read
+// costs only itself. [Hook.Complete] does this too, and counts subagents.
+func ReadTranscript(name string, transcript io.Reader) Transcript {
+	turn := newTurnReader(hookFormat(name))
+	if turn.format.readLine != nil {
+		turn.eachLine(transcript, turn.add)
 	}
-	readLine := format.newTranscriptReader(&read)
+	return turn.result()
+}
+
+// transcriptLine is what one line of a transcript file tells. Most tell nothing but their time.
+type transcriptLine struct {
+	timestamp string
+	// reply is the id of the model's reply. A later line of the same reply replaces its usage, and may repeat its text.
+	reply, model, text string
+	usage              events.Usage
+}
+
+// turnReader gathers the lines of one turn.
+type turnReader struct {
+	format HookFormat
+	read   Transcript
+	// began is the time of the first line that has one.
+	began time.Time
+	usage map[string]events.Usage
+	texts map[string]string
+}
+
+func newTurnReader(format HookFormat) *turnReader {
+	return &turnReader{format: format, usage: map[string]events.Usage{}, texts: map[string]string{}}
+}
+
+func (t *turnReader) eachLine(transcript io.Reader, visit func(transcriptLine, time.Time)) {
 	reader := bufio.NewReader(transcript)
 	for {
-		line, err := reader.ReadBytes('\n')
-		if readLine(line); err != nil {
-			read.Usage = plausible(read.Usage)
-			return read
+		text, err := reader.ReadBytes('\n')
+		line := t.format.readLine(text)
+		at, _ := time.Parse(time.RFC3339, line.timestamp) // A message is worth keeping without its time.
+		if visit(line, at); err != nil {
+			return
 		}
 	}
 }
 
-// addMessage adds a message that is not blank. Its time is in the format of RFC 3339.
-func (t *Transcript) addMessage(text, timestamp string) {
-	if strings.TrimSpace(text) != "" {
-		at, _ := time.Parse(time.RFC3339, timestamp) // A message is worth keeping without its time.
-		t.Messages = append(t.Messages, Message{Text: text, At: at})
+// eachLineOfFile passes over a file that cannot be read.
+func (t *turnReader) eachLineOfFile(path string, offset int64, visit func(transcriptLine, time.Time)) {
+	if file, size := openRegular(path); file != nil {
+		defer file.Close()
+		t.eachLine(io.NewSectionReader(file, offset, max(size-offset, 0)), visit)
 	}
+}
+
+func (t *turnReader) add(line transcriptLine, at time.Time) {
+	if t.began.IsZero() {
+		t.began = at
+	}
+	t.read.Model = cmp.Or(line.model, t.read.Model)
+	t.addUsage(line)
+	if strings.TrimSpace(line.text) != "" && (line.reply == "" || line.text != t.texts[line.reply]) {
+		t.texts[line.reply] = line.text
+		t.read.Messages = append(t.read.Messages, Message{Text: line.text, At: at})
+	}
+}
+
+func (t *turnReader) addUsage(line transcriptLine) {
+	if line.usage != (events.Usage{}) {
+		t.usage[cmp.Or(line.reply, strconv.Itoa(len(t.usage)))] = plausible(line.usage)
+	}
+}
+
+func (t *turnReader) result() Transcript {
+	read := t.read
+	for _, usage := range t.usage {
+		read.Usage = read.Usage.Add(usage)
+	}
+	read.Usage = plausible(read.Usage)
+	return read
+}
+
+// lastMessage is empty if there is none.
+func (t Transcript) lastMessage() string {
+	if len(t.Messages) == 0 {
+		return ""
+	}
+	return t.Messages[len(t.Messages)-1].Text
+}
+
+// completeTurn reads the turn that the hook ends from the agent's files.
+func (f HookFormat) completeTurn(hook *Hook, offset int64) {
+	var turn *turnReader
+	var answered bool
+	for deadline := time.Now().Add(lagLimit); ; time.Sleep(lagLimit / 40) {
+		turn = newTurnReader(f)
+		turn.eachLineOfFile(hook.Transcript, offset, turn.add)
+		last := strings.TrimSpace(turn.read.lastMessage())
+		answered = last != "" && strings.HasSuffix(strings.TrimSpace(hook.Answer), last)
+		if answered || hook.Answer == "" || !f.transcriptLags || time.Now().After(deadline) {
+			break
+		}
+	}
+	if answered && f.answerHoldsAllMessages {
+		hook.Answer = turn.read.lastMessage()
+	}
+	if !turn.began.IsZero() {
+		turn.addSubagents(f.subagentFiles(hook, turn.began))
+	}
+	hook.Said = turn.result()
+}
+
+// addSubagents counts what subagents used since the turn began. One may have been resumed from an earlier turn.
+func (t *turnReader) addSubagents(paths []string) {
+	for _, path := range paths {
+		if info, err := os.Stat(path); err != nil || info.ModTime().Before(t.began.Add(-time.Second)) {
+			continue
+		}
+		t.eachLineOfFile(path, 0, func(line transcriptLine, at time.Time) {
+			if !at.Before(t.began) {
+				t.addUsage(line)
+			}
+		})
+	}
+}
+
+// openRegular returns no file for anything else, because opening a named pipe would block.
+func openRegular(path string) (file *os.File, size int64) {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return nil, 0
+	}
+	file, _ = os.Open(path) // The file is nil after an error.
+	return file, info.Size()
+}
+
+// filesIn matches a pattern below dir, whose own name is no pattern.
+func filesIn(dir, pattern string) []string {
+	paths, _ := fs.Glob(os.DirFS(dir), pattern) // The patterns are constants.
+	for i, name := range paths {
+		paths[i] = filepath.Join(dir, name)
+	}
+	return paths
 }
 
 // plausible keeps an agent's figures within what the journal accepts.

@@ -1,0 +1,226 @@
+package hooks
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tailscale/hujson"
+
+	"github.com/autocode/autocode/engine/internal/agent"
+)
+
+const binary = "/opt/my tools/autocode"
+
+func write(t testing.TB, path, text string, mode os.FileMode) {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(text), mode); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func read(path string) string {
+	text, _ := os.ReadFile(path)
+	return string(text)
+}
+
+// claudeSettings makes a home whose settings for Claude Code are text.
+func claudeSettings(t testing.TB, text string) (path string, env []string) {
+	home := t.TempDir()
+	path = filepath.Join(home, ".claude", "settings.json")
+	write(t, path, text, 0o640)
+	return path, []string{"HOME=" + home}
+}
+
+func install(t *testing.T, name, binary string, env []string) Installed {
+	t.Helper()
+	installed, err := Install(name, binary, env)
+	if err != nil || !IsInstalled(name, env) {
+		t.Fatalf("%s was not installed: %v", name, err)
+	}
+	return installed
+}
+
+var usersSettings = []string{
+	"{}\n",
+	`{"model":"opus","hooks":{"Stop":[{"hooks":[{"type":"command","command":"say done"}]}]}}`,
+	"{\n    \"z\": 1.50,\n    \"a\": \"\\u00e9 <&>\"\n}\n",
+	"\uFEFF{\r\n\t\"model\": \"opus\" // the best\r\n}\r\n",
+	"// Mine.\n{\n  \"hooks\": {\n    // Loud.\n    \"Stop\": [\n      {\"hooks\": [{\"command\": \"autocode mark\"}]}, // last\n    ],\n  }, /* end */\n}",
+	"{\n  \"hooks\": {\n    // None yet.\n  },\n  \"other\": {\"hooks\": []}\n}\n",
+	"{\"a\": 1 // on one line\n}",
+	"{\n  \"hooks\": {\"Stop\": 7},\n  \"hooks\": {\"Notification\": [null, {\"hooks\": 1}]}\n}",
+}
+
+func TestRemoveGivesBackTheUsersBytes(t *testing.T) {
+	for _, own := range usersSettings {
+		path, env := claudeSettings(t, own)
+		if IsInstalled("claude", env) || !install(t, "claude", "/old/autocode", env).Changed || !install(t, "claude", binary, env).Changed {
+			t.Errorf("a change went unreported in %q", own)
+		}
+		once := read(path)
+		if install(t, "claude", binary, env).Changed || read(path) != once || strings.Contains(once, "/old/") {
+			t.Errorf("twice is not the same as once:\n%s", read(path))
+		}
+		if json.Valid([]byte(own)) && !json.Valid([]byte(once)) || strings.Contains(own, "\r") && strings.Count(once, "\r\n") != strings.Count(once, "\n") {
+			t.Errorf("%q lost its style:\n%s", own, once)
+		}
+		if err := Remove("claude", env); err != nil || read(path) != own || IsInstalled("claude", env) {
+			t.Errorf("got %q and %v, want %q", read(path), err, own)
+		}
+	}
+}
+
+// Codex ties its trust to a hash of each handler, so these bytes must never change.
+func TestWhatCodexTrusts(t *testing.T) {
+	installed := install(t, "codex", binary, []string{"HOME=" + t.TempDir()})
+	event := func(name, timeout string) string {
+		return "\n    \"" + name + "\": [\n" + `      {"hooks": [{"type": "command", "command": "'/opt/my tools/autocode' hook codex >/dev/null 2>&1` +
+			` || autocode hook codex >/dev/null 2>&1 || cat >/dev/null 2>&1 || true", "timeout": ` + timeout + "}]}\n    ]"
+	}
+	events := []string{event("UserPromptSubmit", "60"), event("PreToolUse", "60"), event("PostToolUse", "60"), event("Stop", "60"), event("Interrupt", "3"), event("SessionEnd", "3")}
+	if want := "{\n  \"hooks\": {" + strings.Join(events, ",") + "\n  }\n}\n"; read(installed.File) != want || !strings.Contains(installed.Advice, "trust") {
+		t.Errorf("got %+v and\n%s", installed, read(installed.File))
+	}
+}
+
+func TestTheUsersLaterEditsStay(t *testing.T) {
+	path, env := claudeSettings(t, "{}")
+	install(t, "claude", binary, env)
+	edited := strings.Replace(read(path), `"timeout": 60}`, `"timeout": 5}, {"command": "mine"}`, 1)
+	edited = strings.Replace(edited, "{", `{"disableAllHooks": true,`, 1)
+	write(t, path, edited, 0o600)
+	if installed := install(t, "claude", binary, env); installed.Changed || !strings.Contains(installed.Advice, "remove disableAllHooks from") {
+		t.Errorf("got %+v", installed)
+	}
+	want := `{"disableAllHooks":true,"hooks":{"UserPromptSubmit":[{"hooks":[{"command":"mine"}]}]}}`
+	if err := Remove("claude", env); err != nil || strings.Join(strings.Fields(read(path)), "") != want {
+		t.Errorf("got %s and %v", read(path), err)
+	}
+}
+
+func TestWhatCannotBeReadIsLeftAlone(t *testing.T) {
+	for _, text := range []string{`{"model": `, `[]`, `{"hooks": []}`, `{"hooks": {"Stop": {}}}`, "\xff\xfe{\x00}\x00"} {
+		path, env := claudeSettings(t, text)
+		if _, err := Install("claude", binary, env); err == nil || !strings.Contains(err.Error(), path) || read(path) != text {
+			t.Errorf("%q: got %v and %q", text, err, read(path))
+		}
+		if err := Remove("claude", env); err != nil || read(path) != text {
+			t.Errorf("%q has no hook of ours, yet got %v and %q", text, err, read(path))
+		}
+	}
+	home := t.TempDir()
+	plugin := filepath.Join(home, ".config/opencode/plugins/autocode-hook.js")
+	write(t, plugin, "// Mine.", 0o600)
+	for name, env := range map[string][]string{"opencode": {"HOME=" + home}, "claude": nil, "unknown": {"HOME=" + home}} {
+		_, err := Install(name, binary, env)
+		if _ = Remove(name, env); err == nil || read(plugin) != "// Mine." {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestLinksAndModesStay(t *testing.T) {
+	for _, exists := range []bool{true, false} {
+		home := t.TempDir()
+		target, link, mode := filepath.Join(home, "dotfiles/claude.json"), filepath.Join(home, "settings.json"), os.FileMode(0o600)
+		if exists {
+			mode = 0o640
+			write(t, target, "{}", mode)
+		}
+		if err := os.Symlink("dotfiles/claude.json", link); err != nil {
+			t.Fatal(err)
+		}
+		install(t, "claude", binary, []string{"CLAUDE_CONFIG_DIR=" + home})
+		_, notLink := os.Readlink(link)
+		if info, err := os.Stat(target); err != nil || notLink != nil || info.Mode() != mode || !strings.Contains(read(target), "hook claude") {
+			t.Errorf("got %v, %v and %v", info, err, notLink)
+		}
+	}
+}
+
+func TestEachAgentsFolder(t *testing.T) {
+	home, moved := t.TempDir(), t.TempDir()
+	plain := []string{"HOME=" + home, "PATH=" + moved}
+	write(t, filepath.Join(moved, "gemini"), "", 0o700)
+	write(t, filepath.Join(moved, "codex"), "", 0o600)
+	write(t, filepath.Join(home, ".claude/history"), "", 0o600)
+	if got := Found(plain); !slices.Equal(got, []string{"claude", "gemini"}) {
+		t.Errorf("found %v", got)
+	}
+	places := map[string][3]string{
+		"claude":   {".claude/settings.json", "CLAUDE_CONFIG_DIR", "settings.json"},
+		"codex":    {".codex/hooks.json", "CODEX_HOME", "hooks.json"},
+		"opencode": {".config/opencode/plugins/autocode-hook.js", "XDG_CONFIG_HOME", "opencode/plugins/autocode-hook.js"},
+		"gemini":   {".gemini/settings.json", "GEMINI_CLI_HOME", ".gemini/settings.json"},
+	}
+	for _, each := range agent.All() {
+		place := places[each.Name]
+		for want, env := range map[string][]string{home + "/" + place[0]: plain, moved + "/" + place[2]: {"HOME=" + home, place[1] + "=" + moved}} {
+			if got := install(t, each.Name, binary, env); got.File != want || !strings.Contains(read(want), "hook "+each.Name) {
+				t.Errorf("got %+v, want %s", got, want)
+			}
+			if err := Remove(each.Name, env); err != nil || strings.Contains(read(want), "autocode") {
+				t.Errorf("%s stayed: %v", want, err)
+			}
+		}
+	}
+}
+
+func TestTheCommandNeverTroublesTheAgent(t *testing.T) {
+	const works, older, panics = `echo "$0 $* $(wc -c)" >>"$LOG"; echo noise`, `echo unknown command >&2; exit 2`, `cat; echo panic >&2; exit 2`
+	for _, c := range []struct{ named, onPath, ran string }{
+		{works, works, "it's here"}, {"", works, "bin"}, {older, works, "bin"}, {older, older, ""}, {panics, "", ""}, {"", "", ""},
+	} {
+		dir := t.TempDir()
+		for folder, script := range map[string]string{"it's here": c.named, "bin": c.onPath} {
+			if script != "" {
+				write(t, filepath.Join(dir, folder, "autocode"), "#!/bin/sh\n"+script, 0o700)
+			}
+		}
+		cmd := exec.Command("/bin/sh", "-c", command("claude", dir+"/it's here/autocode"))
+		var output strings.Builder
+		cmd.Env, cmd.Stdout, cmd.Stderr = []string{"PATH=" + dir + "/bin:/usr/bin:/bin", "LOG=" + dir + "/log"}, &output, &output
+		input, _ := cmd.StdinPipe()
+		if err := cmd.Start(); err != nil {
+			t.Fatal(err)
+		}
+		_, unread := input.Write(make([]byte, 300_000))
+		input.Close()
+		want := ""
+		if c.ran != "" {
+			want = dir + "/" + c.ran + "/autocode hook claude 300000"
+		}
+		if err := cmd.Wait(); err != nil || unread != nil || output.Len() > 0 || strings.Join(strings.Fields(read(dir+"/log")), " ") != want {
+			t.Errorf("%+v: got %v, %v, %q and the log %q", c, err, unread, &output, read(dir+"/log"))
+		}
+	}
+}
+
+func FuzzSettings(f *testing.F) {
+	for _, text := range usersSettings {
+		f.Add(text)
+	}
+	claude, _ := agent.Named("claude")
+	f.Fuzz(func(t *testing.T, text string) {
+		settings, err := parseSettings([]byte(text))
+		if err != nil || isOurs("claude", text) || settings.install("claude", command("claude", binary), claude.Hooks.Events) != nil {
+			return
+		}
+		again, err := parseSettings(settings.bytes())
+		if err != nil || again.ourHandler("claude", "Stop") == nil {
+			t.Fatalf("installed as %q: %v", settings.bytes(), err)
+		}
+		again.remove("claude", nil)
+		if _, err := hujson.Parse(again.root.Pack()); err != nil || isOurs("claude", string(again.bytes())) {
+			t.Errorf("removed as %q: %v", again.bytes(), err)
+		}
+	})
+}
