@@ -17,7 +17,9 @@ import (
 // Other files are left alone, unless they are in the way of a path that must be
 // written. A directory that loses its last entry is removed.
 //
-// Unsafe paths and missing payloads are refused before anything is touched.
+// What a lenient workspace cannot capture is never removed, and nor is one of the
+// NeverFiles. A write that would destroy either is refused before anything is
+// touched, as are unsafe paths and missing payloads.
 // Names that this file system cannot hold or tell apart are a "destination"
 // refusal, which like any later error leaves a part of the changes made.
 func (w *Workspace) Apply(ctx context.Context, changes []source.Change) error {
@@ -25,6 +27,9 @@ func (w *Workspace) Apply(ctx context.Context, changes []source.Change) error {
 	defer w.mu.Unlock()
 	writes, err := validate(w.store, changes)
 	if err != nil {
+		return err
+	}
+	if changes, err = w.spare(changes); err != nil {
 		return err
 	}
 	top, err := w.openTop()
@@ -49,19 +54,9 @@ func validate(store source.Store, changes []source.Change) ([]*source.Change, er
 	var writes []*source.Change
 	for i := range changes {
 		c := &changes[i]
-		parent, depth := "", 0
-		for name := range strings.SplitSeq(c.Path, "/") {
-			if name == "" || name == "." || name == ".." || strings.Contains(name, "\x00") {
-				return nil, source.Malformed(c.Path, "does not name a file below the workspace")
-			}
-			if source.Reserved(parent, name) {
-				return nil, source.ReservedName(c.Path)
-			}
-			parent, depth = name, depth+1
-		}
-		switch {
-		case depth > events.MaxTreeDepth:
-			return nil, source.PastLimit(c.Path, source.DepthLimit)
+		switch err := checkPath(c.Path); {
+		case err != nil:
+			return nil, err
 		case c.New.Kind == 0:
 			continue
 		case c.New.Ref.Size > events.MaxFileSize:
@@ -81,6 +76,24 @@ func validate(store source.Store, changes []source.Change) ([]*source.Change, er
 		}
 	}
 	return writes, nil
+}
+
+// checkPath refuses a path that no source may hold.
+func checkPath(path string) error {
+	parent, depth := "", 0
+	for name := range strings.SplitSeq(path, "/") {
+		if name == "" || name == "." || name == ".." || strings.Contains(name, "\x00") {
+			return source.Malformed(path, "does not name a file below the workspace")
+		}
+		if source.Reserved(parent, name) {
+			return source.ReservedName(path)
+		}
+		parent, depth = name, depth+1
+	}
+	if depth > events.MaxTreeDepth {
+		return source.PastLimit(path, source.DepthLimit)
+	}
+	return nil
 }
 
 func searchWrites(writes []*source.Change, path string) (int, bool) {

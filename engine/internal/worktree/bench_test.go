@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"strings"
@@ -30,11 +31,11 @@ func goTree(b *testing.B) *folder {
 	return f
 }
 
-// processorTime is the sum over all cores. It depends less on the machine's load than the clock does.
+// processorTime is the sum over all cores and child processes. It depends less on the machine's load than the clock does.
 func processorTime(b *testing.B) time.Duration {
-	var usage syscall.Rusage
-	check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	var own, children syscall.Rusage
+	check(b, errors.Join(syscall.Getrusage(syscall.RUSAGE_SELF, &own), syscall.Getrusage(syscall.RUSAGE_CHILDREN, &children)))
+	return time.Duration(own.Utime.Nano() + own.Stime.Nano() + children.Utime.Nano() + children.Stime.Nano())
 }
 
 func BenchmarkFirstCapture(b *testing.B) {

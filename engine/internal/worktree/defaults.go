@@ -5,22 +5,23 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/autocode/autocode/engine/internal/ignore"
 )
 
 // Unless they are tracked or included, these are left out of every source.
-var (
-	localFiles = ignore.Parse(`
+const (
+	localPatterns = `
 __pycache__/
 CLAUDE.local.md
 **/.claude/settings.local.json
 .aider.chat.history.md
 .aider.input.history
-`)
+`
 
-	// credentialFiles is matched in lower case. A key's name alone makes it a credential only if it is a well-known one.
-	credentialFiles = ignore.Parse(`
+	// credentialPatterns is matched in lower case. A key's name alone makes it a credential only if it is a well-known one.
+	credentialPatterns = `
 .env
 .env.*
 .envrc
@@ -53,34 +54,56 @@ id_ed25519_sk
 **/.gemini/oauth_creds.json
 **/.opencode/auth.json
 **/.local/share/opencode/auth.json
-`)
+`
 )
 
-func ignoredByDefault(path string, isDir bool) bool {
-	matched, _ := localFiles.Match(path, isDir)
-	return matched
+// These are left out in the same way, if the selection asks for it.
+const (
+	clutterPatterns   = ".DS_Store\n**/.claude/worktrees/"
+	installedPatterns = "node_modules/"
+)
+
+// installedMarkers are files that make the directory that holds them an installed environment.
+var installedMarkers = []string{"pyvenv.cfg", "CACHEDIR.TAG"}
+
+var (
+	localFiles      = parseOnce(localPatterns)
+	credentialFiles = parseOnce(credentialPatterns)
+	keyFiles        = parseOnce(keyPatterns)
+	clutterFiles    = parseOnce(clutterPatterns)
+	installedFiles  = parseOnce(installedPatterns)
+)
+
+func parseOnce(patterns string) func() ignore.List {
+	return sync.OnceValue(func() ignore.List { return ignore.Parse(patterns) })
+}
+
+func (s *Selection) ignoresByDefault(path string, isDir bool) bool {
+	return matches(localFiles(), path, isDir) ||
+		s.SkipClutter && matches(clutterFiles(), path, isDir) ||
+		s.SkipInstalled && matches(installedFiles(), path, isDir)
 }
 
 func isCredential(path string) bool {
-	matched, _ := credentialFiles.Match(strings.ToLower(path), false)
-	return matched
+	return matches(credentialFiles(), strings.ToLower(path), false)
 }
 
 // keyWindow is how much of a suspect file is searched. A key may follow a chain of certificates.
 const keyWindow = 256 << 10
 
-var keyFiles = ignore.Parse("id_*\n!id_*.*\n*_rsa\n*_ecdsa\n*_ed25519\n*.pem\n*.key\n*.p8\n*.ppk\n*.asc")
+const keyPatterns = "id_*\n!id_*.*\n*_rsa\n*_ecdsa\n*_ed25519\n*.pem\n*.key\n*.p8\n*.ppk\n*.asc"
 
 // mayHoldKey reports whether a name is one that private keys share with harmless files.
 func mayHoldKey(name string) bool {
-	matched, _ := keyFiles.Match(strings.ToLower(name), false)
-	return matched
+	return matches(keyFiles(), strings.ToLower(name), false)
 }
 
-var privateKey = regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY( BLOCK)?-----`)
+var privateKey = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY( BLOCK)?-----`)
+})
 
 func holdsPrivateKey(head []byte) bool {
-	return privateKey.Match(head) || strings.HasPrefix(string(head), "PuTTY-User-Key-File-")
+	return privateKey().Match(head) || strings.HasPrefix(string(head), "PuTTY-User-Key-File-")
 }
 
 const (
@@ -95,5 +118,5 @@ func isRecordingFile(name string) bool {
 // isManifest is lenient on purpose: a recording of a later version is no source either.
 func isManifest(text string) bool {
 	var manifest struct{ Kind string }
-	return json.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), &manifest) == nil && manifest.Kind == "autocode-recording"
+	return text != "" && json.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), &manifest) == nil && manifest.Kind == "autocode-recording"
 }

@@ -43,9 +43,12 @@ func (d descriptor) openDir(name string) (descriptor, error) {
 	return d.open(name, unix.O_RDONLY|unix.O_DIRECTORY, 0)
 }
 
-// openFile opens a regular file for reading. Anything else is gone, and a pipe does not block.
+// readOnly opens a file for reading. If it has just become a pipe or a terminal, that does no harm.
+const readOnly = unix.O_RDONLY | unix.O_NONBLOCK | unix.O_NOCTTY
+
+// openFile opens a regular file for reading. Anything else is gone.
 func (d descriptor) openFile(name string) (descriptor, status, error) {
-	file, err := d.open(name, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY, 0)
+	file, err := d.open(name, readOnly, 0)
 	if err != nil {
 		return -1, status{}, err
 	}
@@ -96,6 +99,12 @@ func (d descriptor) stat(name string) (status, error) {
 	var st unix.Stat_t
 	err := uninterrupted(func() error { return unix.Fstatat(int(d), name, &st, unix.AT_SYMLINK_NOFOLLOW) })
 	return statusOf(&st), err
+}
+
+func (d descriptor) setTime(name string, date unix.Timespec) error {
+	return uninterrupted(func() error {
+		return unix.UtimesNanoAt(int(d), name, []unix.Timespec{date, date}, unix.AT_SYMLINK_NOFOLLOW)
+	})
 }
 
 func (d descriptor) unlink(name string, flags int) error {

@@ -8,43 +8,67 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-// directory is what the last examination learned of a directory on disk.
+// directory is what examinations have learned of a directory on disk.
+//
+// Every fact in it is tied to a status or a digest that is checked before the
+// fact is used. So it may come from any earlier moment, or from another process.
 type directory struct {
 	path  string
 	depth int
-	// listed is the status under which items is the listing. It is zero if that may change unseen.
-	listed status
-	items  []item
-	// governed says that an item may bear on the selection of the others.
-	governed bool
 
-	selection
-	// pins is the same directory in the pinned source. pinned is zero if that has none.
-	pins   events.Tree
+	facts
+	items []item
+	// names holds the items' names, each followed by a NUL so that the system can take it as it is.
+	names string
+	// children holds the directories that were entered, by name.
+	children map[string]*directory
+
+	// dirty says that the stat cache has no record of the directory, or an older one.
+	dirty bool
+
+	// own is the scope that starts here, if any. scope is the one in force.
+	own, scope *scope
+	gitignore  control
+	manifest   control
+	git        *checkout
+
+	// pinned is the same directory in the source that the scan was given. It is zero if that has none.
 	pinned events.Ref
-	// pinsGovern is like governed.
-	pinsGovern bool
-
-	// tree is the selected part, ref its name, and weight the number of items in and below it.
-	tree   events.Tree
-	ref    events.Ref
-	weight int
+	// stale holds the files that the scan wants read.
+	stale []stale
 }
 
-// item is one name in a directory.
+// facts is the part of a directory, beside its items, that the stat cache keeps. It may hold no pointer.
+type facts struct {
+	// listed is the status under which items is the listing. It is zero if that may change unseen.
+	listed status
+	// ref names the tree that the items' folded kinds and refs make. Whoever changes those must zero it.
+	ref events.Ref
+	basis
+	// governed says that an item may bear on the selection of the others.
+	governed bool
+	// weight is the number of items in and below the directory.
+	weight int64
+}
+
+// item is one name in a directory. The stat cache keeps it as it lies in memory, so it may hold no pointer.
 type item struct {
-	name string
 	// seen is the status at the last look. It is zero if the name was gone.
-	seen   status
-	traits traits
+	seen status
+	ref  events.Ref
+
+	nameAt  uint32
+	nameLen uint16
+	// traits follows from the directory's basis. verdict adds what one run keeps out, and holds for one scan.
+	traits, verdict traits
+	// folded is the item's kind in the directory's tree, or zero if it is not in it.
+	folded events.Kind
 	// typed says that the name has been looked at since it was listed.
 	typed bool
 	// selected says that a file is source, or that a directory was entered.
 	selected bool
 	// current says that ref is the content under the status seen.
 	current bool
-	ref     events.Ref
-	below   *directory
 }
 
 // content is the payload that a file holds for as long as it has the status.
@@ -53,28 +77,47 @@ type content struct {
 	ref    events.Ref
 }
 
-// list reads the names again, keeping what is known of those that remain.
-func (d *directory) list(fd descriptor) error {
-	names, err := fd.names()
-	if err != nil {
-		return err
+func (d *directory) name(it *item) string { return d.names[it.nameAt:][:it.nameLen] }
+
+func (d *directory) pathOf(it *item) string { return source.Join(d.path, d.name(it)) }
+
+// below returns the directory that an item stands for, or nil unless the last scan entered it.
+func (d *directory) below(it *item) *directory {
+	if !it.selected || !it.seen.isDir() {
+		return nil
 	}
-	old := d.items
-	d.items, d.governed = make([]item, len(names)), slices.ContainsFunc(names, governs)
-	for i, name := range names {
-		for len(old) > 0 && old[0].name < name {
-			old = old[1:]
-		}
-		if len(old) > 0 && old[0].name == name {
-			d.items[i] = old[0]
-		}
-		d.items[i].name, d.items[i].typed = name, false
-	}
-	return nil
+	return d.children[d.name(it)]
 }
 
+// changed notes that the directory's tree must be built again.
+func (d *directory) changed() { d.ref, d.dirty = events.Ref{}, true }
+
+// list takes a new listing, keeping what is known of the names that remain.
+func (d *directory) list(names []string) {
+	items, old := make([]item, len(names)), d.items
+	at := 0
+	for i, name := range names {
+		for len(old) > 0 && d.name(&old[0]) < name {
+			old = old[1:]
+		}
+		if len(old) > 0 && d.name(&old[0]) == name {
+			items[i] = old[0]
+		}
+		items[i].nameAt, items[i].nameLen, items[i].typed = uint32(at), uint16(len(name)), false
+		at += len(name) + 1
+	}
+	d.items, d.names, d.governed = items, strings.Join(names, "\x00")+"\x00", slices.ContainsFunc(names, governs)
+	for name := range d.children {
+		if d.item(name) == nil {
+			delete(d.children, name)
+		}
+	}
+	d.changed()
+}
+
+// item returns nil for a name that is not listed.
 func (d *directory) item(name string) *item {
-	i, found := slices.BinarySearchFunc(d.items, name, func(it item, name string) int { return strings.Compare(it.name, name) })
+	i, found := slices.BinarySearchFunc(d.items, name, func(it item, name string) int { return strings.Compare(d.name(&it), name) })
 	if !found {
 		return nil
 	}
@@ -82,123 +125,22 @@ func (d *directory) item(name string) *item {
 }
 
 // observe notes a name's status, and forgets what no longer follows from it.
-func (it *item) observe(now status) {
-	if now == it.seen {
+func (d *directory) observe(it *item, now status) {
+	if now == it.seen && it.typed {
 		return
 	}
 	if now.kind() != it.seen.kind() {
-		it.traits, it.below = 0, nil
+		it.traits = 0
 	}
-	it.seen, it.current = now, false
+	it.seen, it.current, it.typed, d.dirty = now, it.current && now == it.seen, true, true
 }
 
 // each visits d and the directories entered below it, children first.
 func (d *directory) each(visit func(*directory)) {
-	for i := range d.items {
-		if it := &d.items[i]; it.selected && it.below != nil {
-			it.below.each(visit)
+	for i := 0; len(d.children) > 0 && i < len(d.items); i++ {
+		if below := d.below(&d.items[i]); below != nil {
+			below.each(visit)
 		}
 	}
 	visit(d)
-}
-
-// kept reports whether a folded directory is part of the source.
-func (d *directory) kept(comparing bool) bool {
-	if comparing {
-		return len(d.tree) > 0 || !d.pinned.IsZero()
-	}
-	return len(d.tree) > 0 || d.pinned == source.EmptyRef || !d.inherited.hide()
-}
-
-// fold rebuilds the trees from the items, and hashes those that changed.
-func (d *directory) fold(comparing bool, total *source.Extent) error {
-	// The old tree may be shared, so the first difference makes a copy.
-	tree, changed := d.tree[:0], d.ref.IsZero()
-	d.weight = len(d.items)
-	for i := range d.items {
-		it := &d.items[i]
-		if !it.selected {
-			continue
-		}
-		entry := events.TreeEntry{Name: it.name, Kind: it.seen.kind(), Ref: it.ref}
-		own := source.Extent{Entries: 1, Bytes: it.ref.Size, Depth: d.depth + 1}
-		if it.below != nil {
-			if err := it.below.fold(comparing, total); err != nil {
-				return err
-			}
-			if d.weight += it.below.weight; !it.below.kept(comparing) {
-				continue
-			}
-			entry.Ref, own.Bytes = it.below.ref, 0
-		}
-		if total.Add(own); total.Exceeded() != "" {
-			return source.PastLimit(source.Join(d.path, it.name), total.Exceeded())
-		}
-		if n := len(tree); !changed && n < len(d.tree) && d.tree[n] == entry {
-			tree = tree[:n+1]
-			continue
-		}
-		if !changed {
-			tree, changed = append(make(events.Tree, 0, len(tree)+len(d.items)-i), tree...), true
-		}
-		tree = append(tree, entry)
-	}
-	if changed || len(tree) != len(d.tree) {
-		d.tree, d.ref = tree, events.RefTo(tree.Encode())
-	}
-	if d.ref.Size > events.MaxDocument {
-		return source.PastLimit(d.path, source.NodeLimit)
-	}
-	if d.ref == d.pinned {
-		d.pins = d.tree
-	}
-	return nil
-}
-
-// save stores the trees, each after those that it names.
-func (d *directory) save(store source.Store) (err error) {
-	d.each(func(dir *directory) {
-		if _, found := store.Size(dir.ref.SHA256); found || err != nil {
-			return
-		}
-		if _, err = store.Put(dir.tree.Encode()); err != nil {
-			err = failure("store the listing of", dir.path, err)
-		}
-	})
-	return err
-}
-
-const maxLeftOut = 100
-
-// leftOut names what a capture did not select.
-func (d *directory) leftOut() []string {
-	var credentials, others []string
-	var collect func(d *directory, named bool)
-	collect = func(d *directory, named bool) {
-		for i := range d.items {
-			it := &d.items[i]
-			entered := it.selected && it.below != nil
-			kept := it.selected && (!entered || it.below.kept(false))
-			if entered {
-				collect(it.below, kept)
-			}
-			if kept || !named || it.seen == (status{}) || it.name == ".git" || d.depth == 0 && it.name == ".autocode" {
-				continue
-			}
-			path := strings.ToValidUTF8(source.Join(d.path, it.name), "\ufffd")
-			switch {
-			case it.seen.kind() == events.Directory:
-				others = append(others, path+"/")
-			case it.traits&credential != 0:
-				credentials = append(credentials, path)
-			default:
-				others = append(others, path)
-			}
-		}
-	}
-	collect(d, true)
-	slices.Sort(credentials)
-	slices.Sort(others)
-	all := slices.Compact(slices.Concat(credentials, others))
-	return slices.Clone(all[:min(len(all), maxLeftOut)])
 }

@@ -83,9 +83,24 @@ func newFolder(t tester, selection Selection) *folder {
 
 // replica is an empty folder in which to replay f's sources.
 func (f *folder) replica() *folder {
-	w := openFolder(f.t, scratch(f.t), f.store, Selection{IgnoreGit: true})
-	w.include, w.exclude, w.never = f.include, f.exclude, f.never
-	return w
+	selection := f.selection
+	selection.IgnoreGit = true
+	return openFolder(f.t, scratch(f.t), f.store, selection)
+}
+
+// hook opens the same directory as a new process would, with a stat cache.
+func (f *folder) hook(cache string) *folder {
+	hook := openFolder(f.t, f.path, f.store, f.selection)
+	hook.LoadCache(cache)
+	hook.last = f.last
+	return hook
+}
+
+func (f *folder) captureAndSave() events.Digest {
+	f.t.Helper()
+	f.capture()
+	check(f.t, f.SaveCache())
+	return f.last
 }
 
 // isolateGit keeps the user's configuration out of a test, and returns the new HOME.

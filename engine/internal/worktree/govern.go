@@ -3,8 +3,8 @@ package worktree
 import (
 	"errors"
 	"io/fs"
+	"slices"
 
-	"github.com/autocode/autocode/engine/internal/ignore"
 	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/events"
 )
@@ -16,6 +16,14 @@ const (
 	ignoreLimit     = "4 MiB for all .gitignore files together"
 )
 
+// basis is all that the traits of a directory's items depend on, beside their paths and kinds.
+type basis struct {
+	// patterns and index are the keys of the scope in force.
+	patterns, index events.Digest
+	inherited       traits
+	recording       bool
+}
+
 // control is a file whose content decides what else is selected.
 type control struct {
 	ref  events.Ref
@@ -23,101 +31,116 @@ type control struct {
 }
 
 func governs(name string) bool {
-	return name == gitignoreName || name == manifestName || name == ".git"
+	return name == gitignoreName || name == manifestName || name == ".git" || slices.Contains(installedMarkers, name)
 }
 
-// govern brings a directory's selection up to date, and drops the traits that were judged under another.
-func (s *scan) govern(d *directory, fd descriptor, above *scope, inherited traits) error {
-	if !d.governed && !d.pinsGovern && d.selection == (selection{scope: above, inherited: inherited}) {
-		return nil
-	}
-	manifest := control{ref: d.manifest}
-	err := s.readControl(d, fd, &manifest, manifestName, maxManifest)
-	// An unreadable file is an error only if it is selected, and then reading it says so.
-	if err != nil && !errors.Is(err, fs.ErrPermission) {
-		return err
-	}
-	if manifest.ref != d.manifest {
-		d.manifest, d.recording = manifest.ref, isManifest(manifest.text)
-		d.forget()
-	}
-	if d.recording && d.depth > 0 {
-		inherited |= recorded
-	}
-	inForce := above
-	if inherited&(excluded|ignored|recorded) == 0 {
-		if inForce, err = s.scopeOf(d, fd, above); err != nil {
+// govern brings a directory's basis up to date, and drops the traits that were judged on another.
+func (v *visit) govern(above *scope, inherited traits) error {
+	next := basis{inherited: inherited}
+	v.scope = above
+	if v.governed || v.comparing && slices.ContainsFunc(v.pins, func(e events.TreeEntry) bool { return governs(e.Name) }) {
+		// An unreadable manifest is an error only if it is selected, and then reading it says so.
+		if err := v.readControl(&v.manifest, manifestName, maxManifest); err != nil && !errors.Is(err, fs.ErrPermission) {
 			return err
 		}
+		if next.recording = isManifest(v.manifest.text); next.recording && v.depth > 0 {
+			next.inherited |= recorded
+		}
+		if v.isInstalled() {
+			next.inherited |= ignored
+		}
+		if next.inherited&(excluded|ignored|recorded) == 0 {
+			var err error
+			if v.scope, err = v.scopeFrom(above); err != nil {
+				return err
+			}
+		}
 	}
-	if inForce != d.scope || inherited != d.inherited {
-		d.scope, d.inherited = inForce, inherited
-		d.forget()
+	if next.patterns, next.index = v.scope.key, v.scope.indexKey; next == v.basis {
+		return nil
 	}
+	// Git's index changes with every commit, and bears only on the few items about which it was asked.
+	v.index = next.index
+	for i := range v.items {
+		if it := &v.items[i]; next != v.basis || it.traits&askedGit != 0 {
+			it.traits = 0
+		}
+	}
+	v.basis, v.dirty = next, true
 	return nil
 }
 
-func (d *directory) forget() {
-	for i := range d.items {
-		d.items[i].traits = 0
-	}
+// isInstalled reports whether a file marks the directory as an installed environment that is to be left out.
+func (v *visit) isInstalled() bool {
+	return v.selection.SkipInstalled && v.depth > 0 && v.item(".git") == nil &&
+		slices.ContainsFunc(installedMarkers, func(name string) bool { return v.item(name) != nil })
 }
 
-// scopeOf returns the patterns that are in force in a directory. While they stay the same, so does the pointer.
-func (s *scan) scopeOf(d *directory, fd descriptor, above *scope) (*scope, error) {
-	if err := s.readControl(d, fd, &d.gitignore, gitignoreName, maxPatternBytes+1); err != nil {
+// scopeFrom returns the scope that is in force in the directory.
+func (v *visit) scopeFrom(above *scope) (*scope, error) {
+	if err := v.readGitignore(); err != nil {
 		return nil, err
 	}
-	if size := d.gitignore.ref.Size; size > 0 && s.patternBytes.Add(size) > maxPatternBytes {
-		return nil, source.PastLimit(source.Join(d.path, gitignoreName), ignoreLimit)
-	}
-	repository, err := s.repositoryOf(d)
+	repository, err := v.repository()
 	if err != nil {
 		return nil, err
 	}
-	own := d.ownScope(above, d.gitignore, repository)
+	own := v.ownScope(above, v.gitignore, repository)
 	// A file that the wanted source lacks is about to be removed, unless it is ignored itself, as in a tool's cache.
-	if s.comparing && d.gitignore.text != "" && !isRegular(source.Find(d.pins, gitignoreName).Kind) {
-		if path := source.Join(d.path, gitignoreName); !matches(s.exclude, path, false) && !own.ignores(path, false) {
-			return d.ownScope(above, control{}, repository), nil
+	if v.comparing && v.gitignore.text != "" && !isRegular(source.Find(v.pins, gitignoreName).Kind) {
+		if path := source.Join(v.path, gitignoreName); !matches(v.exclude, path, false) && !own.ignores(path, false) {
+			return v.ownScope(above, control{}, repository), nil
 		}
 	}
 	return own, nil
 }
 
+// readGitignore updates the directory's patterns. A lenient scan skips a file that it cannot use, and goes on without it as Git does.
+func (v *visit) readGitignore() error {
+	err := v.readControl(&v.gitignore, gitignoreName, maxPatternBytes+1)
+	if size := v.gitignore.ref.Size; size > 0 && v.patternBytes.Add(size) > maxPatternBytes {
+		v.patternBytes.Add(-size)
+		v.gitignore, err = control{}, source.PastLimit(source.Join(v.path, gitignoreName), ignoreLimit)
+	}
+	// Without the wanted source's patterns, a comparison would offer ignored files for removal.
+	if v.comparing && source.Find(v.pins, gitignoreName).Kind != 0 {
+		return err
+	}
+	return v.survive(place{v.directory, v.item(gitignoreName)}, err)
+}
+
+// ownScope keeps the scope of the last scan if it is still right, so that its patterns are parsed once.
 func (d *directory) ownScope(above *scope, gitignore control, repository *repository) *scope {
 	if gitignore.text == "" && repository == nil {
 		return above
 	}
-	if old := d.scope; old != nil && old.skip == skipOf(d.path) && old.above == above && old.file == gitignore.ref && old.repository == repository {
-		return old
+	if old := d.own; old == nil || old.above != above || old.file != gitignore.ref || old.repository != repository {
+		d.own = newScope(above, d.path, gitignore, repository)
 	}
-	own := &scope{above: above, skip: skipOf(d.path), file: gitignore.ref, repository: repository}
-	if repository != nil {
-		own.folded = repository.ignoreCase
-	} else if above != nil {
-		own.folded = above.folded
-	}
-	own.patterns = ignore.Parse(foldCase(gitignore.text, own.folded))
-	return own
+	return d.own
 }
 
-// readControl updates c from the start of a regular file. A comparison takes
-// the wanted version, since that is what will be in force after Apply.
-func (s *scan) readControl(d *directory, fd descriptor, c *control, name string, limit int64) (err error) {
+// readControl sets c to the start of a regular file, or to zero. A comparison
+// takes the wanted version, since that is what will be in force after Apply.
+func (v *visit) readControl(c *control, name string, limit int64) (err error) {
+	pin := source.Find(v.pins, name)
+	wanted := v.comparing && pin.Kind != 0
+	if wanted && isRegular(pin.Kind) && pin.Ref == c.ref {
+		return nil
+	}
 	var data []byte
-	if pin := source.Find(d.pins, name); s.comparing && pin.Kind != 0 {
-		if pin.Ref == c.ref && isRegular(pin.Kind) {
-			return nil
-		}
-		if isRegular(pin.Kind) && pin.Ref.Size < limit {
-			data, err = s.store.Read(pin.Ref)
-		}
-	} else if d.item(name) != nil {
-		data, err = fd.head(name, limit)
+	if v.item(name) != nil {
+		data, err = v.fd.head(name, limit)
+	}
+	// The disk is asked first because it is cheaper than the store, and nearly always has the wanted version.
+	if wanted && (!isRegular(pin.Kind) || pin.Ref.Size >= limit) {
+		data, err = nil, nil
+	} else if wanted && (err != nil || events.RefTo(data) != pin.Ref) {
+		data, err = v.store.Read(pin.Ref)
 	}
 	if err != nil {
-		return failure("read", source.Join(d.path, name), err)
+		*c = control{}
+		return failure("read", source.Join(v.path, name), err)
 	}
 	if len(data) == 0 {
 		*c = control{}

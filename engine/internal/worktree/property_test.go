@@ -59,7 +59,7 @@ func edit(t *rapid.T, f *folder, names *rapid.Generator[string], ignoring bool) 
 			check(t, os.Mkdir(f.at(path[:i]), 0o777))
 		}
 	}
-	action := oneOf("file", "file", "flip", "chmod", "remove", "directory", "link", "rules", "large").Draw(t, "action")
+	action := oneOf("file", "file", "flip", "chmod", "remove", "directory", "link", "patterns", "large").Draw(t, "action")
 	info, err := os.Lstat(f.at(path))
 	if err == nil && info.Mode().IsRegular() && action == "chmod" {
 		check(t, os.Chmod(f.at(path), info.Mode()^0o100))
@@ -73,7 +73,7 @@ func edit(t *rapid.T, f *folder, names *rapid.Generator[string], ignoring bool) 
 		check(t, os.Chtimes(f.at(path), info.ModTime(), info.ModTime()))
 		return
 	}
-	if action == "rules" && ignoring {
+	if action == "patterns" && ignoring {
 		path = filepath.Join(filepath.Dir(path), gitignoreName)
 	}
 	check(t, os.RemoveAll(f.at(path)))
@@ -83,8 +83,8 @@ func edit(t *rapid.T, f *folder, names *rapid.Generator[string], ignoring bool) 
 		check(t, os.Mkdir(f.at(path), 0o777))
 	case "link":
 		check(t, os.Symlink(oneOf("a", "..", "../../outside", "/nowhere/at/all", ".git", "\n\xfe").Draw(t, "target"), f.at(path)))
-	case "rules":
-		f.write(path, joined(oneOf("a", "b/", "*.o", "!a.o", "*", "!*/", "/a/*", "!b", ".gitignore"), "\n", 0, 3).Draw(t, "rules"))
+	case "patterns":
+		f.write(path, joined(oneOf("a", "b/", "*.o", "!a.o", "*", "!*/", "/a/*", "!b", ".gitignore"), "\n", 0, 3).Draw(t, "patterns"))
 	case "large":
 		f.write(path, strings.Repeat("x", rapid.SampledFrom([]int{0, 1, 4096, 70_000, streamAbove + 1}).Draw(t, "size")))
 	default:
@@ -97,6 +97,7 @@ func TestEditsAreReproducedByteForByte(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		live := openFolder(t, scratch(t), newPack(t), Selection{})
 		replay, ignoring := live.replica(), rapid.Bool().Draw(t, "ignoring")
+		cache := scratch(t)
 		var sources []events.Digest
 		var expected []map[string]string
 		selected := map[string]bool{}
@@ -109,7 +110,11 @@ func TestEditsAreReproducedByteForByte(t *testing.T) {
 			}
 			cold := openFolder(t, live.path, live.store, Selection{})
 			cold.last = live.last
+			hook := live.hook(cache)
 			equal(t, live.capture(), cold.capture())
+			equal(t, hook.captureAndSave(), cold.last)
+			equal(t, hook.LeftOut(), cold.LeftOut())
+			equal(t, hook.Ignored(), cold.Ignored())
 			live.differs(live.last)
 
 			disk, before := onDisk(t, live.path), selected
@@ -138,6 +143,11 @@ func TestEditsAreReproducedByteForByte(t *testing.T) {
 		}
 		changes, err := replay.Compare(t.Context(), sources[back])
 		check(t, err)
+		cached, err := live.hook(cache).Compare(t.Context(), sources[back])
+		check(t, err)
+		uncached, err := openFolder(t, live.path, live.store, Selection{}).Compare(t.Context(), sources[back])
+		check(t, err)
+		equal(t, cached, uncached)
 		check(t, replay.Apply(t.Context(), changes))
 		replay.differs(sources[back])
 		disk := onDisk(t, replay.path)
@@ -160,7 +170,7 @@ func TestSelectionAgreesWithGit(t *testing.T) {
 		return oneOf("", "", "", "!", "/", "!/").Draw(t, "start") + joined(segment, "/", 1, 3).Draw(t, "body") +
 			oneOf("", "", "", "/", " ", "\r").Draw(t, "end")
 	})
-	selection := joined(line, "\n", 0, 6)
+	patterns := joined(line, "\n", 0, 6)
 	rapid.Check(t, func(t *rapid.T) {
 		f := newFolder(t, Selection{})
 		f.sh("git init -q --template= . && git config core.ignoreCase false")
@@ -171,9 +181,9 @@ func TestSelectionAgreesWithGit(t *testing.T) {
 			}
 		}
 		for range 3 {
-			f.write(oneOf(dirs...).Draw(t, "dir")+"/.gitignore", selection.Draw(t, "rules"))
-			f.write(".git/info/exclude", selection.Draw(t, "exclude"))
-			check(t, os.WriteFile(home+"/.config/git/ignore", []byte(selection.Draw(t, "global")), 0o666))
+			f.write(oneOf(dirs...).Draw(t, "dir")+"/.gitignore", patterns.Draw(t, "patterns"))
+			f.write(".git/info/exclude", patterns.Draw(t, "exclude"))
+			check(t, os.WriteFile(home+"/.config/git/ignore", []byte(patterns.Draw(t, "global")), 0o666))
 			if rapid.Bool().Draw(t, "track") {
 				f.sh("git update-index --add -- '" + oneOf(files...).Draw(t, "tracked") + "'")
 			}

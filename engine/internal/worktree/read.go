@@ -3,19 +3,42 @@ package worktree
 import (
 	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/events"
 )
 
 // stale is a selected file or link whose content is not known, or not stored.
 type stale struct {
-	dir *directory
-	*item
+	place
+	// previous is the payload at the same path in the pinned source, of which this is a new version.
+	previous events.Ref
+}
+
+// checkContent has a selected file read, unless what it holds is known and, for a capture, stored.
+func (v *visit) checkContent(it *item, pin events.TreeEntry) {
+	if !it.current && len(v.written) > 0 {
+		if known := v.written[v.pathOf(it)]; known.status == it.seen {
+			it.ref, it.current = known.ref, true
+			v.changed()
+		}
+	}
+	// A process that lives for one capture cannot afford to ask the store about every file.
+	if it.current && !v.comparing && (v.cache == nil || pin.Ref != it.ref) {
+		_, it.current = v.store.Size(it.ref.SHA256)
+	}
+	if it.current {
+		return
+	}
+	if pin.Kind == events.Directory {
+		pin.Ref = events.Ref{}
+	}
+	v.changed()
+	v.stale = append(v.stale, stale{place{v.directory, it}, pin.Ref})
 }
 
 // readRun is short, so that the store gets files in about tree order.
@@ -23,17 +46,28 @@ const readRun = 16
 
 // readStale gives every selected file and link its ref.
 func (s *scan) readStale(top descriptor) error {
-	files, progress := s.collect(nil, &s.top), &meter{report: s.progress}
+	var files []stale
+	s.top.each(func(d *directory) {
+		files = append(files, slices.DeleteFunc(d.stale, func(file stale) bool { return !file.selected })...)
+		d.stale = nil
+	})
+	progress := &meter{report: s.progress}
 	return inParallel(s.ctx, top, len(files), readRun, func(w *worker, i int) error {
 		file := files[i]
 		err := s.read(w, file, progress)
-		if gone(err) && !errors.As(err, new(storeError)) {
-			s.lose(file.item)
-		} else if err != nil {
-			return failure(actionOf(err), source.Join(file.dir.path, file.name), err)
-		}
 		progress.add(1, 0)
-		return nil
+		switch {
+		case err == nil:
+			return nil
+		case w.ctx.Err() != nil:
+			return w.ctx.Err()
+		case errors.As(err, new(storeError)):
+			return failure("store", file.dir.pathOf(file.item), err)
+		case gone(err):
+			s.lose(file.item)
+			return nil
+		}
+		return s.survive(file.place, failure("read", file.dir.pathOf(file.item), err))
 	})
 }
 
@@ -42,36 +76,7 @@ type storeError struct{ error }
 
 func (e storeError) Unwrap() error { return e.error }
 
-func actionOf(err error) string {
-	if errors.As(err, new(storeError)) {
-		return "store"
-	}
-	return "read"
-}
-
-func (s *scan) collect(files []stale, d *directory) []stale {
-	for i := range d.items {
-		it := &d.items[i]
-		if !it.selected {
-			continue
-		}
-		if it.below != nil {
-			files = s.collect(files, it.below)
-			continue
-		}
-		if !it.current && len(s.written) > 0 {
-			known := s.written[source.Join(d.path, it.name)]
-			it.ref, it.current = known.ref, known.status == it.seen
-		}
-		if it.current && !s.comparing {
-			_, it.current = s.store.Size(it.ref.SHA256)
-		}
-		if !it.current {
-			files = append(files, stale{d, it})
-		}
-	}
-	return files
-}
+var errKeepsChanging = errors.New("it keeps changing")
 
 func (s *scan) read(w *worker, file stale, progress *meter) error {
 	dir, err := w.at(file.dir.path)
@@ -79,30 +84,33 @@ func (s *scan) read(w *worker, file stale, progress *meter) error {
 		return err
 	}
 	if file.seen.kind() == events.Symlink {
-		return s.readLink(w, dir, file.item)
+		return s.readLink(w, dir, file)
 	}
-	fd, before, err := dir.openFile(file.name)
+	fd, err := dir.open(file.dir.name(file.item), readOnly, 0)
 	if err != nil {
 		return err
 	}
 	defer fd.close()
+	// The scan's look serves as the one before the read. If the name has come to
+	// stand for something else since, the look after the read differs from it.
+	before := file.seen
 	for attempt := 1; ; attempt++ {
-		if before.size > events.MaxFileSize {
-			return source.PastLimit(source.Join(file.dir.path, file.name), source.FileLimit)
-		}
 		now := fileClock()
-		keep, err := s.load(w, fd, before.size, progress)
+		keep, err := s.load(w, fd, before.size, file.previous, progress)
 		after, statErr := fd.status()
-		if statErr != nil {
+		switch {
+		case statErr != nil:
 			return statErr
-		}
-		if after != before && attempt < attempts && w.ctx.Err() == nil {
+		case !isRegular(after.kind()):
+			return unix.ENOENT
+		case after.size > s.maxFile:
+			return s.tooLarge(file.dir.pathOf(file.item))
+		case after != before && attempt <= attempts && w.ctx.Err() == nil:
 			before = after
 			continue
-		}
-		if err != nil && after != before && w.ctx.Err() == nil {
-			return errors.New("it keeps changing; stop what writes to it, or leave it out with --exclude")
-		} else if err != nil {
+		case after != before && (err != nil || s.selection.Lenient):
+			return fmt.Errorf("%w; stop what writes to it, or leave it out with --exclude", errKeepsChanging)
+		case err != nil:
 			return err
 		}
 		file.seen = after
@@ -114,12 +122,12 @@ func (s *scan) read(w *worker, file stale, progress *meter) error {
 
 // load reads a file once. Calling keep names those bytes, and has them stored.
 // A small file is stored only then, so that a torn read does not take up room.
-func (s *scan) load(w *worker, fd descriptor, size int64, progress *meter) (keep func() (events.Ref, error), err error) {
+func (s *scan) load(w *worker, fd descriptor, size int64, previous events.Ref, progress *meter) (keep func() (events.Ref, error), err error) {
 	if size <= streamAbove {
 		w.buffer = slices.Grow(w.buffer[:0], int(size))
 		data, err := fd.fill(w.buffer[:size])
 		progress.add(0, size)
-		return func() (events.Ref, error) { return s.put(data) }, err
+		return func() (events.Ref, error) { return s.put(data, previous) }, err
 	}
 	var ref events.Ref
 	section := io.NewSectionReader(fd, 0, size)
@@ -128,20 +136,20 @@ func (s *scan) load(w *worker, fd descriptor, size int64, progress *meter) (keep
 		hash := sha256.New()
 		ref.Size, err = io.Copy(hash, stream)
 		ref.SHA256 = events.Digest(hash.Sum(nil))
-	} else if ref, err = s.store.PutFrom(struct {
+	} else if ref, err = versions(s.store).PutVersionFrom(struct {
 		io.Reader
 		io.Seeker
-	}{stream, section}); err != nil {
+	}{stream, section}, previous); err != nil && !stream.failed {
 		err = storeError{err}
 	}
 	return func() (events.Ref, error) { return ref, nil }, err
 }
 
-func (s *scan) put(data []byte) (events.Ref, error) {
+func (s *scan) put(data []byte, previous events.Ref) (events.Ref, error) {
 	if s.comparing {
 		return events.RefTo(data), nil
 	}
-	ref, err := s.store.Put(data)
+	ref, err := versions(s.store).PutVersion(data, previous)
 	if err != nil {
 		return ref, storeError{err}
 	}
@@ -149,11 +157,11 @@ func (s *scan) put(data []byte) (events.Ref, error) {
 }
 
 // readLink needs no second look: a link never changes, and another in its place has another status.
-func (s *scan) readLink(w *worker, dir descriptor, it *item) error {
+func (s *scan) readLink(w *worker, dir descriptor, it stale) error {
 	w.buffer = slices.Grow(w.buffer[:0], maxTarget+1)
 	var n int
 	err := uninterrupted(func() (err error) {
-		n, err = unix.Readlinkat(int(dir), it.name, w.buffer[:maxTarget+1])
+		n, err = unix.Readlinkat(int(dir), it.dir.name(it.item), w.buffer[:maxTarget+1])
 		return err
 	})
 	switch {
@@ -164,7 +172,7 @@ func (s *scan) readLink(w *worker, dir descriptor, it *item) error {
 	case n == 0 || n > maxTarget:
 		return errors.New("the link's target is empty or longer than 4096 bytes; remove it, or leave it out with --exclude")
 	}
-	it.ref, err = s.put(w.buffer[:n])
+	it.ref, err = s.put(w.buffer[:n], it.previous)
 	it.current = err == nil && it.seen.settled(s.now)
 	return err
 }

@@ -3,7 +3,7 @@ package worktree
 import (
 	"context"
 	"runtime"
-	"slices"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -24,6 +24,28 @@ type scan struct {
 	entries, bytes, patternBytes atomic.Int64
 	// unsteady says that a name vanished or changed its kind. It counts as absent unless the scan is repeated.
 	unsteady atomic.Bool
+
+	// omitted holds what was selected and then could not, or must not, be captured.
+	omitted   []omission
+	omittedMu sync.Mutex
+}
+
+// place is an item and the directory that lists it. The zero value is the top of the workspace.
+type place struct {
+	dir *directory
+	*item
+}
+
+// visit is a scan's work in one directory.
+type visit struct {
+	*scan
+	*directory
+	fd descriptor
+	// pins is the directory's tree in the pinned source. It is not loaded while
+	// pinsAreItems says that the items, as they were last folded, tell the same.
+	pins         events.Tree
+	pinsAreItems bool
+	keptOut      map[pathName]bool
 }
 
 // worthAGoroutine is the number of items from which a directory pays for one.
@@ -34,163 +56,198 @@ func (s *scan) run(top descriptor, pins events.Ref) error {
 	defer func() { s.ctx = outer }()
 	s.group, s.ctx = errgroup.WithContext(outer)
 	s.group.SetLimit(min(4*runtime.GOMAXPROCS(0), 16))
-	s.group.Go(func() error { return s.directory(&s.top, top, pins, nil, 0) })
+	s.top.pinned = pins
+	s.group.Go(func() error { return s.enter(place{}, s.top, top, s.outermost, 0) })
 	return s.group.Wait()
 }
 
-func (s *scan) directory(d *directory, fd descriptor, pins events.Ref, above *scope, inherited traits) error {
+// enter scans the directory d, which its parent lists as self.
+func (s *scan) enter(self place, d *directory, fd descriptor, above *scope, inherited traits) error {
 	if err := s.ctx.Err(); err != nil {
 		return err
 	}
-	if err := s.refresh(d, fd); err != nil {
-		return failure("read", d.path, err)
+	v := visit{scan: s, directory: d, fd: fd}
+	if s.sticky {
+		v.keptOut = s.keptOut[d.path]
 	}
-	if err := s.pin(d, pins); err != nil {
+	d.stale = nil
+	now, err := fd.status()
+	if err != nil {
+		return s.survive(self, failure("read", d.path, err))
+	}
+	if err := v.loadPins(now != d.listed || s.comparing && d.governed); err != nil {
 		return err
 	}
-	if err := s.govern(d, fd, above, inherited); err != nil {
+	if err := v.refresh(now); err != nil {
+		return s.survive(self, failure("read", d.path, err))
+	}
+	if err := v.govern(above, inherited); err != nil {
 		return err
 	}
 	var found source.Extent
-	rest := d.pins
 	for i := range d.items {
 		it := &d.items[i]
-		var pin events.TreeEntry
-		for len(rest) > 0 && pin.Kind == 0 && rest[0].Name <= it.name {
-			if rest[0].Name == it.name {
-				pin = rest[0]
-			}
-			rest = rest[1:]
-		}
-		if err := s.item(d, fd, it, pin); err != nil {
+		if err := v.examineItem(it, v.nextPin(it)); err != nil {
 			return err
 		}
-		if it.selected && it.below == nil {
+		if it.selected && !it.seen.isDir() {
 			found.Add(source.Extent{Entries: 1, Bytes: it.seen.size})
-		} else if it.selected && !it.traits.hide() {
+		} else if it.selected && (s.selection.Lenient || !it.verdict.hide()) {
 			found.Entries++
 		}
 	}
 	// The fold counts exactly. This is to stop before reading a tree that it must refuse.
 	total := source.Extent{Entries: s.entries.Add(found.Entries), Bytes: s.bytes.Add(found.Bytes)}
-	if limit := total.Exceeded(); limit != "" {
+	if limit := total.Exceeded(); limit != "" && !s.selection.Lenient {
 		return source.PastLimit(d.path, limit)
 	}
+	if d.listingSize() > events.MaxDocument {
+		return s.survive(self, source.PastLimit(d.path, source.NodeLimit))
+	}
 	return nil
+}
+
+// loadPins reads the pinned tree, unless the items can stand in for it. They cannot if it is needed whole.
+func (v *visit) loadPins(whole bool) (err error) {
+	switch {
+	case v.pinned != v.ref || v.ref.IsZero():
+		v.pins, err = source.LoadNode(v.store, v.path, v.pinned)
+	case whole:
+		v.pins = v.tree()
+	default:
+		v.pinsAreItems = true
+	}
+	return err
+}
+
+// nextPin returns an item's entry in the pinned source, or zero. It must be called for the items in order, before each is touched.
+func (v *visit) nextPin(it *item) events.TreeEntry {
+	if v.pinsAreItems && it.folded != 0 {
+		return v.entry(it)
+	}
+	for name := v.name(it); len(v.pins) > 0 && v.pins[0].Name <= name; v.pins = v.pins[1:] {
+		if v.pins[0].Name == name {
+			return v.pins[0]
+		}
+	}
+	return events.TreeEntry{}
 }
 
 // refresh lists a directory unless it is known to hold the same names.
-func (s *scan) refresh(d *directory, fd descriptor) error {
-	now, err := fd.status()
-	if err != nil || now == d.listed {
-		return err
-	}
-	d.listed = status{}
-	if err := d.list(fd); gone(err) {
-		d.items = nil
-		s.unsteady.Store(true)
-	} else if err != nil {
-		return err
-	} else if now.settled(s.now) {
-		d.listed = now
-	}
-	return nil
-}
-
-func (s *scan) pin(d *directory, ref events.Ref) (err error) {
-	if ref == d.pinned {
+func (v *visit) refresh(now status) error {
+	if now == v.listed {
 		return nil
 	}
-	pins := d.tree
-	if ref != d.ref || ref.IsZero() {
-		if pins, err = source.LoadNode(s.store, d.path, ref); err != nil {
-			return err
-		}
+	v.listed = status{}
+	names, err := v.fd.names()
+	if gone(err) {
+		names = nil
+		v.unsteady.Store(true)
+	} else if err != nil {
+		return err
+	} else if now.settled(v.now) {
+		v.listed = now
 	}
-	d.pins, d.pinned = pins, ref
-	d.pinsGovern = slices.ContainsFunc(pins, func(e events.TreeEntry) bool { return governs(e.Name) })
+	v.list(names)
 	return nil
 }
 
-// item decides whether a name is selected, and looks at it if so. Under an
-// unchanged listing no name has changed its type, so the others cost nothing.
-func (s *scan) item(d *directory, fd descriptor, it *item, pin events.TreeEntry) (err error) {
-	looked := !it.typed
+// examineItem decides whether a name is selected, and looks at it if so. Under
+// an unchanged listing no name has changed its type, so the others cost nothing.
+func (v *visit) examineItem(it *item, pin events.TreeEntry) (err error) {
+	here, looked := place{v.directory, it}, !it.typed
+	it.selected, it.verdict = false, 0
 	if looked {
-		if err := s.look(d, fd, it); err != nil {
-			return err
+		if err := v.look(it); err != nil {
+			return v.survive(here, err)
 		}
 	}
 	kind := it.seen.kind()
-	if kind == events.Directory {
-		if it.selected = s.enters(d, it, pin); !it.selected {
-			return nil
-		}
-		return s.descend(d, fd, it, pin)
+	if kind == 0 {
+		return nil
 	}
-	if it.selected, err = s.selects(d, fd, it, pin); err != nil || !it.selected {
+	if v.isOutput(it.seen) {
+		v.omit(omission{place: here})
+		return nil
+	}
+	if err := v.judge(it); err != nil {
 		return err
 	}
-	if !looked {
-		if err := s.look(d, fd, it); err != nil {
-			return err
+	if kind == events.Directory {
+		if it.selected = v.enters(it, pin); !it.selected {
+			return nil
 		}
-		if now := it.seen.kind(); now != kind && (!isRegular(now) || !isRegular(kind)) {
-			s.lose(it)
-		}
+		return v.descend(it, pin)
 	}
-	if it.seen.size > events.MaxFileSize {
-		return source.PastLimit(source.Join(d.path, it.name), source.FileLimit)
+	if it.selected, err = v.selects(it, pin); err == nil && it.selected && !looked {
+		err = v.look(it)
 	}
+	if err != nil || !it.selected {
+		return v.survive(here, err)
+	}
+	if now := it.seen.kind(); now != kind && (!isRegular(now) || !isRegular(kind)) {
+		v.changed()
+		v.lose(it)
+		return nil
+	}
+	if it.seen.size > v.maxFile {
+		return v.survive(here, v.tooLarge(v.pathOf(it)))
+	}
+	v.checkContent(it, pin)
 	return nil
 }
 
-func (s *scan) look(d *directory, fd descriptor, it *item) error {
-	now, err := fd.stat(it.name)
+func (v *visit) look(it *item) error {
+	now, err := v.fd.statTerminated(v.names[it.nameAt:][:it.nameLen+1])
 	switch {
+	case err == nil:
+		v.observe(it, now)
 	case gone(err):
-		s.lose(it)
-	case err != nil:
-		return failure("read", source.Join(d.path, it.name), err)
+		v.changed()
+		v.lose(it)
 	default:
-		it.observe(now)
-		it.typed = true
+		return failure("read", v.pathOf(it), err)
 	}
 	return nil
 }
 
-// lose forgets a name that is no longer what the listing said.
+// lose forgets a name that is no longer what the listing said. Its directory must be marked as changed.
 func (s *scan) lose(it *item) {
-	*it = item{name: it.name}
+	*it = item{nameAt: it.nameAt, nameLen: it.nameLen}
 	s.unsteady.Store(true)
 }
 
-func (s *scan) descend(d *directory, parent descriptor, it *item, pin events.TreeEntry) error {
-	if it.below == nil {
-		it.below = &directory{path: source.Join(d.path, it.name), depth: d.depth + 1, weight: worthAGoroutine}
+func (v *visit) descend(it *item, pin events.TreeEntry) error {
+	here, name := place{v.directory, it}, v.name(it)
+	below := v.children[name]
+	if below == nil {
+		below = v.cache.directory(v.pathOf(it), v.depth+1)
+		if v.children == nil {
+			v.children = map[string]*directory{}
+		}
+		v.children[name] = below
 	}
-	below := it.below
-	if below.depth > events.MaxTreeDepth {
-		return source.PastLimit(below.path, source.DepthLimit)
+	if below.depth > events.MaxTreeDepth || below.depth == events.MaxTreeDepth && v.selection.Lenient {
+		return v.survive(here, source.PastLimit(below.path, source.DepthLimit))
 	}
-	fd, err := parent.openDir(it.name)
+	fd, err := v.fd.openDir(name)
 	if gone(err) {
-		s.lose(it)
+		v.changed()
+		v.lose(it)
 		return nil
 	} else if err != nil {
-		return failure("read", below.path, err)
+		return v.survive(here, failure("read", below.path, err))
 	}
-	var pins events.Ref
-	if pin.Kind == events.Directory {
-		pins = pin.Ref
+	if below.pinned = (events.Ref{}); pin.Kind == events.Directory {
+		below.pinned = pin.Ref
 	}
-	above, inherited := d.scope, it.traits&heritable
-	visit := func() error {
+	s, above, inherited := v.scan, v.scope, it.verdict&heritable
+	enter := func() error {
 		defer fd.close()
-		return s.directory(below, fd, pins, above, inherited)
+		return s.enter(here, below, fd, above, inherited)
 	}
-	if below.weight >= worthAGoroutine && s.group.TryGo(visit) {
+	if below.weight >= worthAGoroutine && s.group.TryGo(enter) {
 		return nil
 	}
-	return visit()
+	return enter()
 }

@@ -1,14 +1,39 @@
 package worktree
 
 import (
+	"os"
 	"slices"
 
-	"github.com/autocode/autocode/engine/internal/ignore"
 	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/events"
 )
 
+// Selection adjusts which paths of a workspace are source.
+type Selection struct {
+	// Include and Exclude are globs as in .gitignore. Exclude wins, also over tracked files.
+	Include, Exclude []string
+	// Never holds exact paths that are never captured.
+	Never []string
+	// NeverFiles are never source under any name, even if they are tracked or
+	// were captured before. They are meant for this process's own output.
+	NeverFiles []os.FileInfo
+	// IgnoreGit keeps Git out of the selection: its index, info/exclude and the user's own excludes.
+	IgnoreGit bool
+	// SkipInstalled ignores node_modules, and a directory that holds pyvenv.cfg or CACHEDIR.TAG.
+	// As with any ignored directory, what Git tracks or Include names in it is still source.
+	SkipInstalled bool
+	// SkipClutter ignores .DS_Store and .claude/worktrees in the same way.
+	SkipClutter bool
+	// MaxFile is the size of the largest file, in bytes. Zero stands for the format's limit.
+	MaxFile int64
+	// Lenient leaves out what is unreadable, past a limit or always changing, where
+	// that would be an error. [Workspace.Skipped] names it. Such a path is never a
+	// difference, so a lenient Compare alone does not prove that the disk holds a source.
+	Lenient bool
+}
+
 // traits is what the patterns and Git say of a path, whatever source is pinned.
+// The stat cache keeps them, so a change of their meaning needs a new cacheVersion.
 type traits uint16
 
 const (
@@ -28,6 +53,8 @@ const (
 	credential
 	// suspect is a file whose content says whether it is a credential.
 	suspect
+	// askedGit says that the other traits depend on Git's index.
+	askedGit
 
 	heritable = excluded | included | ignored | recorded
 )
@@ -37,147 +64,91 @@ func (t traits) hide() bool {
 	return t&excluded != 0 || t&included == 0 && t&(ignored|recorded) != 0
 }
 
-// selection is all that the traits of a directory's items depend on.
-type selection struct {
-	scope     *scope
-	inherited traits
-	recording bool
-
-	gitignore control
-	manifest  events.Ref
-	git       *checkout
-}
-
-// scope is a directory that has ignore patterns or a repository. It never changes.
-type scope struct {
-	above *scope
-	// skip is the length of the directory's path and its slash.
-	skip       int
-	file       events.Ref
-	patterns   ignore.List
-	repository *repository
-	// folded says that patterns is in lower case, for a repository with core.ignoreCase.
-	folded bool
-}
-
-func (s *scope) ignores(path string, isDir bool) bool {
-	for ; s != nil; s = s.above {
-		relative := foldCase(path[s.skip:], s.folded)
-		matched, decided := s.patterns.Match(relative, isDir)
-		if !decided && s.repository != nil {
-			matched, decided = s.repository.excludes.Match(relative, isDir)
+// judge sets an item's verdict. It matches patterns once for as long as the directory's basis stands.
+func (v *visit) judge(it *item) (err error) {
+	if it.traits == 0 {
+		if it.traits, err = v.traitsOf(it, v.inherited); err != nil {
+			return err
 		}
-		if decided {
-			return matched
-		}
+		v.dirty = true
 	}
-	return false
+	it.verdict = it.traits
+	if len(v.keptOut) > 0 && it.traits&ignored == 0 && v.keptOut[pathName{v.name(it), it.seen.isDir()}] {
+		it.verdict, err = v.traitsOf(it, v.inherited|ignored)
+	}
+	return err
 }
 
-// tracks reports whether any repository around a path answers yes about it.
-func (s *scope) tracks(path string, ask func(*repository, string) bool) bool {
-	for ; s != nil; s = s.above {
-		if s.repository != nil && ask(s.repository, path[s.skip:]) {
-			return true
-		}
-	}
-	return false
-}
-
-// foldCase lowers ASCII letters only, as Git does.
-func foldCase(text string, fold bool) string {
-	if !fold {
-		return text
-	}
-	folded := []byte(text)
-	for i, c := range folded {
-		if 'A' <= c && c <= 'Z' {
-			folded[i] = c + 'a' - 'A'
-		}
-	}
-	return string(folded)
-}
-
-// judge works out an item's traits, once for as long as its directory's selection stands.
-func (s *scan) judge(d *directory, it *item) traits {
-	if it.traits != 0 {
-		return it.traits
-	}
-	path, isDir := source.Join(d.path, it.name), it.seen.kind() == events.Directory
-	t := judged | d.inherited
+func (v *visit) traitsOf(it *item, inherited traits) (t traits, err error) {
+	name, path, isDir := v.name(it), v.pathOf(it), it.seen.isDir()
+	t = judged | inherited
 	mark := func(trait traits, has bool) {
 		if has {
 			t |= trait
 		}
 	}
-	mark(forbidden, source.Reserved(d.path, it.name))
-	mark(excluded, matches(s.exclude, path, isDir) || slices.Contains(s.never, path))
-	mark(included, matches(s.include, path, isDir))
-	mark(ignored, t&ignored != 0 || ignoredByDefault(path, isDir) || d.scope.ignores(path, isDir))
+	tracks := func(ask func(trackedPaths, string) bool) (yes bool) {
+		if t |= askedGit; err == nil {
+			yes, err = v.scope.tracks(path, ask)
+		}
+		return yes
+	}
+	mark(forbidden, source.Reserved(v.path, name))
+	mark(excluded, matches(v.exclude, path, isDir) || slices.Contains(v.never, path))
+	mark(included, matches(v.include, path, isDir))
+	mark(ignored, t&ignored != 0 || v.selection.ignoresByDefault(path, isDir) || v.scope.ignores(path, isDir))
 	if isDir {
-		if t&ignored != 0 && d.scope.tracks(path, (*repository).hasSubmodule) {
+		if t&ignored != 0 && tracks(trackedPaths.hasSubmodule) {
 			t &^= ignored
 		}
-		mark(tracked, t&(ignored|recorded) == ignored && d.scope.tracks(path, (*repository).hasBelow))
-		mark(sought, s.include.Reaches(path))
+		mark(tracked, t&(ignored|recorded) == ignored && tracks(trackedPaths.hasBelow))
+		mark(sought, v.include.Reaches(path))
 	} else {
-		mark(recorded, d.recording && isRecordingFile(it.name))
+		mark(recorded, v.recording && isRecordingFile(name))
 		mark(credential|ignored, isCredential(path))
-		mark(suspect, isRegular(it.seen.kind()) && mayHoldKey(it.name))
-		mark(tracked, t&recorded == 0 && t&(ignored|suspect) != 0 && d.scope.tracks(path, (*repository).hasFile))
+		mark(suspect, isRegular(it.seen.kind()) && mayHoldKey(name))
+		mark(tracked, t&recorded == 0 && t&(ignored|suspect) != 0 && tracks(trackedPaths.hasFile))
 	}
-	it.traits = t
-	return t
+	if err != nil {
+		return 0, err
+	}
+	return t, nil
 }
 
 // enters reports whether something in a directory may be selected.
-func (s *scan) enters(d *directory, it *item, pin events.TreeEntry) bool {
-	t, pinned := s.judge(d, it), pin.Kind == events.Directory
+func (v *visit) enters(it *item, pin events.TreeEntry) bool {
+	t, pinned := it.verdict, pin.Kind == events.Directory
 	switch {
 	case t&forbidden != 0:
 		return false
 	case t&excluded != 0:
-		return pinned && s.comparing
+		return pinned && v.comparing
 	}
-	return pinned || !t.hide() || t&tracked != 0 || t&sought != 0 && d.depth < events.MaxTreeDepth
+	return pinned || !t.hide() || t&tracked != 0 || t&sought != 0 && v.depth < events.MaxTreeDepth
 }
 
-// selects reports whether an item that is no directory is source.
-func (s *scan) selects(d *directory, fd descriptor, it *item, pin events.TreeEntry) (bool, error) {
-	if it.seen.kind() == 0 {
-		return false, nil
-	}
-	pinned := pin.Kind != 0 && pin.Kind != events.Directory
-	if pinned && s.comparing {
-		return !source.Reserved(d.path, it.name), nil
-	}
-	t := s.judge(d, it)
+// selects reports whether a file or link is source.
+func (v *visit) selects(it *item, pin events.TreeEntry) (bool, error) {
+	t, pinned := it.verdict, pin.Kind != 0 && pin.Kind != events.Directory
 	switch {
+	case pinned && v.comparing:
+		return t&forbidden == 0, nil
 	case t&(forbidden|excluded) != 0:
 		return false, nil
 	case t&(included|tracked) != 0:
 		return true, nil
 	case pinned:
-		return !d.recording || !isRecordingFile(it.name), nil
+		return !v.recording || !isRecordingFile(v.name(it)), nil
 	case t.hide() || t&suspect == 0:
 		return !t.hide(), nil
 	}
-	head, err := fd.head(it.name, keyWindow)
+	head, err := v.fd.head(v.name(it), keyWindow)
 	if err != nil {
-		return false, failure("read", source.Join(d.path, it.name), err)
+		return false, failure("read", v.pathOf(it), err)
 	}
 	if holdsPrivateKey(head) {
-		it.traits |= credential
+		it.verdict |= credential
 		return false, nil
 	}
 	return true, nil
-}
-
-// skipOf is the length of what a directory's path adds to the paths in it.
-func skipOf(dir string) int { return len(dir) + min(len(dir), 1) }
-
-// matches judges one path, without regard to the directories above it.
-func matches(patterns ignore.List, path string, isDir bool) bool {
-	matched, _ := patterns.Match(path, isDir)
-	return matched
 }

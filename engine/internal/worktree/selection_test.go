@@ -109,12 +109,15 @@ func TestRecordingsAreLeftOutUnlessIncluded(t *testing.T) {
 func TestGitsViewIsFollowedAsItChanges(t *testing.T) {
 	home := isolateGit(t)
 	f := newFolder(t, Selection{})
+	cache := scratch(t)
 	fresh := func(script string, paths ...string) {
 		t.Helper()
 		settle()
 		f.capture()
+		f.hook(cache).captureAndSave()
 		f.sh(script)
 		f.last = events.Digest{}
+		equal(t, f.leaves(f.hook(cache).captureAndSave()), paths)
 		f.selects(paths...)
 	}
 	f.touch("a.log", "b.TMP", "out/c", "out/d")
@@ -123,6 +126,11 @@ func TestGitsViewIsFollowedAsItChanges(t *testing.T) {
 	fresh("git add -f out/c", "a.log", "b.TMP", "out/c")
 	fresh("printf '*.log\\n*.tmp' > "+home+"/mine; git config core.excludesFile '~/mine'", "b.TMP", "out/c")
 	fresh("git config core.ignoreCase true", "out/c")
+	fresh("mv out OUT", "OUT/c")
+	fresh("mv OUT out; git config --unset core.excludesFile; git config --global include.path more", "a.log", "b.TMP", "out/c")
+	fresh("git config -f "+home+"/more core.excludesFile '~/mine'", "out/c")
+	fresh("echo '*.log' > "+home+"/mine", "b.TMP", "out/c")
+	fresh("git rm -q --cached out/c", "b.TMP")
 	fresh("rm -rf .git", "a.log", "b.TMP", "out/c", "out/d")
 }
 
@@ -162,4 +170,51 @@ func TestADamagedIndexIsAnError(t *testing.T) {
 	}
 	check(t, os.Remove(f.at(".git/index")))
 	f.selects()
+}
+
+func TestInstalledEnvironmentsAndClutterAreLeftOut(t *testing.T) {
+	isolateGit(t)
+	f := newFolder(t, Selection{SkipInstalled: true, SkipClutter: true, Include: []string{"/wanted"}})
+	f.touch("CACHEDIR.TAG", "env/pyvenv.cfg", "env/lib/x", "target/CACHEDIR.TAG", "target/kept", "web/node_modules/a/b", "web/app",
+		"wanted/pyvenv.cfg", ".DS_Store", "web/.DS_Store", ".claude/worktrees/one/file", ".claude/settings.json")
+	f.sh("git init -q; git add target/kept web/.DS_Store")
+	f.selects("CACHEDIR.TAG", "target/kept", "web/app", "wanted/pyvenv.cfg", "web/.DS_Store", ".claude/settings.json")
+	equal(t, f.LeftOut(), []string{".DS_Store", ".claude/worktrees/", "env/", "target/CACHEDIR.TAG", "web/node_modules/"})
+
+	replica := f.replica()
+	replica.moveTo(f.last)
+	replica.touch("env/pyvenv.cfg", "env/lib/y", "web/node_modules/c", "target/CACHEDIR.TAG", "target/built")
+	replica.differs(f.last)
+	replica.moveTo(events.Digest{})
+	replica.holds("env", "env/pyvenv.cfg", "env/lib", "env/lib/y", "web", "web/node_modules", "web/node_modules/c",
+		"target", "target/CACHEDIR.TAG", "target/built")
+}
+
+func TestWhatWasIgnoredStaysOutOfItsRun(t *testing.T) {
+	isolateGit(t)
+	f, cache := newFolder(t, Selection{}), scratch(t)
+	var ignored []string
+	step := func(script string, paths ...string) {
+		t.Helper()
+		f.sh(script)
+		hook := f.hook(cache)
+		hook.KeepOut(ignored)
+		f.last, ignored = hook.captureAndSave(), hook.Ignored()
+		equal(t, f.leaves(f.last), paths)
+		hook.differs(f.last)
+	}
+	f.touch("data/a", "data/b", "src/secret", "src/other")
+	step("git init -q; printf 'data\\nsecret\\n' > .gitignore", ".gitignore", "src/other")
+	equal(t, ignored, []string{"data/", "src/secret"})
+	step("rm .gitignore src/secret; touch data/new", "src/other")
+	step("touch src/secret secret", "secret", "src/other")
+
+	other := f.hook(cache)
+	other.KeepOut(nil)
+	equal(t, len(f.leaves(other.captureAndSave())), 6)
+
+	step("git add data/a", "data/a", "secret", "src/other")
+	f.selection.Include = []string{"secret"}
+	step("", "data/a", "secret", "src/other", "src/secret")
+	equal(t, ignored, []string{"data/"})
 }

@@ -39,13 +39,18 @@ func (s status) kind() events.Kind {
 	return 0
 }
 
+func (s status) isDir() bool { return s.mode&unix.S_IFMT == unix.S_IFDIR }
+
 func isRegular(kind events.Kind) bool { return kind == events.File || kind == events.Executable }
+
+// fineTick is the longest step of the clock of a file system that keeps fractions of seconds.
+const fineTick = 10 * time.Millisecond
 
 // settled reports whether any change after the given reading of [fileClock]
 // must alter the status. Until then, an edit may fall in the same tick of the
 // file system's clock and leave no trace, so nothing may be cached.
 func (s status) settled(now int64) bool {
-	tick := 10 * time.Millisecond
+	tick := fineTick
 	if s.ctime%int64(time.Second) == 0 {
 		tick = 2 * time.Second
 	}

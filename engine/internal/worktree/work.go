@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"errors"
 	"io"
 	"runtime"
 	"sync"
@@ -85,6 +86,8 @@ type watched struct {
 	meter *meter
 	// uncounted keeps a file that is read twice from counting twice.
 	uncounted int64
+	// failed says that the stream gave an error, which is then no fault of whoever was reading it.
+	failed bool
 }
 
 func (w *watched) Read(p []byte) (int, error) {
@@ -92,6 +95,7 @@ func (w *watched) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	n, err := w.Reader.Read(p)
+	w.failed = w.failed || err != nil && !errors.Is(err, io.EOF)
 	counted := min(int64(n), w.uncounted)
 	w.uncounted -= counted
 	w.meter.add(0, counted)

@@ -2,50 +2,61 @@ package worktree
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"sync"
+	"syscall"
 
 	"github.com/autocode/autocode/engine/internal/ignore"
 	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/events"
 )
 
-// Selection adjusts which paths of a workspace are source.
-type Selection struct {
-	// Include and Exclude are globs as in .gitignore. Exclude wins, also over tracked files.
-	Include, Exclude []string
-	// Never holds exact paths that are never captured.
-	Never []string
-	// IgnoreGit keeps Git out of the selection: its index, info/exclude and the user's own excludes.
-	IgnoreGit bool
-}
-
 // Workspace is a directory whose selected files are a source. It is safe for
 // concurrent use, and does one thing at a time.
 type Workspace struct {
-	path             string
-	store            source.Store
+	path      string
+	store     source.Store
+	selection Selection
+	// These are the selection in the forms that a scan needs.
 	include, exclude ignore.List
 	never            []string
-	ignoreGit        bool
+	neverFiles       []fileID
+	maxFile          int64
+	outermost        *scope
 
 	mu   sync.Mutex
 	root *os.Root
-	top  directory
+	top  *directory
+	// cache is nil unless LoadCache was called.
+	cache *cache
+	// examined says that the last examination came to its end, so that top describes the whole selection.
+	examined bool
 	// written holds what Apply knows of files, until the next examination takes it over.
 	written  map[string]content
 	clock    clock
-	leftOut  []string
 	progress func(files int, bytes int64)
+
+	leftOut, outputs []string
+	skipped          []Skipped
+	// keptOut holds the ignored paths. They bear on later scans only if sticky is set.
+	keptOut pathSet
+	sticky  bool
 }
 
 // Open returns the workspace in an existing directory.
 func Open(root string, store source.Store, selection Selection) (*Workspace, error) {
-	w := &Workspace{store: store, ignoreGit: selection.IgnoreGit}
+	w := &Workspace{
+		store: store, selection: selection, outermost: outermostScope(selection), top: &directory{}, keptOut: pathSet{},
+		maxFile: events.MaxFileSize,
+	}
+	if selection.MaxFile > 0 {
+		w.maxFile = min(selection.MaxFile, w.maxFile)
+	}
 	var err error
 	if w.include, err = ignore.Compile(selection.Include); err != nil {
 		return nil, fmt.Errorf("include: %w", err)
@@ -55,6 +66,11 @@ func Open(root string, store source.Store, selection Selection) (*Workspace, err
 	}
 	for _, never := range selection.Never {
 		w.never = append(w.never, path.Clean(never))
+	}
+	for _, info := range selection.NeverFiles {
+		if st, known := info.Sys().(*syscall.Stat_t); known && info.Mode().IsRegular() {
+			w.neverFiles = append(w.neverFiles, fileID{st.Ino, uint32(st.Dev)})
+		}
 	}
 	if w.path, err = filepath.Abs(root); err == nil {
 		w.root, err = os.OpenRoot(w.path)
@@ -69,6 +85,7 @@ func Open(root string, store source.Store, selection Selection) (*Workspace, err
 func (w *Workspace) Close() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.cache.close()
 	return w.root.Close()
 }
 
@@ -81,27 +98,22 @@ func (w *Workspace) OnProgress(report func(files int, bytes int64)) {
 	w.progress = report
 }
 
-// LeftOut returns at most 100 paths that the last Capture did not select, in
-// valid UTF-8: the credential files in order, then the others in order.
-// Directories end in a slash.
-func (w *Workspace) LeftOut() []string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return slices.Clone(w.leftOut)
-}
-
 // Capture examines the disk, stores what the store lacks and returns the source.
 // The paths of previous, which may be zero, stay selected while they exist.
+// If ctx stops it, what it has read is not read again, and SaveCache keeps that.
 func (w *Workspace) Capture(ctx context.Context, previous events.Digest) (events.Digest, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if _, err := w.examine(ctx, previous, false); err != nil {
 		return events.Digest{}, err
 	}
-	if err := w.top.save(w.store); err != nil {
+	if err := w.storeTrees(w.top); err != nil {
 		return events.Digest{}, err
 	}
-	w.leftOut = w.top.leftOut()
+	w.noteOmissions()
+	if w.cache != nil {
+		w.cache.captured = w.top.ref.SHA256
+	}
 	return w.top.ref.SHA256, nil
 }
 
@@ -110,7 +122,7 @@ func (w *Workspace) Capture(ctx context.Context, previous events.Digest) (events
 //
 // Every path of want is examined, whatever the selection says. Other paths are judged
 // by want's own .gitignore files, so a damaged one on disk neither hides a file
-// nor exposes ignored data to Apply.
+// nor exposes ignored data to Apply. What Skipped and Outputs name is no difference.
 func (w *Workspace) Compare(ctx context.Context, want events.Digest) ([]source.Change, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -119,9 +131,15 @@ func (w *Workspace) Compare(ctx context.Context, want events.Digest) ([]source.C
 		return nil, err
 	}
 	unstored := map[events.Ref]events.Tree{}
-	w.top.each(func(dir *directory) { unstored[dir.ref] = dir.tree })
+	w.top.each(func(dir *directory) {
+		if dir.ref != dir.pinned {
+			unstored[dir.ref] = dir.tree()
+		}
+	})
 	changes, err := source.DiffUnstored(w.store, unstored, w.top.ref, wanted)
-	return slices.DeleteFunc(changes, func(c source.Change) bool { return c.Old.Kind == events.Directory && c.New.Kind == 0 }), err
+	return slices.DeleteFunc(changes, func(c source.Change) bool {
+		return c.Old.Kind == events.Directory && c.New.Kind == 0 || w.untouchable(c.Path)
+	}), err
 }
 
 // attempts bounds how often something that changes under our hands is looked at.
@@ -138,20 +156,28 @@ func (w *Workspace) examine(ctx context.Context, pinned events.Digest, comparing
 		return pins, err
 	}
 	defer top.Close()
-	for range attempts {
+	w.examined = false
+	for attempt := 1; ; attempt++ {
 		s := &scan{Workspace: w, ctx: ctx, comparing: comparing, now: fileClock()}
-		if err := s.run(descriptor(top.Fd()), pins); err != nil {
+		if err := s.run(descriptor(top.Fd()), pins); errors.Is(err, errIndexLost) {
+			continue // Each repository can lose its listing only once.
+		} else if err != nil {
 			return pins, err
+		}
+		if s.dropOmitted(); w.selection.Lenient {
+			s.trim(source.Extent{Entries: events.MaxTreeEntries, Bytes: events.MaxTreeSize})
 		}
 		if err := s.readStale(descriptor(top.Fd())); err != nil {
 			return pins, err
 		}
-		if !s.unsteady.Load() {
+		if s.dropOmitted(); !s.unsteady.Load() || attempt >= attempts {
+			s.reportOmitted()
 			break
 		}
 	}
-	w.written = nil
-	return pins, w.top.fold(comparing, &source.Extent{})
+	err = w.top.fold(comparing, &source.Extent{})
+	w.written, w.examined = nil, err == nil
+	return pins, err
 }
 
 // openTop also makes sure that the directory is still the one in which commands would start.

@@ -105,18 +105,18 @@ type meddling struct {
 	act func() error
 }
 
-func (m meddling) Put(data []byte) (events.Ref, error) {
+func (m meddling) PutVersion(data []byte, _ events.Ref) (events.Ref, error) {
 	if err := m.act(); err != nil {
 		return events.Ref{}, err
 	}
-	return m.Store.Put(data)
+	return m.Put(data)
 }
 
-func (m meddling) PutFrom(r io.ReadSeeker) (events.Ref, error) {
+func (m meddling) PutVersionFrom(r io.ReadSeeker, _ events.Ref) (events.Ref, error) {
 	if err := m.act(); err != nil {
 		return events.Ref{}, err
 	}
-	return m.Store.PutFrom(r)
+	return m.PutFrom(r)
 }
 
 func TestFilesThatChangeDuringACapture(t *testing.T) {

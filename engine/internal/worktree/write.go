@@ -74,10 +74,7 @@ func (r *restore) write(w *worker, file *placement, date unix.Timespec, progress
 		return err
 	}
 	progress.add(1, size)
-	err = uninterrupted(func() error {
-		return unix.UtimesNanoAt(int(dir), name, []unix.Timespec{date, date}, unix.AT_SYMLINK_NOFOLLOW)
-	})
-	if err != nil {
+	if err := dir.setTime(name, date); err != nil {
 		return err
 	}
 	st, err := dir.stat(name)

@@ -15,11 +15,14 @@ import (
 type Store struct {
 	mu          sync.Mutex
 	payloads    map[events.Digest][]byte
+	previous    map[events.Ref]events.Ref
 	reads, puts int
 }
 
 // New returns a store that holds only the empty payload.
-func New() *Store { return &Store{payloads: map[events.Digest][]byte{source.EmptyRef.SHA256: nil}} }
+func New() *Store {
+	return &Store{payloads: map[events.Digest][]byte{source.EmptyRef.SHA256: nil}, previous: map[events.Ref]events.Ref{}}
+}
 
 // Size returns the length of a payload, and whether it is there.
 func (s *Store) Size(digest events.Digest) (int64, bool) {
@@ -70,6 +73,27 @@ func (s *Store) PutFrom(r io.ReadSeeker) (events.Ref, error) {
 		return events.Ref{}, err
 	}
 	return s.Put(data)
+}
+
+// PutVersion is Put, and notes what the payload is a version of.
+func (s *Store) PutVersion(data []byte, previous events.Ref) (events.Ref, error) {
+	return s.PutVersionFrom(bytes.NewReader(data), previous)
+}
+
+// PutVersionFrom is PutFrom, and notes what the payload is a version of.
+func (s *Store) PutVersionFrom(r io.ReadSeeker, previous events.Ref) (events.Ref, error) {
+	ref, err := s.PutFrom(r)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.previous[ref] = previous
+	return ref, err
+}
+
+// Previous returns what a payload was last stored as a version of.
+func (s *Store) Previous(ref events.Ref) events.Ref {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.previous[ref]
 }
 
 // Reads counts the calls of Read and Open.

@@ -1,0 +1,183 @@
+package worktree
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unsafe"
+
+	"github.com/autocode/autocode/events"
+)
+
+// LoadCache takes over what earlier processes learned of this directory, from a
+// folder that belongs to the cache alone and need not exist. Call it before the
+// first Capture or Compare. Any number of processes may share the folder, and
+// nothing that is in it or missing from it costs more than time.
+//
+// With a cache, Capture takes its previous source to be stored whole, and asks
+// the store only about other payloads.
+func (w *Workspace) LoadCache(dir string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.cache.close()
+	w.cache = &cache{dir: dir, file: readCacheFile(filepath.Join(dir, cacheFileName))}
+	w.top, w.examined = w.cache.directory("", 0), false
+}
+
+// SaveCache writes what this workspace has learned since LoadCache, also after a
+// Capture that failed or was stopped. An error means only that the next process will be slower.
+func (w *Workspace) SaveCache() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.cache == nil {
+		return nil
+	}
+	if err := w.cache.save(w.top, w.examined); err != nil {
+		return fmt.Errorf("cannot save the stat cache: %w", err)
+	}
+	return nil
+}
+
+// CacheRoots returns the sources whose payloads a cache names. A store that
+// drops them makes the next capture read every file again. It may lack them already.
+func CacheRoots(dir string) []events.Digest {
+	file := readCacheFile(filepath.Join(dir, cacheFileName))
+	defer file.close()
+	if body := file.records[capturedKey].body(); len(body) == len(events.Digest{}) {
+		return []events.Digest{events.Digest(body)}
+	}
+	return nil
+}
+
+// cache gives meaning to the records of a cache file. Its methods work on nil, which knows nothing.
+type cache struct {
+	dir  string
+	file *cacheFile
+	// captured is the source of this process's last capture.
+	captured events.Digest
+}
+
+const cacheFileName = "directories"
+
+// A directory's key is its path. No path holds a NUL.
+const (
+	capturedKey   = "\x00captured"
+	repositoryKey = "\x00git "
+)
+
+// directoryHeader starts a directory's record. The items follow, and then their names.
+type directoryHeader struct {
+	facts
+	items uint64
+}
+
+const (
+	headerSize = int(unsafe.Sizeof(directoryHeader{}))
+	itemSize   = int(unsafe.Sizeof(item{}))
+)
+
+// bytesOf returns the memory of a value that holds no pointer.
+func bytesOf[T any](value *T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(value)), unsafe.Sizeof(*value))
+}
+
+func (c *cache) close() {
+	if c != nil {
+		c.file.close()
+	}
+}
+
+// directory returns what is known of a path, which may be nothing. The items
+// stay where the file was read to: decoding them would cost a fifth of a warm capture.
+func (c *cache) directory(path string, depth int) *directory {
+	d := &directory{path: path, depth: depth, facts: facts{weight: worthAGoroutine}}
+	if c == nil {
+		return d
+	}
+	body := c.file.records[path].take()
+	if len(body) <= headerSize {
+		return d
+	}
+	header, rest := (*directoryHeader)(unsafe.Pointer(&body[0])), body[headerSize:]
+	if header.items > uint64((len(rest)-1)/itemSize) {
+		return d
+	}
+	names := rest[int(header.items)*itemSize:]
+	if header.items > 0 {
+		d.items = unsafe.Slice((*item)(unsafe.Pointer(&rest[0])), header.items)
+	}
+	d.facts, d.names = header.facts, unsafe.String(&names[0], len(names))
+	return d
+}
+
+func (d *directory) encode() [][]byte {
+	items := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(d.items))), len(d.items)*itemSize)
+	return [][]byte{bytesOf(&directoryHeader{d.facts, uint64(len(d.items))}), items, []byte(d.names)}
+}
+
+// checkout returns what Git said of the repository at a path, which may be nothing.
+func (c *cache) checkout(path string) *checkout {
+	known := &checkout{}
+	if c == nil {
+		return known
+	}
+	const digest = len(events.Digest{})
+	body := c.file.records[repositoryKey+path].body()
+	if len(body) < 3*digest {
+		return known
+	}
+	if fields := strings.Split(string(body[3*digest:]), "\x00"); len(fields) > 4 {
+		known.answers = answers{
+			configStamp: events.Digest(body), indexStamp: events.Digest(body[digest:]), tracked: events.Digest(body[2*digest:]),
+			ignoreCase: fields[0] == "true", indexFile: fields[1], excludeFiles: [2]string(fields[2:]), configFiles: fields[4:],
+		}
+		known.index = cachedIndex(known.tracked, c.listingFile(path))
+	}
+	return known
+}
+
+func (a *answers) encode() [][]byte {
+	fields := slices.Concat([]string{strconv.FormatBool(a.ignoreCase), a.indexFile, a.excludeFiles[0], a.excludeFiles[1]}, a.configFiles)
+	return [][]byte{a.configStamp[:], a.indexStamp[:], a.tracked[:], []byte(strings.Join(fields, "\x00"))}
+}
+
+// listingFile keeps a repository's tracked paths apart, since they are many and rarely needed.
+func (c *cache) listingFile(path string) string {
+	return filepath.Join(c.dir, "tracked-"+keyOf(path).Short())
+}
+
+// save writes the records that changed. If the examination was complete, no others are of use any more.
+func (c *cache) save(top *directory, complete bool) error {
+	var entries []entry
+	var listingErr error
+	var gather func(d *directory)
+	gather = func(d *directory) {
+		if d.names != "" {
+			entries = append(entries, entry{key: d.path, encode: d.encode, dirty: &d.dirty})
+		}
+		if known := d.git; known != nil {
+			entries = append(entries, entry{key: repositoryKey + d.path, encode: known.encode, dirty: &known.dirty})
+			if known.listing != nil {
+				listingErr = errors.Join(listingErr, replaceFile(c.listingFile(d.path), []byte(*known.listing)))
+				known.listing = nil
+			}
+		}
+		for _, child := range d.children {
+			gather(child)
+		}
+	}
+	gather(top)
+	if known := c.file.records[capturedKey].body(); !c.captured.IsZero() || known != nil {
+		captured := known
+		if !c.captured.IsZero() {
+			captured = c.captured[:]
+		}
+		changed := !bytes.Equal(captured, known)
+		entries = append(entries, entry{key: capturedKey, encode: func() [][]byte { return [][]byte{captured} }, dirty: &changed})
+	}
+	return errors.Join(listingErr, c.file.save(entries, complete))
+}
