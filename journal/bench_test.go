@@ -38,7 +38,7 @@ func overGoSource(b *testing.B) *sample {
 }
 
 func reportPackSize(b *testing.B, dir string) {
-	b.ReportMetric(float64(must(os.Stat(filepath.Join(dir, packName))).Size())/1e6, "pack-MB")
+	b.ReportMetric(float64(packSize(dir))/1e6, "pack-MB")
 }
 
 func BenchmarkPutFromTwoGoroutines(b *testing.B) {

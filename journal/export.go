@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 
 	"github.com/autocode/autocode/events"
-	"github.com/autocode/autocode/journal/internal/block"
 	"github.com/autocode/autocode/journal/internal/disk"
 	"github.com/autocode/autocode/refusal"
 )
@@ -24,6 +23,23 @@ import (
 // empty payload. Equal input gives equal bytes. The manifest comes last, so a
 // crash leaves no recording; after an error nothing is left at all.
 func WriteRecording(ctx context.Context, dir string, history []events.Event, payloads []events.Ref, open func(events.Ref) (io.ReadCloser, error)) (digest events.Digest, err error) {
+	list := make([]Payload, len(payloads))
+	for i, ref := range payloads {
+		list[i].Ref = ref
+	}
+	return WriteRecordingWith(ctx, dir, history, list, open, Options{})
+}
+
+// Payload is one payload of a recording that is to be written.
+type Payload struct {
+	Ref events.Ref
+	// Previous is the version that this one replaces, such as the same file before an edit. It counts only if it comes earlier in the list.
+	Previous events.Ref
+}
+
+// WriteRecordingWith is like [WriteRecording] with these options. To make deltas, it
+// opens some payloads more than once, and has two open at a time.
+func WriteRecordingWith(ctx context.Context, dir string, history []events.Event, payloads []Payload, open func(events.Ref) (io.ReadCloser, error), options Options) (digest events.Digest, err error) {
 	m, err := manifestOf(history)
 	if err != nil {
 		return digest, err
@@ -56,7 +72,7 @@ func WriteRecording(ctx context.Context, dir string, history []events.Event, pay
 		name string
 		fill func(*os.File) error
 	}{
-		{packName, func(file *os.File) error { return writePack(ctx, file, payloads, open) }},
+		{packName, func(file *os.File) error { return writePack(ctx, file, payloads, open, options) }},
 		{eventsName, func(file *os.File) error { return writeEvents(&disk.Writer{File: file}, history) }},
 		{manifestName, disk.Copy(bytes.NewReader(m.canonical()))},
 	} {
@@ -92,57 +108,3 @@ func manifestOf(history []events.Event) (manifest, error) {
 	}
 	return manifest{len(history), linked.head}, nil
 }
-
-func writePack(ctx context.Context, file *os.File, payloads []events.Ref, open func(events.Ref) (io.ReadCloser, error)) error {
-	writer, err := block.NewWriter(file)
-	if err != nil {
-		return err
-	}
-	packed := map[events.Ref]bool{emptyPayload: true}
-	for _, ref := range payloads {
-		if packed[ref] {
-			continue
-		}
-		packed[ref] = true
-		if err := checkSize(ref.Size); err != nil {
-			return err
-		}
-		if ref.Size <= 0 {
-			return lostPayload(ref)
-		}
-		source, err := open(ref)
-		if err != nil {
-			return err
-		}
-		err = packOne(ctx, writer, ref, source)
-		_ = source.Close() // Its bytes have been judged.
-		if errors.Is(err, block.ErrDamaged) {
-			return lostPayload(ref)
-		} else if err != nil {
-			return err
-		}
-	}
-	return writer.Finish()
-}
-
-func packOne(ctx context.Context, writer *block.Writer, ref events.Ref, source io.Reader) error {
-	check := newChecker(ref)
-	err := writer.Add(ref, readerFunc(func(buffer []byte) (int, error) {
-		if err := ctx.Err(); err != nil {
-			return 0, err
-		}
-		return check.read(source, buffer)
-	}))
-	if err != nil {
-		return err
-	}
-	extra, err := fill(source, make([]byte, 1))
-	if extra > 0 {
-		return block.ErrDamaged
-	}
-	return err
-}
-
-type readerFunc func([]byte) (int, error)
-
-func (f readerFunc) Read(buffer []byte) (int, error) { return f(buffer) }

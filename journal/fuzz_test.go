@@ -65,25 +65,28 @@ func FuzzPack(f *testing.F) {
 	a, b := prose(1, 300), noise(2, 40)
 	f.Add(slices.Concat(blockOf(slices.Concat(a, b), events.RefTo(a), events.RefTo(b)), []byte("ACBK"), blockOf(b, events.RefTo(b))))
 	f.Add(blockOf(a, events.Ref{SHA256: events.Sum(a), Size: 5 << 20}))
+	f.Add(slices.Concat(deltaOf(a, slices.Concat(a, b), 1), wholeOf(a)))
 	f.Fuzz(func(t *testing.T, data []byte) {
+		layout := block.Plain
 		// The first header's CRC is made to fit, or no changed table would be believed.
 		data = bytes.Clone(data)
 		if len(data) >= 8 {
-			if end := block.HeaderSize(block.Header(data).Count()) - 4; end+4 <= int64(len(data)) {
+			layout = block.Header(data).Layout()
+			if end := layout.HeaderSize(block.Header(data).Count()) - 4; end+4 <= int64(len(data)) {
 				binary.BigEndian.PutUint32(data[end:], crc32.Checksum(data[:end], crc32.MakeTable(crc32.Castagnoli)))
 			}
 		}
-		p, err := packOf(data)
+		p, err := packWith(layout, data)
 		if !accepted(t, err) {
 			return
 		}
 		var refs []events.Ref
 		for _, b := range p.blocks() {
-			for _, ref := range b.Payloads() {
-				refs = append(refs, ref)
+			for _, row := range b.Rows() {
+				refs = append(refs, row.Ref)
 			}
 		}
-		lost := must(must(packOf(data)).Verify(t.Context(), refs))
+		lost := must(must(packWith(layout, data)).Verify(t.Context(), refs))
 		for _, ref := range refs {
 			got, err := streamed(p, ref)
 			if accepted(t, err) == slices.Contains(lost, ref) || err == nil && events.RefTo(got) != ref {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/journal/internal/disk"
-	"github.com/autocode/autocode/journal/internal/store"
+	"github.com/autocode/autocode/journal/internal/records"
 )
 
 // A head is how far a saved run is known to have come. It is kept outside
@@ -19,6 +19,8 @@ type head struct {
 	Blocks int           `json:"blocks"`
 	// Imported is the digest of the recording in imported.db.
 	Imported events.Digest `json:"imported,omitzero"`
+	// Store leads up from the run's directory to that of the store which has its payloads.
+	Store string `json:"store,omitzero"`
 }
 
 // readHead returns nil if there is no head file.
@@ -37,10 +39,13 @@ func readHead(dir string) (*head, error) {
 	}
 	var h head
 	if err := events.Unmarshal(data, &h); err != nil {
-		return nil, store.Damaged(path, "%v", err)
+		return nil, records.Damaged(path, "%v", err)
 	}
 	if h.Events < 0 || h.Blocks < 0 {
-		return nil, store.Damaged(path, "a count is negative")
+		return nil, records.Damaged(path, "a count is negative")
+	}
+	if h.Store != "" && !leadsUp(h.Store) {
+		return nil, records.Damaged(path, "its store is not a directory above the run")
 	}
 	if h.Events > events.MaxEvents {
 		return nil, tooManyEvents()
@@ -65,11 +70,11 @@ func (h head) admits(dir string, history []events.Event, blocks int) error {
 	path := filepath.Join(dir, journalName)
 	switch {
 	case len(history) < h.Events:
-		return store.Damaged(path, "it has %d events, and %s counts %d", len(history), headName, h.Events).At(len(history) + 1)
+		return records.Damaged(path, "it has %d events, and %s counts %d", len(history), headName, h.Events).At(len(history) + 1)
 	case headOf(history[:h.Events]) != h.Hash:
-		return store.Damaged(path, "its event %d is not the one that %s names", h.Events, headName).At(h.Events)
+		return records.Damaged(path, "its event %d is not the one that %s names", h.Events, headName).At(h.Events)
 	case blocks < h.Blocks:
-		return store.Damaged(path, "it indexes %d blocks, and %s counts %d", blocks, headName, h.Blocks)
+		return records.Damaged(path, "it indexes %d blocks, and %s counts %d", blocks, headName, h.Blocks)
 	}
 	return nil
 }

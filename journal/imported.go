@@ -4,12 +4,14 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/autocode/autocode/journal/internal/block"
 	"github.com/autocode/autocode/journal/internal/disk"
-	"github.com/autocode/autocode/journal/internal/store"
+	"github.com/autocode/autocode/journal/internal/records"
 )
 
 // Import copies a recording into the run, which then needs it no longer: its
 // payloads into the run's pack, and its lines into a second journal. It comes before the first Append.
+// If the recording has deltas, the run has them from then on. A run in a [Store] takes no import.
 func (j *Journal) Import(r *Recording) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -26,10 +28,13 @@ func (j *Journal) copyIn(r *Recording) error {
 	if len(j.chain.events) > 0 || !j.head.Imported.IsZero() {
 		return errors.New("the run has already begun")
 	}
-	if err := j.pack.copyFrom(r.pack); err != nil {
+	if j.file == nil {
+		return errors.New("a run in a store takes no import")
+	}
+	if err := j.copyBlocks(r); err != nil {
 		return err
 	}
-	file, _, err := store.Write(j.path(importedName), store.Records{Events: linesOf(r.history)})
+	file, _, err := records.Write(j.path(importedName), records.Lists{Events: linesOf(r.history)})
 	if err != nil {
 		return err
 	}
@@ -42,7 +47,23 @@ func (j *Journal) copyIn(r *Recording) error {
 		err = disk.SyncDir(j.dir)
 	}
 	if err != nil {
-		return j.pack.file.fail(err)
+		return j.stop(err)
+	}
+	return nil
+}
+
+func (j *Journal) copyBlocks(r *Recording) error {
+	j.pack.puts.RLock()
+	defer j.pack.puts.RUnlock()
+	for _, b := range r.pack.blocks() {
+		if b.Layout() == block.Deltas {
+			if err := j.file.allowDeltas(); err != nil {
+				return err
+			}
+		}
+		if err := j.pack.copyBlock(b, r.source); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -51,19 +72,19 @@ func (j *Journal) copyIn(r *Recording) error {
 func (j *Journal) Imported() (*Recording, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.head == nil || j.head.Imported.IsZero() {
-		return nil, store.Damaged(j.path(headName), "it names no imported recording")
+	if j.head == nil || j.head.Imported.IsZero() || j.file == nil {
+		return nil, records.Damaged(j.path(headName), "it names no imported recording")
 	}
-	records, _, err := store.Read(j.path(importedName))
+	lists, _, err := records.Read(j.path(importedName))
 	if err != nil {
 		return nil, err
 	}
 	var imported chain
-	if err := imported.extend(records.Events); err != nil {
+	if err := imported.extend(lists.Events); err != nil {
 		return nil, err
 	}
 	if DigestOf(imported.events) != j.head.Imported {
-		return nil, store.Damaged(j.path(importedName), "it does not hold the recording %s", j.head.Imported)
+		return nil, records.Damaged(j.path(importedName), "it does not hold the recording %s", j.head.Imported)
 	}
-	return &Recording{history: imported.events, digest: j.head.Imported, pack: j.pack}, nil
+	return &Recording{history: imported.events, digest: j.head.Imported, pack: j.pack, source: j.file}, nil
 }

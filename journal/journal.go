@@ -13,7 +13,7 @@ import (
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/journal/internal/block"
 	"github.com/autocode/autocode/journal/internal/disk"
-	"github.com/autocode/autocode/journal/internal/store"
+	"github.com/autocode/autocode/journal/internal/records"
 )
 
 // The files of a saved run.
@@ -28,10 +28,16 @@ const (
 type Journal struct {
 	dir  string
 	pack *Pack
+	// file is the run's own pack. It is nil if the payloads are in a store, and then toStore leads there from dir.
+	file    *runFile
+	toStore string
+	// opened is the store, if the journal opened it and so must close it.
+	opened *Store
+	breaker
 
 	mu    sync.Mutex
 	chain chain
-	tip   store.Tip
+	tip   records.Tip
 	// head is what the head file last held. It is nil if a crash cut Create short.
 	head *head
 	// db and imported are held open to tell when they are replaced, and to outlive their names.
@@ -46,8 +52,27 @@ func IsRun(dir string) bool {
 	})
 }
 
+// Options are the choices that the format of a run or recording makes. The zero value is format 1.
+type Options struct {
+	// Deltas lets the pack hold a payload as its difference from an earlier version.
+	Deltas bool
+}
+
 // Create starts a saved run in dir, which exists and may hold other files. The run's own are private to their owner.
-func Create(dir string) (*Journal, error) {
+func Create(dir string) (*Journal, error) { return CreateWith(dir, Options{}) }
+
+// CreateWith is like [Create] for a run with these options. They last when it is opened again.
+func CreateWith(dir string, options Options) (*Journal, error) {
+	return create(dir, func(j *Journal) (err error) {
+		if j.pack, j.file, err = openPack(j.dir, nil); err == nil {
+			j.file.deltas.Store(options.Deltas)
+		}
+		return err
+	})
+}
+
+// create calls givePack once the directory is the run's.
+func create(dir string, givePack func(*Journal) error) (*Journal, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
@@ -62,7 +87,7 @@ func Create(dir string) (*Journal, error) {
 	if j.db, err = os.OpenFile(j.path(journalName), os.O_RDONLY|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
 		return nil, fmt.Errorf("create a run: %w", err)
 	}
-	if j.pack, err = openPack(dir, nil); err == nil {
+	if err = givePack(j); err == nil {
 		err = j.writeAll()
 	}
 	if err != nil {
@@ -74,7 +99,10 @@ func Create(dir string) (*Journal, error) {
 // Open loads and verifies a saved run, even one that is being written. It writes
 // nothing. The journal has no events if the process died just after [Create].
 // A missing or damaged pack shows only when its payloads are read.
-func Open(dir string) (*Journal, error) {
+func Open(dir string) (*Journal, error) { return open(dir, nil) }
+
+// open takes the store that the run is in, if that is open already.
+func open(dir string, store *Store) (*Journal, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
@@ -83,26 +111,26 @@ func Open(dir string) (*Journal, error) {
 		return nil, fmt.Errorf("open a run: %w", err)
 	}
 	j := &Journal{dir: dir}
-	if err := j.load(); err != nil {
+	if err := j.load(store); err != nil {
 		_ = j.Close() // Nothing was written.
 		return nil, err
 	}
 	return j, nil
 }
 
-func (j *Journal) load() error {
-	records, err := j.readRecords()
+func (j *Journal) load(store *Store) error {
+	lists, err := j.readRecords()
 	if err != nil {
 		return err
 	}
-	if err := j.chain.extend(records.Events); err != nil {
+	if err := j.chain.extend(lists.Events); err != nil {
 		return err
 	}
-	blocks := make([]block.Block, len(records.Blocks))
-	for i, record := range records.Blocks {
+	blocks := make([]block.Block, len(lists.Blocks))
+	for i, record := range lists.Blocks {
 		var valid bool
 		if blocks[i], valid = block.ParseRecord(record); !valid {
-			return store.Damaged(j.path(journalName), "record %d of its blocks is malformed", i+1)
+			return records.Damaged(j.path(journalName), "record %d of its blocks is malformed", i+1)
 		}
 	}
 	if j.head != nil {
@@ -113,30 +141,36 @@ func (j *Journal) load() error {
 			return err
 		}
 	}
-	j.pack, err = openPack(j.dir, blocks)
+	if store != nil || j.head != nil && j.head.Store != "" {
+		if err := j.joinStore(store); err != nil || len(blocks) == 0 {
+			return err
+		}
+		return records.Damaged(j.path(journalName), "it indexes blocks, and its payloads are in a store")
+	}
+	j.pack, j.file, err = openPack(j.dir, blocks)
 	return err
 }
 
 // readRecords reads the head first, so that a writer can only put the records ahead of it.
-func (j *Journal) readRecords() (records store.Records, err error) {
+func (j *Journal) readRecords() (lists records.Lists, err error) {
 	if j.head, err = readHead(j.dir); err != nil {
-		return records, err
+		return lists, err
 	}
 	if j.db, err = disk.Open(j.path(journalName), os.O_RDONLY); err != nil && !disk.Absent(err) {
-		return records, err
+		return lists, err
 	}
 	if info, err := j.db.Stat(); err == nil && info.Size() == 0 && j.head == nil {
-		return records, nil
+		return lists, nil
 	}
-	records, j.tip, err = store.Read(j.path(journalName))
-	if err != nil || j.head != nil || len(records.Events)+len(records.Blocks) == 0 {
-		return records, err
+	lists, j.tip, err = records.Read(j.path(journalName))
+	if err != nil || j.head != nil || len(lists.Events)+len(lists.Blocks) == 0 {
+		return lists, err
 	}
 	// The run may have been created and begun since the head was looked for.
 	if late, err := readHead(j.dir); err != nil {
-		return records, err
+		return lists, err
 	} else if late == nil {
-		return records, store.Damaged(j.path(headName), "it is missing, or is not a regular file")
+		return lists, records.Damaged(j.path(headName), "it is missing, or is not a regular file")
 	}
 	_ = j.db.Close()
 	return j.readRecords()
@@ -198,7 +232,7 @@ var errNotIntact = errors.New("the run's files were deleted or replaced while it
 
 // prepare checks that the run can be written, and finishes a Create that a crash cut short.
 func (j *Journal) prepare() error {
-	if err := j.pack.file.failure(); err != nil {
+	if err := j.writable(); err != nil {
 		return err
 	}
 	if !j.intact() {
@@ -210,39 +244,60 @@ func (j *Journal) prepare() error {
 	return nil
 }
 
+// writable says why the run can take no more. In a store, it keeps compaction away from what the next event names.
+func (j *Journal) writable() error {
+	if err := j.failure(); err != nil {
+		return err
+	}
+	return j.pack.prepare()
+}
+
+// stop ends all writing to the run, and to a pack that is its own.
+func (j *Journal) stop(cause error) error {
+	if j.file != nil {
+		_ = j.file.fail(cause)
+	}
+	return j.fail(cause)
+}
+
 // commit writes the pack, the records and the head, each durable before the next begins.
 func (j *Journal) commit(lines [][]byte, next head) error {
-	blocks, err := j.pack.flush()
+	blocks, err := j.pack.sync()
 	if err != nil {
 		return err
 	}
-	tip, err := store.Append(j.path(journalName), j.tip, store.Records{Events: lines, Blocks: recordsOf(blocks[j.tip.Blocks:])})
+	tip, err := records.Append(j.path(journalName), j.tip, records.Lists{Events: lines, Blocks: recordsOf(blocks[j.tip.Blocks:])})
 	if err == nil {
-		next.Blocks = tip.Blocks
+		next.Blocks, next.Store = tip.Blocks, j.toStore
 		err = next.write(j.dir)
 	}
 	if err != nil {
-		return j.pack.file.fail(err)
+		return j.stop(err)
 	}
 	j.tip, j.head = tip, &next
 	return nil
 }
 
 func recordsOf(blocks []block.Block) [][]byte {
-	records := make([][]byte, len(blocks))
+	encoded := make([][]byte, len(blocks))
 	for i, b := range blocks {
-		records[i] = b.Record()
+		encoded[i] = b.Record()
 	}
-	return records
+	return encoded
 }
 
-// Close releases the run's files. Payloads that were put since the last Append or Sync are dropped.
+// Close releases the run's files. Payloads that were put since the last Append or Sync are dropped,
+// unless the run came from a [Store], which stays open.
 func (j *Journal) Close() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	_ = j.fail(os.ErrClosed)
 	err := closeAll(j.db, j.imported)
-	if j.pack != nil {
-		err = errors.Join(err, j.pack.file.close())
+	if j.file != nil {
+		err = errors.Join(err, j.file.close())
+	}
+	if j.opened != nil {
+		err = errors.Join(err, j.opened.Close())
 	}
 	return err
 }

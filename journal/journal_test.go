@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/autocode/autocode/events"
-	"github.com/autocode/autocode/journal/internal/store"
+	"github.com/autocode/autocode/journal/internal/records"
 	"github.com/autocode/autocode/refusal"
 )
 
@@ -66,7 +66,7 @@ func TestAStaleJournalCannotAppend(t *testing.T) {
 	if !stale.Intact() {
 		t.Error("another writer's progress counts as a loss")
 	}
-	if err := new(sample).step(stale, []byte("second")); !errors.Is(err, store.ErrMoved) {
+	if err := new(sample).step(stale, []byte("second")); !errors.Is(err, records.ErrMoved) {
 		t.Fatalf("got %v", err)
 	}
 	if stale.Rebuild() == nil {

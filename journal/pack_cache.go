@@ -15,7 +15,7 @@ const (
 	mostCache  = 24 << 20
 	// A block that was twice among the last few to be evicted, and is wanted again, earns its room.
 	lastFew     = 32
-	cacheBlocks = 64
+	cacheBlocks = 256
 )
 
 // A blockCache keeps the blocks that were used last, so that reading a tree in order expands each once.
@@ -36,8 +36,8 @@ type cachedBlock struct {
 }
 
 // expand returns a written block's data, which must not be changed. Of a damaged block it returns what comes before the damage.
-func (c *blockCache) expand(b *batch, source io.ReaderAt) ([]byte, error) {
-	data, err := c.entry(b, source).data()
+func (c *blockCache) expand(b *batch) ([]byte, error) {
+	data, err := c.entry(b).data()
 	if err != nil {
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -46,7 +46,7 @@ func (c *blockCache) expand(b *batch, source io.ReaderAt) ([]byte, error) {
 	return data, err
 }
 
-func (c *blockCache) entry(b *batch, source io.ReaderAt) *cachedBlock {
+func (c *blockCache) entry(b *batch) *cachedBlock {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for i, entry := range slices.Backward(c.recent) {
@@ -57,7 +57,7 @@ func (c *blockCache) entry(b *batch, source io.ReaderAt) *cachedBlock {
 	}
 	entry := &cachedBlock{batch: b, size: b.block.Expanded()}
 	entry.data = sync.OnceValues(func() ([]byte, error) {
-		reader := b.block.Open(source)
+		reader := b.block.Open(b.source)
 		defer reader.Close()
 		data := make([]byte, entry.size)
 		n, err := io.ReadFull(reader, data)

@@ -3,10 +3,9 @@ package journal
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"errors"
-	"hash"
 	"io"
+	"slices"
 
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/journal/internal/block"
@@ -52,104 +51,85 @@ func (p *Pack) view(ref events.Ref) ([]byte, error) {
 		return []byte{}, nil
 	}
 	for {
-		p.mu.Lock()
-		at, found := p.find(ref)
-		if found && at.batch.block.Header == nil {
-			defer p.mu.Unlock()
-			return bytes.Clone(at.batch.raw[at.offset:][:at.size]), nil
-		}
-		p.mu.Unlock()
-		if !found {
-			return nil, lostPayload(ref)
-		}
-		data, err := p.cache.expand(at.batch, p.source)
+		l, err := p.trace(ref)
 		if err != nil {
 			return nil, err
+		} else if l == nil {
+			return nil, lostPayload(ref)
 		}
-		if end := int(at.offset + at.size); end <= len(data) && events.Sum(data[at.offset:end]) == ref.SHA256 {
-			return data[at.offset:end], nil
+		data, err := p.assemble(l)
+		if err != nil || int64(len(data)) == ref.Size && events.Sum(data) == ref.SHA256 {
+			return data, err
 		}
-		p.forget(ref.SHA256, at)
+		if err := p.blame(context.Background(), l); err != nil {
+			return nil, err
+		}
 	}
 }
 
-// stream opens a payload that is too large to share its block.
+// assemble returns the first payload of a lineage, unverified. Damage may make it short.
+func (p *Pack) assemble(l lineage) ([]byte, error) {
+	if len(l) == 1 {
+		return p.stored(l[0].at)
+	}
+	source, done, err := p.unpack(l)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	data := make([]byte, l[0].ref.Size)
+	n, err := fill(source, data)
+	if errors.Is(err, block.ErrDamaged) {
+		err = nil
+	}
+	return data[:n], err
+}
+
+// stream opens a payload that is too large to hold in memory.
 func (p *Pack) stream(ref events.Ref) (io.ReadCloser, error) {
 	if err := checkSize(ref.Size); err != nil {
 		return nil, err
 	}
+	l, err := p.trace(ref)
 	p.mu.Lock()
-	several := len(p.later[ref.SHA256]) > 0
+	several := slices.ContainsFunc(l, func(v version) bool { return len(p.later[v.ref.SHA256]) > 0 })
 	p.mu.Unlock()
 	// Bytes that were handed out cannot be taken back, so bad copies are weeded out first.
 	if several {
-		if _, err := p.Verify(context.Background(), []events.Ref{ref}); err != nil {
-			return nil, err
-		}
+		l, err = p.verified(context.Background(), ref)
 	}
-	p.mu.Lock()
-	at, found := p.find(ref)
-	p.mu.Unlock()
-	if !found {
+	if err != nil {
+		return nil, err
+	} else if l == nil {
 		return nil, lostPayload(ref)
 	}
-	return &payloadStream{pack: p, at: at, data: at.batch.block.Open(p.source), checker: newChecker(ref)}, nil
+	data, done, err := p.unpack(l)
+	if err != nil {
+		return nil, err
+	}
+	return &payloadStream{pack: p, lineage: l, data: data, done: done, checker: newChecker(ref)}, nil
 }
 
 type payloadStream struct {
 	pack    *Pack
-	at      place
-	data    *block.Reader
+	lineage lineage
+	data    io.Reader
+	done    func()
 	checker *checker
 }
 
 func (s *payloadStream) Read(buffer []byte) (int, error) {
 	n, err := s.checker.read(s.data, buffer)
 	if errors.Is(err, block.ErrDamaged) {
-		s.pack.forget(s.checker.ref.SHA256, s.at)
-		return 0, lostPayload(s.checker.ref)
+		if s.checker.err = s.pack.blame(context.Background(), s.lineage); s.checker.err == nil {
+			s.checker.err = lostPayload(s.checker.ref)
+		}
+		return 0, s.checker.err
 	}
 	return n, err
 }
 
 func (s *payloadStream) Close() error {
-	s.data.Close()
+	s.done()
 	return nil
-}
-
-// A checker passes on the bytes of one payload. It keeps back the last of them
-// unless all are right, so a caller that reads no further than the size still learns of damage.
-type checker struct {
-	ref  events.Ref
-	left int64
-	sum  hash.Hash
-	err  error
-}
-
-func newChecker(ref events.Ref) *checker {
-	return &checker{ref: ref, left: ref.Size, sum: sha256.New()}
-}
-
-// read gives io.EOF after a right payload, and block.ErrDamaged for a short or wrong one.
-func (c *checker) read(from io.Reader, buffer []byte) (n int, err error) {
-	if c.err != nil {
-		return 0, c.err
-	}
-	if c.left > 0 {
-		n, err = from.Read(buffer[:min(int64(len(buffer)), c.left)])
-		c.sum.Write(buffer[:n])
-		c.left -= int64(n)
-	}
-	switch {
-	case err != nil && !errors.Is(err, io.EOF):
-		c.err = err
-	case c.left > 0 && err == nil:
-		return n, nil
-	case c.left == 0 && events.Digest(c.sum.Sum(nil)) == c.ref.SHA256:
-		c.err = io.EOF
-		return n, nil
-	default:
-		c.err = block.ErrDamaged
-	}
-	return 0, c.err
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"sync"
@@ -108,11 +109,21 @@ func TestSizeLimits(t *testing.T) {
 // blockOf makes a block that claims to hold refs, whatever its data is.
 func blockOf(raw []byte, refs ...events.Ref) []byte {
 	packed := block.Compress(nil, raw)
-	return append(block.NewHeader(refs, int64(len(packed))), packed...)
+	return append(headerOf(refs, int64(len(packed))), packed...)
 }
 
-func packOf(parts ...[]byte) (*Pack, error) {
-	data := append([]byte(block.Signature), bytes.Join(parts, nil)...)
+func headerOf(refs []events.Ref, length int64) []byte {
+	var rows []block.Row
+	for _, ref := range refs {
+		rows = append(rows, block.Whole(ref))
+	}
+	return block.Plain.NewHeader(rows, length, 0)
+}
+
+func packOf(parts ...[]byte) (*Pack, error) { return packWith(block.Plain, parts...) }
+
+func packWith(layout *block.Layout, parts ...[]byte) (*Pack, error) {
+	data := append([]byte(layout.Signature), bytes.Join(parts, nil)...)
 	blocks, err := block.Scan(bytes.NewReader(data), int64(len(data)))
 	return newPack(bytes.NewReader(data), int64(len(data)), blocks), err
 }
@@ -158,7 +169,7 @@ func TestAStrangersPack(t *testing.T) {
 			"too few bytes":             {[][]byte{blockOf(data[1:], ref)}, false},
 			"a lying size":              {[][]byte{blockOf(data, shorter)}, false},
 			"a cut block":               {[][]byte{right[:len(right)-1]}, false},
-			"a huge window":             {[][]byte{block.NewHeader([]events.Ref{ref}, int64(len(frame))), frame}, false},
+			"a huge window":             {[][]byte{headerOf([]events.Ref{ref}, int64(len(frame))), frame}, false},
 			"a shared block too large":  {[][]byte{blockOf(data, ref, events.Ref{Size: block.MaxShared})}, false},
 			"a negative size":           {[][]byte{blockOf(data, events.Ref{Size: -1}, ref)}, false},
 			"a wrong copy first":        {[][]byte{wrong, right}, true},
@@ -167,7 +178,7 @@ func TestAStrangersPack(t *testing.T) {
 			"a copy of a lying size":    {[][]byte{blockOf(data, shorter), right}, true},
 			"a bomb behind the payload": {[][]byte{blockOf(append(bytes.Clone(data), make([]byte, 5<<20)...), ref)}, true},
 			"a damaged unnamed block":   {[][]byte{flipAt(20)(blockOf(other, events.RefTo(other))), right}, true},
-			"a length past the end":     {[][]byte{block.NewHeader([]events.Ref{ref}, 1<<59), right}, true},
+			"a length past the end":     {[][]byte{headerOf([]events.Ref{ref}, 1<<59), right}, true},
 			"false magic":               {[][]byte{bytes.Repeat([]byte("ACBK"), 3000), {0}, right, []byte("ACB")}, true},
 		}
 		for name, c := range cases {
@@ -199,7 +210,7 @@ func TestDamageSparesTheRestOfABlock(t *testing.T) {
 func TestPackLimits(t *testing.T) {
 	_, err := packOf(bytes.Repeat(append([]byte("ACBK\x00\x01"), make([]byte, 10)...), 200_000))
 	wantRefusal(t, err, refusal.Limit, "false block headers")
-	_, err = packOf(bytes.Repeat(block.NewHeader([]events.Ref{{}}, 0), 250_001))
+	_, err = packOf(bytes.Repeat(headerOf([]events.Ref{{}}, 0), 250_001))
 	wantRefusal(t, err, refusal.Limit, "250,000 blocks")
 }
 
@@ -235,9 +246,9 @@ func TestEachBlockIsReadOnceAndDiskTroubleIsNoDamage(t *testing.T) {
 			return err
 		},
 	} {
-		p := closing(t, must(OpenRecording(s.export(t)))).Pack()
-		g := &gauge{ReaderAt: p.source, err: os.ErrPermission}
-		p.source = g
+		r := closing(t, must(OpenRecording(s.export(t))))
+		g := &gauge{ReaderAt: r.source, err: os.ErrPermission}
+		p := newPack(g, math.MaxInt64, r.pack.blocks())
 		if err := read(p); !errors.Is(err, os.ErrPermission) {
 			t.Errorf("%s: %v", way, err)
 		}
@@ -260,9 +271,8 @@ func TestTheCacheGrowsForReadersInSeveralPlaces(t *testing.T) {
 		}
 		blocks = append(blocks, blockOf(raw, refs[i]...))
 	}
-	p := must(packOf(blocks...))
-	g := &gauge{ReaderAt: p.source}
-	p.source = g
+	g := &gauge{ReaderAt: bytes.NewReader(append([]byte(block.Plain.Signature), bytes.Join(blocks, nil)...))}
+	p := newPack(g, math.MaxInt64, must(packOf(blocks...)).blocks())
 	for n := range places * each {
 		must(p.Read(refs[n%places][n/places]))
 	}

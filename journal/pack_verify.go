@@ -20,10 +20,10 @@ type claim struct {
 	at  place
 }
 
-// Verify hashes each payload from the file, expanding each block once. Lost are
+// Verify hashes each payload from the file, expanding few blocks twice. Lost are
 // those that are missing, damaged or of another size, once each and in the order given.
 func (p *Pack) Verify(ctx context.Context, refs []events.Ref) (lost []events.Ref, err error) {
-	var doubted []events.Ref
+	var doubted, deltas []events.Ref
 	// held says of each ref whether it is yet to be found lost.
 	held := make(map[events.Ref]bool, len(refs))
 	for _, ref := range refs {
@@ -37,13 +37,25 @@ func (p *Pack) Verify(ctx context.Context, refs []events.Ref) (lost []events.Ref
 	}
 	// A bad copy is forgotten, so the next round tries another.
 	for len(doubted) > 0 {
-		claims, missing := p.locate(doubted)
-		for _, ref := range missing {
-			held[ref] = false
+		claims := map[*batch][]claim{}
+		for _, ref := range doubted {
+			switch at, found, err := p.locate(ref, block.MaxDepth); {
+			case err != nil:
+				return nil, err
+			case !found:
+				held[ref] = false
+			case at.depth > 0:
+				deltas = append(deltas, ref)
+			default:
+				claims[at.batch] = append(claims[at.batch], claim{ref, at})
+			}
 		}
 		if doubted, err = p.checkAll(ctx, claims); err != nil {
 			return nil, err
 		}
+	}
+	if err := p.checkDeltas(ctx, deltas, func(ref events.Ref) { held[ref] = false }); err != nil {
+		return nil, err
 	}
 	for _, ref := range refs {
 		if !held[ref] {
@@ -53,28 +65,50 @@ func (p *Pack) Verify(ctx context.Context, refs []events.Ref) (lost []events.Ref
 	return lost, ctx.Err()
 }
 
-// locate groups refs by block. It leaves out those still in memory, which were hashed as they were put.
-func (p *Pack) locate(refs []events.Ref) (claims map[*batch][]claim, missing []events.Ref) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	claims = map[*batch][]claim{}
+// checkDeltas goes in the order of the roots, so that the block of each is expanded once.
+func (p *Pack) checkDeltas(ctx context.Context, refs []events.Ref, reject func(events.Ref)) error {
+	roots := make(map[events.Ref]int64, len(refs))
 	for _, ref := range refs {
-		if at, found := p.find(ref); !found {
-			missing = append(missing, ref)
-		} else if at.batch.block.Header != nil {
-			claims[at.batch] = append(claims[at.batch], claim{ref, at})
+		l, err := p.trace(ref)
+		if err := errors.Join(err, ctx.Err()); err != nil {
+			return err
+		}
+		if l != nil {
+			root, _ := p.blockOf(l.root().at.batch)
+			roots[ref] = root.Offset
 		}
 	}
-	return claims, missing
+	slices.SortStableFunc(refs, func(a, b events.Ref) int { return cmp.Compare(roots[a], roots[b]) })
+	var mu sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
+	for share := range slices.Chunk(refs, 1+len(refs)/block.Workers()) {
+		group.Go(func() error {
+			for _, ref := range share {
+				if l, err := p.verified(ctx, ref); err != nil {
+					return err
+				} else if l == nil {
+					mu.Lock()
+					reject(ref)
+					mu.Unlock()
+				}
+			}
+			return nil
+		})
+	}
+	return group.Wait()
 }
 
+// checkAll leaves out the batches that are still in memory, whose payloads were hashed as they were put.
 func (p *Pack) checkAll(ctx context.Context, claims map[*batch][]claim) (bad []events.Ref, err error) {
 	var mu sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(block.Workers())
 	for b, inBlock := range claims {
+		if _, written := p.blockOf(b); !written {
+			continue
+		}
 		group.Go(func() error {
-			return p.checkBlock(ctx, b.block, inBlock, func(c claim) {
+			return checkBlock(ctx, b, inBlock, func(c claim) {
 				p.forget(c.ref.SHA256, c.at)
 				mu.Lock()
 				defer mu.Unlock()
@@ -86,11 +120,11 @@ func (p *Pack) checkAll(ctx context.Context, claims map[*batch][]claim) (bad []e
 	return bad, err
 }
 
-func (p *Pack) checkBlock(ctx context.Context, b block.Block, claims []claim, reject func(claim)) error {
+func checkBlock(ctx context.Context, b *batch, claims []claim, reject func(claim)) error {
 	slices.SortFunc(claims, func(a, b claim) int {
 		return cmp.Or(cmp.Compare(a.at.offset, b.at.offset), cmp.Compare(a.at.size, b.at.size))
 	})
-	data := b.Open(p.source)
+	data := b.block.Open(b.source)
 	defer data.Close()
 	buffer := make([]byte, 32<<10)
 	var position int64

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/autocode/autocode/journal/internal/disk"
-	"github.com/autocode/autocode/journal/internal/store"
+	"github.com/autocode/autocode/journal/internal/records"
 )
 
 // Intact reports whether the run's files are still those that were loaded or
@@ -21,7 +21,7 @@ func (j *Journal) Intact() bool {
 }
 
 func (j *Journal) intact() bool {
-	if !disk.IsAt(j.db, j.path(journalName)) || !j.pack.file.intact() ||
+	if !disk.IsAt(j.db, j.path(journalName)) || !j.file.intact() ||
 		j.imported != nil && !disk.IsAt(j.imported, j.path(importedName)) {
 		return false
 	}
@@ -46,10 +46,10 @@ func (j *Journal) Rebuild() error {
 }
 
 func (j *Journal) rebuild() error {
-	if err := j.pack.file.failure(); err != nil {
+	if err := j.writable(); err != nil {
 		return err
 	}
-	if stored, _, err := store.Read(j.path(journalName)); err == nil && len(stored.Events) > 0 {
+	if stored, _, err := records.Read(j.path(journalName)); err == nil && len(stored.Events) > 0 {
 		if n := len(stored.Events); n > len(j.chain.events) || string(stored.Events[n-1]) != string(j.chain.events[n-1].Line) {
 			return errors.New("it now holds other events; move it away and try again")
 		}
@@ -63,10 +63,10 @@ func (j *Journal) rebuild() error {
 
 // writeAll writes every file of the run from what the journal holds, the head last.
 func (j *Journal) writeAll() error {
-	if err := j.pack.file.restore(); err != nil {
+	if err := j.file.restore(); err != nil {
 		return err
 	}
-	blocks, err := j.pack.flush()
+	blocks, err := j.pack.sync()
 	if err != nil {
 		return err
 	}
@@ -77,12 +77,12 @@ func (j *Journal) writeAll() error {
 		}
 		hold(&j.imported, file)
 	}
-	db, tip, err := store.Write(j.path(journalName), store.Records{Events: linesOf(j.chain.events), Blocks: recordsOf(blocks)})
+	db, tip, err := records.Write(j.path(journalName), records.Lists{Events: linesOf(j.chain.events), Blocks: recordsOf(blocks)})
 	if err != nil {
 		return err
 	}
 	hold(&j.db, db)
-	next := head{Events: tip.Events, Hash: j.chain.head, Blocks: tip.Blocks}
+	next := head{Events: tip.Events, Hash: j.chain.head, Blocks: tip.Blocks, Store: j.toStore}
 	if j.head != nil {
 		next.Imported = j.head.Imported
 	}
@@ -94,7 +94,7 @@ func (j *Journal) writeAll() error {
 		err = errors.Join(disk.SyncDir(j.dir), disk.SyncDir(filepath.Dir(j.dir)))
 	}
 	if err != nil {
-		return j.pack.file.fail(err)
+		return j.stop(err)
 	}
 	return nil
 }

@@ -27,6 +27,8 @@ type Recording struct {
 	history []events.Event
 	digest  events.Digest
 	pack    *Pack
+	// source has the bytes of the pack's blocks.
+	source io.ReaderAt
 	// file is the pack's, and nil if the pack is a saved run's.
 	file io.Closer
 }
@@ -78,12 +80,12 @@ func OpenRecordingFS(fsys fs.FS) (*Recording, error) {
 	if err != nil {
 		return nil, err
 	}
-	pack, err := scanPack(payloads, size)
+	pack, source, err := scanPack(payloads, size)
 	if err != nil {
 		_ = payloads.Close()
 		return nil, err
 	}
-	return &Recording{history: history, digest: events.Sum(m.canonical()), pack: pack, file: payloads}, nil
+	return &Recording{history: history, digest: events.Sum(m.canonical()), pack: pack, source: source, file: payloads}, nil
 }
 
 // openPart looks before it opens, because opening a pipe would wait for a writer.
@@ -101,20 +103,17 @@ func openPart(fsys fs.FS, name string, reason refusal.Reason) (fs.File, int64, e
 	return file, info.Size(), err
 }
 
-func scanPack(file fs.File, size int64) (*Pack, error) {
+func scanPack(file fs.File, size int64) (*Pack, io.ReaderAt, error) {
 	source, seekable := file.(io.ReaderAt)
 	if !seekable {
 		data, err := io.ReadAll(file)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		source = bytes.NewReader(data)
 	}
 	blocks, err := block.Scan(source, size)
-	if err != nil {
-		return nil, err
-	}
-	return newPack(source, size, blocks), nil
+	return newPack(source, size, blocks), source, err
 }
 
 // Events returns the events. The caller must not change them.

@@ -8,39 +8,89 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-// Signature starts a pack.
-const Signature = "autocode-pack 1\n"
-
 const (
 	// MaxCount bounds the payloads of a block.
 	MaxCount = 1 << 16
-	// MaxShared bounds what a block of several payloads expands to.
+	// MaxShared bounds what a block of several payloads expands to, and the size of a delta.
 	MaxShared = 4 << 20
+	// MaxDepth bounds [Row.Depth].
+	MaxDepth = 64
+	// SignatureSize is the length of every [Layout.Signature].
+	SignatureSize = 16
 
-	magic     = "ACBK"
-	fixedSize = 16
-	rowSize   = 40
-	crcSize   = 4
+	magicSize  = 4
+	fixedSize  = 16
+	digestSize = len(events.Digest{})
+	crcSize    = 4
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
+// A Layout is one form of pack and of block header.
+type Layout struct {
+	// Signature starts a pack.
+	Signature string
+	magic     string
+	// trailer is the size of the checksums that end a header.
+	rowSize, trailer int
+}
+
+// Plain holds only whole payloads. Deltas may hold deltas too, and has a checksum of each block's data.
+var (
+	Plain  = &Layout{Signature: "autocode-pack 1\n", magic: "ACBK", rowSize: 40, trailer: crcSize}
+	Deltas = &Layout{Signature: "autocode-pack 2\n", magic: "ACB2", rowSize: 41, trailer: 2 * crcSize}
+)
+
+// A Row says how a block holds one payload.
+type Row struct {
+	events.Ref
+	// Stored is how many bytes it takes of the block's expanded data.
+	Stored int64
+	// Depth is 0 if those are the payload itself. Otherwise they are a delta against a copy of less depth.
+	Depth int
+}
+
+// Whole is the row of a payload that is no delta.
+func Whole(ref events.Ref) Row { return Row{Ref: ref, Stored: ref.Size} }
+
 // Header is a block's encoded header.
 type Header []byte
 
-// NewHeader describes payloads that compress to length bytes.
-func NewHeader(payloads []events.Ref, length int64) Header {
-	h := append(make([]byte, 0, HeaderSize(len(payloads))), magic...)
-	h = binary.BigEndian.AppendUint32(h, uint32(len(payloads)))
+// NewHeader describes rows that compress to length bytes, which have this checksum.
+func (l *Layout) NewHeader(rows []Row, length int64, checksum uint32) Header {
+	h := append(make([]byte, 0, l.HeaderSize(len(rows))), l.magic...)
+	h = binary.BigEndian.AppendUint32(h, uint32(len(rows)))
 	h = binary.BigEndian.AppendUint64(h, uint64(length))
-	for _, ref := range payloads {
-		h = binary.BigEndian.AppendUint64(append(h, ref.SHA256[:]...), uint64(ref.Size))
+	for _, row := range rows {
+		h = append(h, row.SHA256[:]...)
+		if l == Plain {
+			h = binary.BigEndian.AppendUint64(h, uint64(row.Size))
+			continue
+		}
+		h = binary.BigEndian.AppendUint32(h, uint32(row.Size))
+		h = append(binary.BigEndian.AppendUint32(h, uint32(row.Stored)), byte(row.Depth))
 	}
-	return binary.BigEndian.AppendUint32(h, crc32.Checksum(h, castagnoli))
+	if l == Deltas {
+		h = binary.BigEndian.AppendUint32(h, checksum)
+	}
+	return binary.BigEndian.AppendUint32(h, Checksum(0, h))
 }
 
+// Checksum adds data to a CRC-32C.
+func Checksum(sum uint32, data []byte) uint32 { return crc32.Update(sum, castagnoli, data) }
+
 // HeaderSize is the size of the header of count payloads.
-func HeaderSize(count int) int64 { return fixedSize + int64(count)*rowSize + crcSize }
+func (l *Layout) HeaderSize(count int) int64 {
+	return fixedSize + int64(count)*int64(l.rowSize) + int64(l.trailer)
+}
+
+// Layout is the header's form.
+func (h Header) Layout() *Layout {
+	if string(h[:magicSize]) == Deltas.magic {
+		return Deltas
+	}
+	return Plain
+}
 
 // Count is the number of payloads.
 func (h Header) Count() int { return int(binary.BigEndian.Uint32(h[4:])) }
@@ -48,24 +98,35 @@ func (h Header) Count() int { return int(binary.BigEndian.Uint32(h[4:])) }
 // Length is the size of the compressed data.
 func (h Header) Length() int64 { return int64(binary.BigEndian.Uint64(h[8:])) }
 
-// Payloads yields each payload with its offset in the expanded data.
-func (h Header) Payloads() iter.Seq2[int64, events.Ref] {
-	return func(yield func(int64, events.Ref) bool) {
+// Rows yields each payload with its offset in the expanded data.
+func (h Header) Rows() iter.Seq2[int64, Row] {
+	return func(yield func(int64, Row) bool) {
 		var offset int64
-		for rows := h[fixedSize : len(h)-crcSize]; len(rows) > 0; rows = rows[rowSize:] {
-			ref := events.Ref{SHA256: events.Digest(rows), Size: int64(binary.BigEndian.Uint64(rows[len(events.Digest{}):]))}
-			if !yield(offset, ref) {
+		l := h.Layout()
+		for table := h[fixedSize : len(h)-l.trailer]; len(table) > 0; table = table[l.rowSize:] {
+			row := l.parseRow(table)
+			if !yield(offset, row) {
 				return
 			}
-			offset += ref.Size
+			offset += row.Stored
 		}
 	}
 }
 
-// Expanded is the sum of the payloads' sizes.
+func (l *Layout) parseRow(data []byte) Row {
+	ref, sizes := events.Ref{SHA256: events.Digest(data)}, data[digestSize:]
+	if l == Plain {
+		ref.Size = int64(binary.BigEndian.Uint64(sizes))
+		return Whole(ref)
+	}
+	ref.Size = int64(binary.BigEndian.Uint32(sizes))
+	return Row{Ref: ref, Stored: int64(binary.BigEndian.Uint32(sizes[4:])), Depth: int(sizes[8])}
+}
+
+// Expanded is the size of the block's data once it is decompressed.
 func (h Header) Expanded() (total int64) {
-	for _, ref := range h.Payloads() {
-		total += ref.Size
+	for _, row := range h.Rows() {
+		total += row.Stored
 	}
 	return total
 }
@@ -76,51 +137,26 @@ func (h Header) Valid() bool { return h.whole() && h.withinLimits() }
 // plausible looks only at the fixed fields.
 func (h Header) plausible() bool {
 	const longest = 1 << 60 // Keeps sums of offsets from overflowing.
-	return len(h) >= fixedSize && string(h[:len(magic)]) == magic &&
+	return len(h) >= fixedSize && string(h[:magicSize]) == h.Layout().magic &&
 		h.Count() >= 1 && h.Count() <= MaxCount && h.Length() >= 0 && h.Length() < longest
 }
 
 func (h Header) whole() bool {
 	end := len(h) - crcSize
-	return h.plausible() && int64(len(h)) == HeaderSize(h.Count()) &&
-		binary.BigEndian.Uint32(h[end:]) == crc32.Checksum(h[:end], castagnoli)
+	return h.plausible() && int64(len(h)) == h.Layout().HeaderSize(h.Count()) &&
+		binary.BigEndian.Uint32(h[end:]) == Checksum(0, h[:end])
 }
 
 func (h Header) withinLimits() bool {
-	limit := int64(MaxShared)
-	if h.Count() == 1 {
-		limit = events.MaxFileSize
-	}
-	for offset, ref := range h.Payloads() {
-		if ref.Size < 0 || ref.Size > limit-offset {
+	for offset, row := range h.Rows() {
+		limit := int64(MaxShared)
+		if h.Count() == 1 && row.Depth == 0 {
+			limit = events.MaxFileSize
+		}
+		if row.Stored < 0 || row.Stored > limit-offset || row.Size > events.MaxFileSize ||
+			row.Depth > MaxDepth || row.Depth == 0 && row.Stored != row.Size {
 			return false
 		}
 	}
 	return true
-}
-
-// Block is a header and where it starts in its pack.
-type Block struct {
-	Header
-	Offset int64
-}
-
-// Start is the offset of the compressed data.
-func (b Block) Start() int64 { return b.Offset + int64(len(b.Header)) }
-
-// End is the offset just past the block.
-func (b Block) End() int64 { return b.Start() + b.Length() }
-
-// Record is the block as a saved run's index keeps it.
-func (b Block) Record() []byte {
-	return append(binary.BigEndian.AppendUint64(nil, uint64(b.Offset)), b.Header...)
-}
-
-// ParseRecord undoes Record, and reports whether the result is valid.
-func ParseRecord(record []byte) (Block, bool) {
-	if len(record) < 8 {
-		return Block{}, false
-	}
-	b := Block{Offset: int64(binary.BigEndian.Uint64(record)), Header: record[8:]}
-	return b, b.Valid() && b.Offset >= 0 && b.End() > b.Offset
 }

@@ -2,6 +2,7 @@ package block
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
 
@@ -29,27 +30,42 @@ func (t *tally) add(payloads int) error {
 	return nil
 }
 
-// Scan finds the valid blocks of a pack, in order. They never overlap.
-func Scan(pack io.ReaderAt, size int64) ([]Block, error) {
-	view := window{source: pack, size: size}
-	if start, err := view.at(0, len(Signature)); err != nil {
+// LayoutOf returns the layout that a pack's signature names, or nil.
+func LayoutOf(pack io.ReaderAt) (*Layout, error) {
+	var start [SignatureSize]byte
+	if _, err := pack.ReadAt(start[:], 0); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
-	} else if !bytes.HasPrefix(start, []byte(Signature)) {
+	}
+	for _, l := range []*Layout{Plain, Deltas} {
+		if string(start[:]) == l.Signature {
+			return l, nil
+		}
+	}
+	return nil, nil
+}
+
+// Scan finds the valid blocks of a recording's pack, in order. They never overlap.
+func Scan(pack io.ReaderAt, size int64) ([]Block, error) {
+	layout, err := LayoutOf(pack)
+	if err != nil {
+		return nil, err
+	} else if layout == nil {
 		return nil, refusal.New(refusal.Payload, "The file payloads.pack does not start as a pack does.").
 			WithHint("Copy it again as a binary file. If Git LFS holds it, run `git lfs pull`.")
 	}
+	scanner := layout.Scanner(pack, size)
 	var blocks []Block
 	var held tally
-	for offset, wasted := int64(len(Signature)), int64(0); offset+HeaderSize(1) <= size; {
+	for offset, wasted := int64(SignatureSize), int64(0); offset+layout.HeaderSize(1) <= size; {
 		if wasted > maxSearch {
 			return nil, refusal.New(refusal.Limit, "The file payloads.pack is past the limit of 256 MiB of damage and false block headers.")
 		}
-		header, err := view.header(offset)
+		header, err := scanner.header(offset)
 		if err != nil {
 			return nil, err
 		}
 		if !header.whole() {
-			next, err := view.search(offset + 1)
+			next, err := scanner.Search(offset + 1)
 			if err != nil {
 				return nil, err
 			}
@@ -68,52 +84,81 @@ func Scan(pack io.ReaderAt, size int64) ([]Block, error) {
 	return blocks, nil
 }
 
-// A window is the part of a pack that was read last.
-type window struct {
+// A Scanner reads the headers of one layout from a pack. It keeps the part that it read last.
+type Scanner struct {
+	layout *Layout
 	source io.ReaderAt
 	size   int64
 	offset int64
 	data   []byte
 }
 
+// Scanner returns one for the blocks that end within size bytes.
+func (l *Layout) Scanner(pack io.ReaderAt, size int64) *Scanner {
+	return &Scanner{layout: l, source: pack, size: size}
+}
+
 // at returns bytes from offset onwards: at least n, unless the pack ends first.
-func (w *window) at(offset int64, n int) ([]byte, error) {
-	if offset < w.offset || offset+int64(n) > w.offset+int64(len(w.data)) {
+func (s *Scanner) at(offset int64, n int) ([]byte, error) {
+	if offset < s.offset || offset+int64(n) > s.offset+int64(len(s.data)) {
 		n = max(n, 4096)
-		if cap(w.data) < n {
-			w.data = make([]byte, n)
+		if cap(s.data) < n {
+			s.data = make([]byte, n)
 		}
-		read, err := w.source.ReadAt(w.data[:n], offset)
+		read, err := s.source.ReadAt(s.data[:n], offset)
 		if err != nil && !errors.Is(err, io.EOF) {
 			return nil, err
 		}
-		w.offset, w.data = offset, w.data[:read]
+		s.offset, s.data = offset, s.data[:read]
 	}
-	return w.data[offset-w.offset:], nil
+	return s.data[offset-s.offset:], nil
 }
 
 // header returns what may be the header of a block that starts at offset and ends within the pack, or nil.
-func (w *window) header(offset int64) (Header, error) {
-	data, err := w.at(offset, fixedSize)
-	if err != nil || !Header(data).plausible() {
+func (s *Scanner) header(offset int64) (Header, error) {
+	data, err := s.at(offset, fixedSize)
+	if err != nil || !Header(data).plausible() || Header(data).Layout() != s.layout {
 		return nil, err
 	}
-	size := HeaderSize(Header(data).Count())
-	if offset+size+Header(data).Length() > w.size {
+	size := s.layout.HeaderSize(Header(data).Count())
+	if offset+size+Header(data).Length() > s.size {
 		return nil, nil
 	}
-	data, err = w.at(offset, int(size))
+	data, err = s.at(offset, int(size))
 	return data[:min(len(data), int(size))], err
 }
 
-// search returns the first offset from this one at which a magic may start.
-func (w *window) search(offset int64) (int64, error) {
-	data, err := w.at(offset, len(magic))
-	if err != nil || len(data) < len(magic) {
-		return w.size, err
+// Block returns the block at offset, and whether a valid one is there.
+func (s *Scanner) Block(offset int64) (Block, bool, error) {
+	header, err := s.header(offset)
+	if err != nil || !header.Valid() {
+		return Block{}, false, err
 	}
-	if i := bytes.Index(data, []byte(magic)); i >= 0 {
+	return Block{Header: bytes.Clone(header), Offset: offset}, true, nil
+}
+
+// Search returns the first offset from this one at which a block may start.
+func (s *Scanner) Search(offset int64) (int64, error) {
+	data, err := s.at(offset, magicSize)
+	if err != nil || len(data) < magicSize {
+		return s.size, err
+	}
+	if i := bytes.Index(data, []byte(s.layout.magic)); i >= 0 {
 		return offset + int64(i), nil
 	}
-	return offset + int64(len(data)-len(magic)+1), nil
+	return offset + int64(len(data)-magicSize+1), nil
+}
+
+// Intact reports whether the data of a block of the [Deltas] layout has the checksum that its header gives.
+func (s *Scanner) Intact(b Block) (bool, error) {
+	var sum uint32
+	for offset := b.Start(); offset < b.End(); {
+		data, err := s.at(offset, int(min(b.End()-offset, 32<<10)))
+		if err != nil || len(data) == 0 {
+			return false, err
+		}
+		data = data[:min(int64(len(data)), b.End()-offset)]
+		sum, offset = Checksum(sum, data), offset+int64(len(data))
+	}
+	return sum == binary.BigEndian.Uint32(b.Header[len(b.Header)-2*crcSize:]), nil
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/journal/internal/disk"
 )
 
@@ -20,12 +19,13 @@ const (
 // Writer writes a recording's pack. It compresses frames in parallel, but cuts
 // and orders them by the payloads alone, so equal input gives equal bytes.
 type Writer struct {
-	out     disk.Writer
+	layout  *Layout
+	out     summingWriter
 	encoder *zstd.Encoder
 	held    tally
 	// filling is the frame being gathered, and payloads what its block holds so far.
 	filling  *frame
-	payloads []events.Ref
+	payloads []Row
 	busy     []*frame
 	// start is the offset of the block being written.
 	start int64
@@ -35,34 +35,35 @@ type frame struct {
 	raw, packed []byte
 	done        chan struct{}
 	// payloads is the table of the frame's block, of which it may be the first frame, the last or both.
-	payloads    []events.Ref
+	payloads    []Row
 	first, last bool
 }
 
 // NewWriter starts a pack in an empty file.
-func NewWriter(file *os.File) (*Writer, error) {
-	w := &Writer{out: disk.Writer{File: file}, encoder: newEncoder(zstd.SpeedDefault, tightFrame, tightWorkers), filling: newFrame()}
-	_, err := io.WriteString(&w.out, Signature)
+func (l *Layout) NewWriter(file *os.File) (*Writer, error) {
+	w := &Writer{layout: l, encoder: newEncoder(zstd.SpeedDefault, tightFrame, tightWorkers), filling: newFrame()}
+	w.out.File = file
+	_, err := io.WriteString(&w.out, l.Signature)
 	return w, err
 }
 
 func newFrame() *frame { return &frame{raw: make([]byte, 0, tightFrame)} }
 
-// Add packs the next ref.Size bytes of data as that payload.
-func (w *Writer) Add(ref events.Ref, data io.Reader) error {
-	if int64(len(w.filling.raw))+ref.Size > tightFrame || len(w.payloads) == MaxCount {
-		if err := w.endBlock(); err != nil {
+// Add packs the next row.Stored bytes of data.
+func (w *Writer) Add(row Row, data io.Reader) error {
+	if int64(len(w.filling.raw))+row.Stored > tightFrame || len(w.payloads) == MaxCount {
+		if err := w.EndBlock(); err != nil {
 			return err
 		}
 	}
-	w.payloads = append(w.payloads, ref)
-	for left, first := ref.Size, true; left > 0; first = false {
+	w.payloads = append(w.payloads, row)
+	for left, first := row.Stored, true; left > 0; first = false {
 		held, n := len(w.filling.raw), int(min(left, tightFrame))
 		w.filling.raw = w.filling.raw[:held+n]
 		if _, err := io.ReadFull(data, w.filling.raw[held:]); err != nil {
 			return err
 		}
-		if left -= int64(n); ref.Size > tightFrame {
+		if left -= int64(n); row.Stored > tightFrame {
 			if err := w.submit(first, left == 0); err != nil {
 				return err
 			}
@@ -73,14 +74,15 @@ func (w *Writer) Add(ref events.Ref, data io.Reader) error {
 
 // Finish writes what is still held. The caller owes a sync.
 func (w *Writer) Finish() error {
-	err := w.endBlock()
+	err := w.EndBlock()
 	for err == nil && len(w.busy) > 0 {
 		_, err = w.writeOldest()
 	}
 	return err
 }
 
-func (w *Writer) endBlock() error {
+// EndBlock makes the next payload start a block.
+func (w *Writer) EndBlock() error {
 	if len(w.payloads) == 0 {
 		return nil
 	}
@@ -114,14 +116,14 @@ func (w *Writer) writeOldest() (*frame, error) {
 	w.busy = w.busy[1:]
 	<-f.done
 	f.raw = f.raw[:0]
-	gap := HeaderSize(len(f.payloads))
+	gap := w.layout.HeaderSize(len(f.payloads))
 	if f.first {
-		w.start = w.out.Offset
+		w.start, w.out.sum = w.out.Offset, 0
 		w.out.Offset += gap
 	}
 	_, err := w.out.Write(f.packed)
 	if err == nil && f.last {
-		_, err = (&disk.Writer{File: w.out.File, Offset: w.start}).Write(NewHeader(f.payloads, w.out.Offset-w.start-gap))
+		_, err = (&disk.Writer{File: w.out.File, Offset: w.start}).Write(w.layout.NewHeader(f.payloads, w.out.Offset-w.start-gap, w.out.sum))
 	}
 	return f, err
 }

@@ -2,13 +2,11 @@ package disk
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
-	"time"
 )
 
 // Fault is set only by tests. It is called before each write, sync, commit and rename, and its error becomes that step's.
@@ -114,27 +112,3 @@ func IsAt(file *os.File, path string) bool {
 	named, err := os.Stat(path)
 	return err == nil && os.SameFile(held, named)
 }
-
-// LockTimeout bounds the wait for another process.
-const LockTimeout = 30 * time.Second
-
-// Lock takes a shared or exclusive flock. It tries far more often than bbolt does, which a busy peer would starve.
-func Lock(file *os.File, exclusive bool) error {
-	how := syscall.LOCK_SH
-	if exclusive {
-		how = syscall.LOCK_EX
-	}
-	for start := time.Now(); ; time.Sleep(500 * time.Microsecond) {
-		switch err := syscall.Flock(int(file.Fd()), how|syscall.LOCK_NB); {
-		case err == nil:
-			return nil
-		case !errors.Is(err, syscall.EWOULDBLOCK) && !errors.Is(err, syscall.EINTR):
-			return &fs.PathError{Op: "lock", Path: file.Name(), Err: err}
-		case time.Since(start) > LockTimeout:
-			return fmt.Errorf("another process has kept %s locked for %s; end it and try again", file.Name(), LockTimeout)
-		}
-	}
-}
-
-// Unlock releases the lock. Closing the file does so too, so there is no error to act on.
-func Unlock(file *os.File) { _ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN) }

@@ -11,17 +11,17 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/journal/internal/block"
 	"github.com/autocode/autocode/journal/internal/disk"
 )
 
-// A packFile is a saved run's payloads.pack. It stays open, and so outlives its name.
-type packFile struct {
+// A runFile is a saved run's payloads.pack. It stays open, and so outlives its name.
+type runFile struct {
 	path string
 	// current is nil while the run has no pack.
 	current atomic.Pointer[os.File]
-	failed  atomic.Pointer[error]
+	deltas  atomic.Bool
+	breaker
 
 	// mu is held for the whole of an append.
 	mu sync.Mutex
@@ -35,8 +35,8 @@ type packFile struct {
 }
 
 // openPack opens the pack of a saved run. If there is none, every payload is lost.
-func openPack(dir string, blocks []block.Block) (*Pack, error) {
-	f := &packFile{path: filepath.Join(dir, packName)}
+func openPack(dir string, blocks []block.Block) (*Pack, *runFile, error) {
+	f := &runFile{path: filepath.Join(dir, packName)}
 	for _, b := range blocks {
 		f.end = max(f.end, b.End())
 	}
@@ -44,81 +44,100 @@ func openPack(dir string, blocks []block.Block) (*Pack, error) {
 	if err != nil && !disk.Absent(err) {
 		f.denied = err
 		if file, err = disk.Open(f.path, os.O_RDONLY); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
 	var size int64
 	if file != nil {
-		if size, err = file.Seek(0, io.SeekEnd); err != nil {
-			return nil, errors.Join(err, file.Close())
+		layout, err := block.LayoutOf(file)
+		if err == nil {
+			size, err = file.Seek(0, io.SeekEnd)
 		}
+		if err != nil {
+			return nil, nil, errors.Join(err, file.Close())
+		}
+		f.deltas.Store(layout == block.Deltas)
 	}
 	f.current.Store(file)
 	p := newPack(f, size, blocks)
 	p.file = f
-	return p, nil
+	return p, f, nil
 }
 
-func (f *packFile) ReadAt(buffer []byte, offset int64) (int, error) {
+func (f *runFile) ReadAt(buffer []byte, offset int64) (int, error) {
 	if file := f.current.Load(); file != nil {
 		return file.ReadAt(buffer, offset)
 	}
 	return 0, io.EOF
 }
 
-// fail ends all writing. After a failed sync the kernel may have dropped the bytes, and would let the next sync succeed.
-func (f *packFile) fail(cause error) error {
-	f.failed.CompareAndSwap(nil, &cause)
+// A breaker ends all writing. After a failed sync the kernel may have dropped the bytes, and would let the next sync succeed.
+type breaker struct{ cause atomic.Pointer[error] }
+
+func (b *breaker) fail(cause error) error {
+	b.cause.CompareAndSwap(nil, &cause)
 	return cause
 }
 
-func (f *packFile) failure() error {
-	if cause := f.failed.Load(); cause != nil {
+func (b *breaker) failure() error {
+	if cause := b.cause.Load(); cause != nil {
 		return fmt.Errorf("the run can take no more until it is opened again: %w", *cause)
 	}
 	return nil
 }
 
-// append adds a block of count payloads, whose data write produces. It goes after whatever is in the
-// file, be that a torn block or another process's, so nothing is overwritten. A failure leaves no trace.
-func (f *packFile) append(count int, write func(io.Writer) ([]events.Ref, error)) (block.Block, error) {
+func (f *runFile) prepare() error { return f.failure() }
+
+func (f *runFile) blockSize() int { return block.FastFrame }
+
+func (f *runFile) layout() *block.Layout {
+	if f.deltas.Load() {
+		return block.Deltas
+	}
+	return block.Plain
+}
+
+// allowDeltas gives the file the signature of a pack that has them.
+func (f *runFile) allowDeltas() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.deltas.Swap(true) {
+		return nil
+	}
+	return f.replace()
+}
+
+// append goes after whatever is in the file, be that a torn block or another process's, so nothing is overwritten.
+func (f *runFile) append(layout *block.Layout, count int, fill block.Fill) (block.Block, io.ReaderAt, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if err := errors.Join(f.failure(), f.denied); err != nil {
-		return block.Block{}, err
+		return block.Block{}, nil, err
 	}
 	if f.current.Load() == nil {
 		if err := f.replace(); err != nil {
-			return block.Block{}, err
+			return block.Block{}, nil, err
 		}
 	}
 	file := f.current.Load()
 	if err := disk.Lock(file, true); err != nil {
-		return block.Block{}, err
+		return block.Block{}, nil, err
 	}
 	defer disk.Unlock(file)
 	size, err := file.Seek(0, io.SeekEnd)
 	if err != nil {
-		return block.Block{}, err
+		return block.Block{}, nil, err
 	}
-	b := block.Block{Offset: max(size, f.end)}
-	start := b.Offset + block.HeaderSize(count)
-	out := &disk.Writer{File: file, Offset: start}
-	refs, err := write(out)
-	if err == nil {
-		b.Header = block.NewHeader(refs, out.Offset-start)
-		out.Offset = b.Offset
-		_, err = out.Write(b.Header)
-	}
+	b, err := layout.Write(file, max(size, f.end), count, fill)
 	if err != nil {
 		_ = file.Truncate(size) // Only frees space: no index will name these bytes.
-		return block.Block{}, err
+		return block.Block{}, nil, err
 	}
 	f.end, f.dirty = b.End(), true
-	return b, nil
+	return b, f, nil
 }
 
-func (f *packFile) sync() error {
+func (f *runFile) sync() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if err := f.failure(); err != nil || !f.dirty {
@@ -131,13 +150,20 @@ func (f *packFile) sync() error {
 	return nil
 }
 
-func (f *packFile) intact() bool {
+// intact and restore take nil for the file of a run in a store, which has none.
+func (f *runFile) intact() bool {
+	if f == nil {
+		return true
+	}
 	file := f.current.Load()
 	return file == nil || disk.IsAt(file, f.path)
 }
 
 // restore makes sure that the path names a file with the pack's bytes.
-func (f *packFile) restore() error {
+func (f *runFile) restore() error {
+	if f == nil {
+		return nil
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.current.Load() != nil && f.intact() {
@@ -146,9 +172,9 @@ func (f *packFile) restore() error {
 	return f.replace()
 }
 
-func (f *packFile) replace() error {
-	rest := io.NewSectionReader(f, int64(len(block.Signature)), math.MaxInt64/2)
-	file, err := disk.Replace(f.path, 0o600, disk.Copy(io.MultiReader(strings.NewReader(block.Signature), rest)))
+func (f *runFile) replace() error {
+	rest := io.NewSectionReader(f, block.SignatureSize, math.MaxInt64/2)
+	file, err := disk.Replace(f.path, 0o600, disk.Copy(io.MultiReader(strings.NewReader(f.layout().Signature), rest)))
 	if err != nil {
 		return err
 	}
@@ -162,7 +188,7 @@ func (f *packFile) replace() error {
 	return nil
 }
 
-func (f *packFile) close() error {
+func (f *runFile) close() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	_ = f.fail(os.ErrClosed)

@@ -1,4 +1,4 @@
-package store
+package records
 
 import (
 	"bytes"
@@ -25,8 +25,8 @@ const (
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// Records are event lines and the index records of a pack's blocks.
-type Records struct{ Events, Blocks [][]byte }
+// Lists are event lines and the index records of a pack's blocks.
+type Lists struct{ Events, Blocks [][]byte }
 
 // Tip is how a file ended when it was last read or written.
 type Tip struct {
@@ -36,7 +36,7 @@ type Tip struct {
 	file fs.FileInfo
 }
 
-func (t Tip) after(added Records) Tip {
+func (t Tip) after(added Lists) Tip {
 	t.Events, t.Blocks = t.Events+len(added.Events), t.Blocks+len(added.Blocks)
 	if len(added.Events) > 0 {
 		t.last = added.Events[len(added.Events)-1]
@@ -48,7 +48,7 @@ func (t Tip) after(added Records) Tip {
 var ErrMoved = errors.New("another process has written to it since it was loaded; run the command again")
 
 // Read loads every record. It holds a shared lock only while it copies them.
-func Read(path string) (all Records, tip Tip, err error) {
+func Read(path string) (all Lists, tip Tip, err error) {
 	tip.file, err = use(path, false, nil, func(db *bolt.DB) error {
 		return db.View(func(tx *bolt.Tx) (err error) {
 			if all.Events, err = list(tx, eventsBucket); err == nil {
@@ -61,7 +61,7 @@ func Read(path string) (all Records, tip Tip, err error) {
 }
 
 // Append adds records in one durable transaction, if the file still ends at tip.
-func Append(path string, tip Tip, added Records) (Tip, error) {
+func Append(path string, tip Tip, added Lists) (Tip, error) {
 	next := tip.after(added)
 	var err error
 	next.file, err = use(path, true, tip.file, func(db *bolt.DB) error {
@@ -78,7 +78,7 @@ func Append(path string, tip Tip, added Records) (Tip, error) {
 }
 
 // Write puts a new file with these records at path in one step, and returns it open.
-func Write(path string, all Records) (*os.File, Tip, error) {
+func Write(path string, all Lists) (*os.File, Tip, error) {
 	file, err := disk.Replace(path, 0o600, func(draft *os.File) error {
 		db, err := bolt.Open(draft.Name(), 0o600, &bolt.Options{Timeout: disk.LockTimeout, PageSize: pageSize, NoSync: true, NoGrowSync: true})
 		if err != nil {
@@ -182,7 +182,7 @@ func endsAt(tx *bolt.Tx, tip Tip) bool {
 	return sameEvents && sameBlocks && (tip.Events == 0 || bytes.Equal(line[crcSize:], tip.last))
 }
 
-func put(tx *bolt.Tx, tip Tip, added Records) error {
+func put(tx *bolt.Tx, tip Tip, added Lists) error {
 	if err := extend(tx, eventsBucket, tip.Events, added.Events); err != nil {
 		return err
 	}
