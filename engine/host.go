@@ -1,13 +1,14 @@
 package engine
 
 import (
-	"fmt"
-	"maps"
-	"os"
+	"context"
+	"io/fs"
 
 	"github.com/autocode/autocode/controller"
-	"github.com/autocode/autocode/engine/internal/config"
-	"github.com/autocode/autocode/engine/internal/provider"
+	"github.com/autocode/autocode/engine/internal/caller"
+	"github.com/autocode/autocode/engine/internal/live"
+	"github.com/autocode/autocode/engine/internal/shell"
+	"github.com/autocode/autocode/engine/internal/spelling"
 	"github.com/autocode/autocode/events"
 )
 
@@ -19,6 +20,8 @@ type Host struct {
 	// Providers adds command providers to those of the user's configuration.
 	Providers map[string][]string
 	Observer  Observer
+	// Outputs are the files to which the program writes its own output. One that lies in the workspace is never source.
+	Outputs []fs.FileInfo
 }
 
 // Observer is told what a run is doing. Any field may be nil. Calls can come from
@@ -39,35 +42,46 @@ type Observer struct {
 	Warning func(string)
 }
 
-func tell[T any](observe func(T), value T) {
-	if observe != nil {
-		observe(value)
-	}
+func (h Host) inner() caller.Host {
+	return caller.Host{Env: h.Env, Providers: h.Providers, Observer: caller.Observer(h.Observer), Outputs: h.Outputs}
 }
 
-func (o Observer) warn(format string, args ...any) { tell(o.Warning, fmt.Sprintf(format, args...)) }
+// Health is how one part of the set-up stands.
+type Health string
 
-func (o Observer) progress(work string) func(int, int64) {
-	return func(files int, bytes int64) {
-		if o.Progress != nil {
-			o.Progress(work, files, bytes)
-		}
-	}
+// The states of health.
+const (
+	HealthOK Health = "ok"
+	// HealthAbsent is something optional that is not there.
+	HealthAbsent Health = "absent"
+	// HealthBroken is something that is there, or is needed, and does not work.
+	HealthBroken Health = "broken"
+)
+
+// Diagnosis is one thing that [Doctor] examined.
+type Diagnosis struct {
+	Subject string `json:"subject"`
+	Health  Health `json:"health"`
+	Detail  string `json:"detail"`
 }
 
-func (h Host) environ() []string {
-	if h.Env != nil {
-		return h.Env
-	}
-	return os.Environ()
+// Doctor reports what is installed, configured and usable for runs in a workspace. It calls no model.
+func Doctor(ctx context.Context, workspace string, host Host) []Diagnosis {
+	return convert(live.Doctor(ctx, workspace, host.inner()), func(d live.Diagnosis) Diagnosis {
+		return Diagnosis{d.Subject, Health(d.Health), d.Detail}
+	})
 }
 
-// userConfig is only for live work: a replay reads no provider configuration.
-func (h Host) userConfig() (config.File, error) {
-	user, err := config.LoadUser(config.Getenv(h.environ()), provider.Builtin())
-	if user.Providers == nil {
-		user.Providers = map[string][]string{}
+// CommandLine returns a line that a person can paste into a shell to run argv.
+func CommandLine(argv ...string) string { return shell.Join(argv) }
+
+// Nearest returns the known word that is nearest to a misspelt one, or "" if none is near.
+func Nearest(word string, known []string) string { return spelling.Nearest(word, known) }
+
+// convert gives each of an inner package's values the public type.
+func convert[Inner, Public any](items []Inner, public func(Inner) Public) (converted []Public) {
+	for _, item := range items {
+		converted = append(converted, public(item))
 	}
-	maps.Copy(user.Providers, h.Providers)
-	return user, err
+	return converted
 }

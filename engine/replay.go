@@ -3,18 +3,37 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
-	"slices"
-	"strings"
+	"sync"
+	"time"
 
-	"github.com/autocode/autocode/controller"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/autocode/autocode/engine/internal/caller"
+	"github.com/autocode/autocode/engine/internal/debug"
 	"github.com/autocode/autocode/engine/internal/local"
+	"github.com/autocode/autocode/engine/internal/replay"
 	"github.com/autocode/autocode/engine/internal/replica"
 	"github.com/autocode/autocode/events"
-	"github.com/autocode/autocode/journal"
-	"github.com/autocode/autocode/refusal"
 )
+
+// Export says what [History.Export] wrote.
+type Export struct {
+	// Manifest is the path of the recording's recording.json.
+	Manifest string        `json:"manifest"`
+	Digest   events.Digest `json:"recording_sha256"`
+	// Secrets lists what looks secret in the recording. Source, check commands and ids are never masked.
+	Secrets []Match `json:"secrets"`
+	// NamesAuthor says that the recording holds a Git commit, with its author, committer and message.
+	NamesAuthor bool `json:"names_author"`
+}
+
+// Export writes a recording into a new directory: the events, the payloads that they name, and nothing else.
+// Source that a saved run's pack has lost is recovered, if its exact bytes are still somewhere in the workspace.
+func (h *History) Export(ctx context.Context, dir string, host Host) (Export, error) {
+	done, err := replay.Export(ctx, h.inner, dir, host.inner())
+	return Export{done.Manifest, done.Digest, convert(done.Secrets, matchOf), done.NamesAuthor}, err
+}
 
 // Supplies are what a recording's checks need and did not bring along.
 type Supplies struct {
@@ -49,192 +68,130 @@ type Exposure struct {
 	AgentSettings []string
 }
 
+func innerConfirm(confirm func(Exposure) error) func(replay.Exposure) error {
+	if confirm == nil {
+		return nil
+	}
+	return func(exposure replay.Exposure) error { return confirm(Exposure(exposure)) }
+}
+
 // Replay verifies a history and creates a run that follows it. A saved run is exported
 // first. Call [TaskRun.Advance] to replay; the history is no longer needed by then.
 func Replay(ctx context.Context, history *History, options ReplayOptions, host Host) (*TaskRun, error) {
-	origin := events.OriginFresh
+	launch := replay.Launch{
+		Original: history.inner, Host: host.inner(), Origin: events.Origin{Kind: events.OriginFresh},
+		Into: options.Into, Expect: options.Expect, Supplies: replay.Supplies(options.Supplies), Confirm: innerConfirm(options.Confirm),
+	}
 	if options.RecordedChecks {
-		origin, options.Supplies = events.OriginRecorded, Supplies{} // Nothing runs, so nothing is needed.
+		launch.Origin.Kind, launch.Supplies = events.OriginRecorded, replay.Supplies{} // Nothing runs, so nothing is needed.
 	}
-	l := launch{original: history, options: options, host: host, origin: origin}
-	return l.start(ctx)
+	started, err := launch.Start(ctx)
+	return newTaskRun(started, history.inner.Given, err)
 }
 
-// A launch is a replay or a fork on its way to being a run.
-type launch struct {
-	original *History
-	options  ReplayOptions
-	host     Host
-	origin   events.OriginKind
-	fork     *local.Fork
-	// shared, for a fork, is the history up to the point at which it leaves.
-	shared *History
+// ForkOptions say where a fork leaves its history, and how it goes on.
+type ForkOptions struct {
+	// Before is the dispatch to do anew, such as build#2. Given a tool step such as
+	// build#2.7, that dispatch starts from the tree just before the step.
+	Before string
+	// Into, Supplies and Confirm are as in [ReplayOptions].
+	Into string
+	Supplies
+	Confirm func(Exposure) error
+	Roles   []RoleChange
 }
 
-func (l launch) start(ctx context.Context) (run *TaskRun, err error) {
-	into, err := checkDestination(l.options.Into, l.original)
+// Fork creates a run that replays a history up to a dispatch, with fresh checks,
+// and goes on live from there. Call [TaskRun.Advance] to do both.
+func Fork(ctx context.Context, history *History, options ForkOptions, host Host) (*TaskRun, error) {
+	started, err := debug.Fork(ctx, replay.Launch{
+		Original: history.inner, Host: host.inner(), Roles: options.Roles,
+		Into: options.Into, Supplies: replay.Supplies(options.Supplies), Confirm: innerConfirm(options.Confirm),
+	}, options.Before)
+	return newTaskRun(started, history.inner.Given, err)
+}
+
+// Suite is a set of recordings to replay as tests.
+type Suite struct {
+	// Paths are recordings, or folders with recordings anywhere below them.
+	Paths []string
+	// Jobs is how many replay at once. The default is 1.
+	Jobs int
+	// Shard, from 1, picks one of Shards parts of the recordings. Zero takes all.
+	Shard, Shards int
+	// RecordedChecks, Supplies and Confirm are as in [ReplayOptions]. Confirm is asked once, for all.
+	RecordedChecks bool
+	Supplies
+	Confirm func(Exposure) error
+	// Tested, if set, is told of each result as it comes, by one goroutine at a time.
+	Tested func(TestResult)
+}
+
+// TestResult is how one recording replayed.
+type TestResult struct {
+	Path     string
+	Duration time.Duration
+	// View is the replay's last. Err is nil if the recorded outcome was reproduced.
+	View View
+	Err  error
+}
+
+// Test replays each of a suite's recordings in a scratch workspace, and returns the
+// results in the order of the paths. A path with no recording is an error, and an empty shard is not.
+func Test(ctx context.Context, suite Suite, host Host) ([]TestResult, error) {
+	paths, err := replay.Recordings(suite.Paths, suite.Shard, suite.Shards)
 	if err != nil {
 		return nil, err
 	}
-	recording := l.original
-	if recording.recording == nil {
-		folder, err := replica.TempDir()
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = replica.RemoveAll(folder) }() // A leftover in the temporary folder must not fail the replay.
-		if recording, err = l.exported(ctx, filepath.Join(folder, "recording")); err != nil {
-			return nil, err
-		}
-		defer recording.Close()
-	}
-	if err := l.verify(ctx, recording); err != nil {
-		return nil, err
-	}
-	created := *createdOf(recording.events)
-	created.Origin = events.Origin{Kind: l.origin, Recording: recording.Digest().String()}
-	facts := local.New()
-	facts.PassEnv, facts.Fork = l.options.PassEnv, l.fork
-	if facts.CopyIn, err = l.options.apply(&created, recording); err != nil {
-		return nil, err
-	}
-	if err := l.confirm(recording, created.Policy); err != nil {
-		return nil, err
-	}
-	return l.create(into, recording, &created, facts)
-}
-
-func (l launch) confirm(recording *History, policy events.Policy) (err error) {
-	if l.options.Confirm == nil || l.origin == events.OriginRecorded {
-		return nil
-	}
-	exposure := Exposure{Commands: commandsOf(recording.events, policy)}
-	if l.fork != nil {
-		if exposure.AgentSettings, err = recording.agentSettings(l.fork.Source); err != nil {
-			return err
-		}
-	}
-	return l.options.Confirm(exposure)
-}
-
-// exported writes a saved run as a recording, and opens that.
-func (l launch) exported(ctx context.Context, dir string) (*History, error) {
-	history := l.shared
-	if history == nil {
-		history = l.original
-		if err := history.exportable(); err != nil {
+	if suite.Confirm != nil && !suite.RecordedChecks {
+		if err := suite.Confirm(Exposure(replay.ExposureOf(paths, replay.Supplies(suite.Supplies)))); err != nil {
 			return nil, err
 		}
 	}
-	if _, err := history.write(ctx, dir, l.host.Observer, nil); err != nil {
-		return nil, err
-	}
-	return OpenHistory(dir)
-}
-
-// verify makes every refusal that must come before anything is created.
-func (l launch) verify(ctx context.Context, recording *History) error {
-	if expect := l.options.Expect; expect != nil && *expect != recording.Digest() {
-		return refusal.New(refusal.Format, "This is not the recording that was expected.").
-			Between(recording.Digest().String(), expect.String()).WithHint("Check the digest with whoever sent the recording.")
-	}
-	if unfit := unportable(recording.events); unfit != nil {
-		return unfit
-	}
-	if unfit := unsimulable(recording.events); unfit != nil && l.origin == events.OriginRecorded {
-		return unfit
-	}
-	if err := recording.VerifyPayloads(ctx, l.host.Observer); err != nil {
-		return err
-	}
-	if err := unprotected(recording.pack, *createdOf(recording.events)); err != nil {
-		return err
-	}
-	history := recording.events
-	if l.fork != nil {
-		history = history[:l.fork.Shared]
-	}
-	control, err := fold(history, nil)
-	if err == nil && l.fork == nil {
-		err = control.End()
-	}
-	// A mismatch is left for the replay to meet, with the workspace at the last good event.
-	early := []refusal.Reason{refusal.Format, refusal.Incomplete, refusal.Unsupported}
-	if refused := refusal.As(err); refused != nil && !slices.Contains(early, refused.Reason) {
-		return nil
-	}
-	return err
-}
-
-// apply puts the set-up into a run's policy, and returns the copies once they are checked against the history.
-func (s Supplies) apply(run *events.RunCreated, history *History) ([]Copy, error) {
-	if s.Setup != nil {
-		run.Policy.Setup = *s.Setup
-	}
-	for _, name := range s.PassEnv {
-		if name == "" || strings.Contains(name, "=") {
-			return nil, fmt.Errorf("--pass-env takes the name of a variable, and %q is none", name)
-		}
-	}
-	var trees []events.Digest
-	var tree events.Digest
-	for _, event := range history.events {
-		tree = event.SourceAfter(tree)
-		trees = append(trees, tree)
-	}
-	return replica.CheckCopies(s.CopyIn, history.pack, slices.Compact(trees))
-}
-
-// commandsOf lists every command that following the history can run.
-func commandsOf(history []events.Event, policy events.Policy) (commands []string) {
-	listed := map[string]bool{"": true}
-	add := func(more ...string) {
-		for _, command := range more {
-			if !listed[command] {
-				listed[command], commands = true, append(commands, command)
+	var (
+		results = make([]TestResult, len(paths))
+		workers errgroup.Group
+		telling sync.Mutex
+	)
+	workers.SetLimit(max(1, suite.Jobs))
+	for n, path := range paths {
+		workers.Go(func() error {
+			began := time.Now()
+			view, err := suite.replay(ctx, path, host)
+			if ctx.Err() != nil {
+				return ctx.Err()
 			}
-		}
+			results[n] = TestResult{Path: path, Duration: time.Since(began), View: view, Err: err}
+			telling.Lock()
+			defer telling.Unlock()
+			caller.Tell(suite.Tested, results[n])
+			return nil
+		})
 	}
-	add(policy.Setup)
-	add(policy.Checks...)
-	add(policy.ProtectChecks...)
-	for _, event := range history {
-		if plan := approvedPlan(event); plan != nil {
-			each(plan.Criteria, func(criterion *events.Criterion) { add(criterion.Check) })
-			if plan.Regression != nil {
-				add(plan.Regression.Command)
-			}
-		}
-	}
-	return commands
+	return results, workers.Wait()
 }
 
-func (l launch) create(into string, recording *History, created *events.RunCreated, facts local.Facts) (*TaskRun, error) {
-	claimed, err := claimDestination(into)
+func (s Suite) replay(ctx context.Context, path string, host Host) (view View, err error) {
+	if err := ctx.Err(); err != nil {
+		return view, err
+	}
+	history, err := OpenHistory(path)
 	if err != nil {
-		return nil, err
+		return view, err
 	}
-	r := &TaskRun{host: l.host, dir: into, workspace: claimed.workspace, lock: claimed.lock, control: controller.New(), facts: facts}
-	if err := r.adopt(recording.recording, created); err != nil {
-		return nil, errors.Join(err, r.unload(), claimed.undo(), r.Close())
+	defer history.Close()
+	workspace, err := replica.TempDir()
+	if err != nil {
+		return view, err
 	}
-	r.replay.path = l.original.path
-	return r, nil
-}
-
-// adopt imports the recording, from which copy the controller is then fed, and journals the first event.
-func (r *TaskRun) adopt(recording *journal.Recording, created *events.RunCreated) (err error) {
-	if err := r.furnish(); err != nil {
-		return err
+	defer func() { err = errors.Join(err, replica.RemoveAll(workspace)) }()
+	into := filepath.Join(local.RunsDir(workspace), "test")
+	run, err := Replay(ctx, history, ReplayOptions{Into: into, RecordedChecks: s.RecordedChecks, Supplies: s.Supplies}, host)
+	if err != nil {
+		return view, err
 	}
-	if r.journal, err = journal.Create(r.dir); err != nil {
-		return err
-	}
-	if err := r.journal.Import(recording); err != nil {
-		return err
-	}
-	if r.replay, err = follow(r.journal, created.Origin, r.facts.Fork); err != nil {
-		return err
-	}
-	return r.append(created)
+	defer run.Close()
+	err = run.Advance(ctx)
+	view, statusErr := run.Status(ctx)
+	return view, errors.Join(err, statusErr)
 }

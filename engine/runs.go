@@ -1,15 +1,20 @@
 package engine
 
 import (
-	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"time"
 
+	"github.com/autocode/autocode/engine/internal/catalog"
 	"github.com/autocode/autocode/engine/internal/local"
-	"github.com/autocode/autocode/refusal"
 )
+
+// FindWorkspace returns the nearest folder from dir upwards with a .autocode or .git, else dir itself.
+func FindWorkspace(dir string) (string, error) {
+	dir, err := local.ExistingFolder(dir)
+	if err != nil {
+		return "", err
+	}
+	return local.FindWorkspace(dir), nil
+}
 
 // RunInfo sums up one of a workspace's runs.
 type RunInfo struct {
@@ -24,62 +29,18 @@ type RunInfo struct {
 	Brief string `json:"brief"`
 }
 
+func infoOf(e catalog.Entry) RunInfo {
+	return RunInfo{Name: e.Name, Dir: e.Dir, Created: e.Created, Status: Status(e.Status), Problem: e.Problem, Size: e.Size, Brief: e.Brief}
+}
+
 // Runs lists a workspace's runs, newest first. A damaged run is listed with its problem.
 func Runs(workspace string) ([]RunInfo, error) {
-	runs, err := runsOf(workspace)
-	infos := make([]RunInfo, len(runs))
-	for n, run := range runs {
-		info := RunInfo{Name: filepath.Base(run.Dir), Dir: run.Dir, Created: run.Created, Size: folderSize(run.Dir)}
-		view, err := viewAt(run.Dir)
-		if refused := refusal.As(err); refused != nil {
-			info.Problem = refused.Message
-		} else if err != nil {
-			info.Problem = err.Error()
-		}
-		info.Status, info.Brief = view.Status, view.Brief
-		infos[n] = info
-	}
-	return infos, err
-}
-
-func runsOf(workspace string) ([]local.Run, error) {
-	workspace, err := existingFolder(workspace)
-	if err != nil {
-		return nil, err
-	}
-	return local.Runs(workspace)
-}
-
-func viewAt(dir string) (View, error) {
-	run, err := Open(dir, Host{})
-	if err != nil {
-		return View{}, err
-	}
-	defer run.Close()
-	return viewOf(run.journal.Events(), run.control, run.replay), nil
-}
-
-func folderSize(dir string) (size int64) {
-	entries, _ := os.ReadDir(dir) // A run that cannot be read says so when it is opened.
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil {
-			size += info.Size()
-		}
-	}
-	return size
+	entries, err := catalog.List(workspace)
+	return convert(entries, infoOf), err
 }
 
 // NewestRun returns the folder of a workspace's newest run.
-func NewestRun(workspace string) (string, error) {
-	runs, err := runsOf(workspace)
-	if err != nil {
-		return "", err
-	}
-	if len(runs) == 0 {
-		return "", fmt.Errorf("there is no run in %s; start one with `autocode run`, or name one with --run-dir", workspace)
-	}
-	return runs[0].Dir, nil
-}
+func NewestRun(workspace string) (string, error) { return catalog.Newest(workspace) }
 
 // PruneOptions narrow what [Prune] deletes. A run goes only if it passes both tests.
 type PruneOptions struct {
@@ -91,26 +52,7 @@ type PruneOptions struct {
 }
 
 // Prune deletes finished runs and returns them. It never deletes one that runs, waits, is paused or is damaged.
-func Prune(workspace string, options PruneOptions) (pruned []RunInfo, err error) {
-	runs, err := Runs(workspace)
-	if err != nil {
-		return nil, err
-	}
-	finished := 0
-	for _, run := range runs {
-		if run.Status != StatusTaskComplete && run.Status != StatusReplayComplete && run.Status != StatusReplayRefused {
-			continue
-		}
-		if finished++; finished <= options.Keep || time.Since(run.Created) < options.OlderThan {
-			continue
-		}
-		if !options.DryRun {
-			aside := filepath.Join(filepath.Dir(run.Dir), local.Pruned+run.Name)
-			if err := errors.Join(os.RemoveAll(aside), os.Rename(run.Dir, aside), os.RemoveAll(aside)); err != nil {
-				return pruned, fmt.Errorf("delete %s: %w", run.Name, err)
-			}
-		}
-		pruned = append(pruned, run)
-	}
-	return pruned, nil
+func Prune(workspace string, options PruneOptions) ([]RunInfo, error) {
+	pruned, err := catalog.Prune(workspace, catalog.PruneOptions(options))
+	return convert(pruned, infoOf), err
 }

@@ -1,15 +1,15 @@
 package engine
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
-	"strconv"
-	"strings"
+	"context"
+	"io"
 
-	"github.com/autocode/autocode/engine/internal/evidence"
+	"github.com/autocode/autocode/engine/internal/caller"
+	"github.com/autocode/autocode/engine/internal/debug"
+	"github.com/autocode/autocode/engine/internal/history"
+	"github.com/autocode/autocode/engine/internal/patch"
+	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/events"
-	"github.com/autocode/autocode/refusal"
 )
 
 // Point is a moment in a history: just after an event, or at a tool step inside a dispatch.
@@ -29,119 +29,85 @@ type Point struct {
 }
 
 // String is the point as [History.Locate] reads it.
-func (p Point) String() string {
-	if p.Tool > 0 {
-		return fmt.Sprintf("%s.%d", p.Dispatch, p.Tool)
-	}
-	return strconv.Itoa(p.Seq)
-}
+func (p Point) String() string { return history.Point(p).String() }
+
+func pointOf(point history.Point) Point { return Point(point) }
 
 // Timeline returns every point in order. The caller must not change it.
 func (h *History) Timeline() ([]Point, error) {
-	if h.timeline != nil {
-		return h.timeline, nil
+	timeline, err := h.inner.Timeline()
+	if h.timeline == nil {
+		h.timeline = convert(timeline, pointOf)
 	}
-	var timeline []Point
-	var tree events.Digest
-	addSteps := func(steps []events.Step) {
-		start := timeline[len(timeline)-1]
-		for n, step := range steps {
-			timeline = append(timeline, Point{start.Seq, n + 1, start.Dispatch, step.Source, step.Label, step.Exact, step.Call})
-		}
-	}
-	for _, event := range h.events {
-		dispatch := h.dispatchAt(event.Seq)
-		if activity, ends := event.Activity(); ends && dispatch != "" {
-			steps, err := evidence.Steps(h.pack, activity.Steps)
-			if err != nil {
-				return nil, err
-			}
-			if len(timeline)+len(steps) > event.Seq+events.MaxEvents {
-				return nil, refusal.New(refusal.Limit, "The run has more than the limit of 1,000,000 tool steps.").At(event.Seq)
-			}
-			addSteps(steps)
-		}
-		tree = event.SourceAfter(tree)
-		timeline = append(timeline, Point{Seq: event.Seq, Dispatch: dispatch, Source: tree})
-	}
-	addSteps(h.pending)
-	h.timeline = timeline
-	return timeline, nil
+	return h.timeline, err
 }
 
 // Locate finds a position: an event's number, a dispatch such as build#2 (its
 // last event), a tool step such as build#2.7, or "end".
 func (h *History) Locate(at string) (Point, error) {
-	index, err := h.indexOf(at)
-	if err != nil {
-		return Point{}, err
-	}
-	return h.timeline[index], nil
-}
-
-func (h *History) indexOf(at string) (int, error) {
-	timeline, err := h.Timeline()
-	if err != nil {
-		return 0, err
-	}
-	if at == "end" {
-		return len(timeline) - 1, nil
-	}
-	if index := slices.IndexFunc(timeline, func(p Point) bool { return p.String() == at }); index >= 0 {
-		return index, nil
-	}
-	if _, err := strconv.Atoi(at); err == nil {
-		return 0, fmt.Errorf("there is no event %s: they run from 1 to %d", at, len(h.events))
-	}
-	id, _, wantsTool := strings.Cut(at, ".")
-	last, tools := -1, 0
-	for index, point := range timeline {
-		if point.Dispatch == events.DispatchID(id) && id != "" {
-			last, tools = index, max(tools, point.Tool)
-		}
-	}
-	switch {
-	case last < 0 && strings.Contains(id, "#"):
-		return 0, fmt.Errorf("there is no dispatch %s; `autocode journal log` lists them", id)
-	case last < 0:
-		return 0, fmt.Errorf("%q is not a position: give an event's number, a dispatch such as build#2, a tool step such as build#2.7, or end", at)
-	case wantsTool:
-		return 0, fmt.Errorf("there is no step %s: %s has %d tool steps", at, id, tools)
-	}
-	return last, nil
+	point, err := h.inner.Locate(at)
+	return Point(point), err
 }
 
 // Before returns the point before one of the timeline's. The first is its own.
-func (h *History) Before(point Point) Point {
-	index, _ := slices.BinarySearchFunc(h.timeline, point, func(a, b Point) int {
-		return cmp.Or(cmp.Compare(a.Seq, b.Seq), cmp.Compare(a.Tool, b.Tool))
-	})
-	if index == 0 {
-		return point
-	}
-	return h.timeline[index-1]
-}
+func (h *History) Before(point Point) Point { return Point(h.inner.Before(history.Point(point))) }
 
 // Since returns the point against which a point's changes are told: for a tool
 // step the one before it, and for an event the event before it.
-func (h *History) Since(point Point) Point {
-	before := h.Before(point)
-	for point.Tool == 0 && before.Tool > 0 {
-		before = h.Before(before)
-	}
-	return before
-}
+func (h *History) Since(point Point) Point { return Point(h.inner.Since(history.Point(point))) }
 
 // Describe is a point's text form: the event's, or the tool step's.
-func (h *History) Describe(point Point) string {
-	event := h.events[point.Seq-1]
-	switch _, ends := event.Activity(); {
-	case point.Tool > 0 && point.Exact:
-		return fmt.Sprintf("%s (exact) %s", point, point.Label)
-	case point.Tool > 0:
-		return fmt.Sprintf("%s (approximate) %s", point, point.Label)
-	case ends && point.Dispatch != "":
-		return fmt.Sprintf("%s (%s)", event, point.Dispatch)
-	}
-	return event.String()
+func (h *History) Describe(point Point) string { return h.inner.Describe(history.Point(point)) }
+
+// Parts are what there is to read at a point. All points of one dispatch have the same, but for Call.
+type Parts struct {
+	Prompt, Transcript events.Ref
+	// End is nil unless the dispatch finished.
+	End *events.DispatchFinished
+	// Call is the tool call that a tool step follows, if the transcript has it.
+	Call *events.Entry
+	// Receipts are those of a round of checks, or of the fresh round that a refusal keeps.
+	Receipts []events.Receipt
+}
+
+// Parts gathers what there is to read at a point.
+func (h *History) Parts(at Point) (Parts, error) {
+	parts, err := h.inner.Parts(history.Point(at))
+	return Parts(parts), err
+}
+
+// Change is one path that differs between two trees, with its Old and New entry. An absent one is zero.
+type Change = source.Change
+
+// DiffStat counts the lines that a change Added and Removed, unless the file is Binary.
+type DiffStat = patch.Stat
+
+// Files visits the files, links and empty directories at a point, in order.
+func (h *History) Files(at Point, visit func(path string, entry events.TreeEntry) error) error {
+	return h.inner.Files(history.Point(at), visit)
+}
+
+// File streams a file's exact bytes, or a link's target. The path is relative to the workspace.
+func (h *History) File(ctx context.Context, at Point, name string) (io.ReadCloser, error) {
+	return h.inner.File(ctx, history.Point(at), name)
+}
+
+// Changes lists the files and links that differ between two points. If globs are given, only paths that match count.
+func (h *History) Changes(from, to Point, globs ...string) ([]Change, error) {
+	return h.inner.Changes(history.Point(from), history.Point(to), globs...)
+}
+
+// Patch writes a change as `git apply` accepts it, in exact bytes.
+func (h *History) Patch(w io.Writer, change Change) (DiffStat, error) {
+	return patch.Write(w, h.inner.Store(), change.Path, change.Old, change.New)
+}
+
+// Preview is like Patch, but gives a binary or huge file one line.
+func (h *History) Preview(w io.Writer, change Change) (DiffStat, error) {
+	return patch.Preview(w, h.inner.Store(), change.Path, change.Old, change.New)
+}
+
+// Checkout writes the tree at a point into a directory that is absent or empty.
+func (h *History) Checkout(ctx context.Context, at Point, dir string, observer Observer) error {
+	return debug.Checkout(ctx, h.inner, history.Point(at), dir, caller.Observer(observer))
 }

@@ -2,13 +2,10 @@ package engine
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 
 	"github.com/autocode/autocode/controller"
-	"github.com/autocode/autocode/engine/internal/local"
-	"github.com/autocode/autocode/engine/internal/source"
+	"github.com/autocode/autocode/engine/internal/history"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/refusal"
 )
@@ -108,120 +105,60 @@ type ReplaySource struct {
 	WhyNot string         `json:"why_not,omitempty"`
 }
 
-// Status returns the view. It takes no lock, and examines the disk only for a task that is done.
-func (r *TaskRun) Status(ctx context.Context) (View, error) {
-	if r.journal == nil {
-		return View{}, errClosed
-	}
-	if r.lock == nil {
-		if err := r.load(); err != nil { // Another process may have advanced the run.
-			return View{}, errors.Join(err, r.Close())
-		}
-	}
-	state := r.control.State()
-	view := viewOf(r.journal.Events(), r.control, r.replay)
-	if view.Status == StatusRunning {
-		view.Needs.Unattended = !local.Attended(r.dir)
-	} else if view.Needs != nil && view.Needs.Kind != events.RequestResume {
-		view.Needs.Token = r.token()
-	}
-	if view.Done {
-		var err error
-		if view.NotCurrent, err = r.whyNotCurrent(ctx, state); err != nil {
-			return View{}, err
-		}
-		view.CompletionCurrent = view.NotCurrent == ""
-	}
-	return view, ctx.Err()
-}
-
-// whyNotCurrent is empty if the completion is current. Only damage to the run is an error.
-func (r *TaskRun) whyNotCurrent(ctx context.Context, state controller.State) (string, error) {
-	switch {
-	case state.Checks != nil && state.Checks.Unproven:
-		return "the recorded checks left files that the fresh checks neither saw nor wrote", nil
-	case state.Workflow == events.WorkflowReview || state.Workflow == events.WorkflowDiscuss:
-		return "the " + string(state.Workflow) + " workflow runs no checks", nil
-	case !state.Proved():
-		return "the run had no check to run", nil
-	case r.workspace == "":
-		return "the run is no longer in its workspace", nil
-	}
-	var changes []source.Change
-	err := r.openTree(state.Created)
-	if err == nil {
-		changes, err = r.tree.Compare(ctx, state.Source)
-	}
-	switch refused := refusal.As(err); {
-	case refused != nil && refused.Reason != refusal.Limit:
-		return "", err
-	case refused != nil:
-		return "the files cannot be examined: " + refused.Message, nil //nolint:nilerr // The error is the reason that is asked for.
-	case err != nil:
-		return fmt.Sprintf("the files cannot be examined: %v", err), nil
-	case len(changes) > 0:
-		return "files have changed since the checks passed: " + somePaths(changes), nil
-	}
-	return "", nil
-}
-
 // viewOf is all of the view that follows from the events alone.
-func viewOf(history []events.Event, control *controller.Controller, replay *follower) View {
-	state, request := control.State(), control.Next()
+func viewOf(standing history.Standing) View {
+	state, followed := standing.State, standing.Followed
 	view := View{
-		Status: statusOf(request), Workflow: state.Workflow, Plan: state.Plan, Usage: state.Usage,
+		Status: Status(standing.Status), Done: standing.Status == history.TaskComplete,
+		Workflow: state.Workflow, Plan: state.Plan, Usage: state.Usage,
 		Brief: state.Created.Brief, Origin: state.Created.Origin.Kind, OwnCommand: state.OwnCommand(),
 		Result: state.Result, Findings: state.Findings, Refusal: state.Refusal,
-		ReplaySource: ReplaySource{Version: events.Format, Events: state.Seq, Dispatches: state.Dispatches, Exportable: true},
+		ReplaySource: ReplaySource{Version: state.Created.Format, Events: state.Seq, Dispatches: state.Dispatches, Exportable: true},
 	}
 	if state.Checks != nil {
 		view.Checks = state.Checks.Results
 	}
-	if replay != nil {
-		view.ReplayProgress = replay.progress(state)
-		if replay.unfinished(state) {
-			view.Status = StatusRunning
-		}
+	if followed != nil {
+		view.ReplayProgress = progressOf(followed, state)
 	}
 	if view.Origin == events.OriginRecorded {
 		view.ReplayResult = &ReplayResult{Simulated: true}
-		if replay != nil {
-			original, _ := fold(replay.recorded, nil) // One that does not fold has the status that it reached.
-			view.ReplayResult.RecordedVerdict = statusOf(original.Next())
-		}
-		if view.Status == StatusTaskComplete {
-			view.Status = StatusReplayComplete
+		if followed != nil {
+			original, _ := history.Fold(followed.Events, nil) // One that does not fold has the status that it reached.
+			view.ReplayResult.RecordedVerdict = Status(history.StatusOf(original.Next()))
 		}
 	}
-	view.Done = view.Status == StatusTaskComplete
 	if view.Status == StatusRunning {
-		view.Needs = &Needs{Kind: NeedContinue, Reason: request.String()}
-	} else if public := request.Public; public != nil {
+		view.Needs = &Needs{Kind: NeedContinue, Reason: standing.Request.String()}
+	} else if public := standing.Request.Public; public != nil {
 		view.Needs = &Needs{
 			Kind: public.Kind, Questions: public.Questions, Criterion: public.Criterion, Concerns: public.Concerns,
 			Milestone: public.Milestone, Pause: public.Pause, Reason: pauseReason(public.Pause, state),
 		}
 	}
-	if unfit := cmp.Or(unportable(history), unsettled(view.Status, request)); unfit != nil {
+	if unfit := standing.Unexportable; unfit != nil {
 		view.ReplaySource.Exportable, view.ReplaySource.Reason, view.ReplaySource.WhyNot = false, unfit.Reason, unfit.Message
+	}
+	if standing.Mismatch != nil {
+		view.Status, view.Done, view.Needs, view.Refusal = StatusReplayRefused, false, nil, standing.Mismatch
 	}
 	return view
 }
 
-func statusOf(request controller.Request) Status {
-	switch {
-	case request.Kind == controller.Refused:
-		return StatusReplayRefused
-	case request.Kind == controller.Done:
-		return StatusTaskComplete
-	case request.Kind != controller.Decide:
-		return StatusRunning
-	case request.Public.Kind == events.RequestApprovePlan:
-		return StatusAwaitingApproval
-	case request.Public.Kind == events.RequestResume:
-		return StatusPaused
+func progressOf(followed *history.Followed, state controller.State) *ReplayProgress {
+	progress := &ReplayProgress{ManifestSHA256: state.Created.Origin.Recording, Checks: events.OriginFresh, Consumed: state.Dispatches, NextDispatch: "end"}
+	if state.Created.Origin.Kind == events.OriginRecorded {
+		progress.Checks = events.OriginRecorded
 	}
-	return StatusWaitingForUser
+	for _, event := range followed.Events {
+		if started, ok := event.Data.(*events.DispatchStarted); ok {
+			if progress.Total == progress.Consumed {
+				progress.NextDispatch = started.ID()
+			}
+			progress.Total++
+		}
+	}
+	return progress
 }
 
 func pauseReason(pause events.Pause, state controller.State) string {

@@ -44,6 +44,9 @@ type TreeEntry struct {
 	Ref  Ref
 }
 
+// IsFile reports whether the entry is a file or a link, and so neither a directory nor absent.
+func (e TreeEntry) IsFile() bool { return e.Kind != 0 && e.Kind != Directory }
+
 // Tree is one directory of a source, sorted by the bytes of the names. A source
 // is named by the digest of its top directory's encoding.
 type Tree []TreeEntry

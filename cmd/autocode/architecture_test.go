@@ -83,6 +83,42 @@ func TestPackagesImportOnlyWhatTheyMay(t *testing.T) {
 	}
 }
 
+// Each arrow between the engine's rooms points one way, also through other packages.
+func TestNoRoomReachesWhatItMustNot(t *testing.T) {
+	const rooms = "engine/internal/"
+	imported := map[string][]string{}
+	eachSourceFile(t, func(path string, _ *ast.File, imports []string) {
+		from := strings.TrimPrefix(filepath.Dir(path), rooms)
+		for _, name := range imports {
+			imported[from] = append(imported[from], strings.TrimPrefix(name, module+rooms))
+		}
+	})
+	for room, forbidden := range map[string][]string{
+		"history": {"run", "process", "os/exec"},
+		"agent":   {"process", "os/exec"},
+		"run":     {"provider", "live", "replay"},
+		"live":    {"replay"},
+		"replay":  {"provider", "live"},
+	} {
+		if imported[room] == nil {
+			t.Errorf("there is no room %s", room)
+		}
+		way := map[string]string{room: room}
+		for queue := []string{room}; len(queue) > 0; queue = queue[1:] {
+			for _, next := range imported[queue[0]] {
+				if way[next] == "" {
+					way[next], queue = way[queue[0]]+" -> "+next, append(queue, next)
+				}
+			}
+		}
+		for _, name := range forbidden {
+			if way[name] != "" {
+				t.Errorf("%s must not reach %s: %s", room, name, way[name])
+			}
+		}
+	}
+}
+
 // The controller, and all of ours that it imports, has no I/O, clock, randomness or goroutine.
 func TestTheControllerIsPure(t *testing.T) {
 	pure := strings.Fields("bytes cmp context errors fmt maps math slices strconv strings github.com/looplab/fsm github.com/go-json-experiment/json/jsontext")

@@ -35,6 +35,8 @@ type Round struct {
 	Env     []string
 	CopyIn  []local.Copy
 	Tag     process.Tag
+	// Start runs every command of the round, as [process.Run] does.
+	Start func(context.Context, process.Spec) (process.Exit, error)
 	// Secrets returns what to mask, in the light of the latest capture.
 	Secrets func() *secret.Set
 	// PutBack, if set, is told the tree that the checks left in the workspace, and makes that hold the tree it returns.
@@ -162,7 +164,7 @@ func (r Round) execute(ctx context.Context, check events.Check, preface string) 
 	if check.Case != "" {
 		spec.Env = append(slices.Clone(r.Env), "AUTOCODE_CASE="+check.Case)
 	}
-	exit, err := process.Run(ctx, spec)
+	exit, err := r.Start(ctx, spec)
 	if err != nil {
 		return result, events.Ref{}, err
 	}

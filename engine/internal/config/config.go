@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,9 +27,8 @@ type File struct {
 	Approvers []string
 }
 
-// LoadUser reads the user's file, whose place the environment gives. Its
-// providers may not take any of the reserved names.
-func LoadUser(getenv func(string) string, reserved []string) (File, error) {
+// LoadUser reads the user's file, whose place the environment gives.
+func LoadUser(getenv func(string) string) (File, error) {
 	home := getenv("XDG_CONFIG_HOME")
 	if !filepath.IsAbs(home) {
 		if getenv("HOME") == "" {
@@ -38,7 +38,7 @@ func LoadUser(getenv func(string) string, reserved []string) (File, error) {
 	}
 	file := File{Path: filepath.Join(home, "autocode", "config.toml")}
 	keys := file.Settings.keys()
-	keys["providers"] = func(value any) error { return file.setProviders(value, reserved) }
+	keys["providers"] = file.setProviders
 	keys["require-approver"] = misplaced("it belongs in the project's .autocode/config.toml")
 	err := file.load(keys)
 	return file, err
@@ -60,6 +60,9 @@ func LoadProject(workspace string) (File, error) {
 }
 
 func (f *File) load(keys map[string]setter) error {
+	if info, err := os.Stat(f.Path); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
+		return fmt.Errorf("%s is a pipe, and must be a file", f.Path)
+	}
 	text, err := ReadText(f.Path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -92,14 +95,14 @@ func (f *File) syntaxError(text string, err error) error {
 	return fmt.Errorf("%s, line %d, is not valid TOML: %s\n  %.200s", f.Path, row, cause, line)
 }
 
-func (f *File) setProviders(value any, reserved []string) error {
+func (f *File) setProviders(value any) error {
 	providers, ok := value.(map[string]any)
 	if !ok {
 		return errors.New("it must be tables such as [providers.mine]")
 	}
 	f.Providers = map[string][]string{}
 	for _, name := range slices.Sorted(maps.Keys(providers)) {
-		if name == events.ProviderTerminal || slices.Contains(reserved, name) {
+		if name == events.ProviderTerminal {
 			return fmt.Errorf("the name %q is built in; choose another", name)
 		}
 		var command []string
@@ -116,16 +119,4 @@ func (f *File) setProviders(value any, reserved []string) error {
 		f.Providers[name] = command
 	}
 	return nil
-}
-
-// Getenv looks a name up in an environment of NAME=VALUE strings.
-func Getenv(env []string) func(string) string {
-	return func(name string) (value string) {
-		for _, variable := range env {
-			if rest, ok := strings.CutPrefix(variable, name+"="); ok {
-				value = rest
-			}
-		}
-		return value
-	}
 }

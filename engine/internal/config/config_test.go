@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/autocode/autocode/engine/internal/caller"
 	"github.com/autocode/autocode/engine/internal/config"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/refusal"
@@ -35,7 +36,7 @@ func project(t *testing.T, content string) (config.File, error) {
 func user(t *testing.T, content string) (config.File, error) {
 	home := t.TempDir()
 	write(t, filepath.Join(home, ".config", "autocode", "config.toml"), content)
-	return config.LoadUser(config.Getenv([]string{"HOME=" + home}), []string{"codex"})
+	return config.LoadUser(caller.Host{Env: []string{"HOME=" + home}}.Getenv)
 }
 
 // savedForms returns text as editors on various systems save it.
@@ -90,7 +91,7 @@ func TestAFaultIsNamed(t *testing.T) {
 		{user, "[providers.mine]\ncommand = 'python3 agent.py'", "a list of arguments"},
 		{user, "[providers.mine]\ncomand = ['x']", `did you mean "command"?`},
 		{user, "[providers.mine]", "needs a command"},
-		{user, "[providers.codex]\ncommand = ['x']", "is built in"},
+		{user, "[providers.terminal]\ncommand = ['x']", "is built in"},
 		{user, "[provider.mine]\ncommand = ['x']", "[providers.NAME]"},
 	} {
 		if _, err := c.load(t, c.content); err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), "config.toml") {

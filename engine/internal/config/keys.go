@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/agnivade/levenshtein"
-
+	"github.com/autocode/autocode/engine/internal/spelling"
 	"github.com/autocode/autocode/events"
 )
 
@@ -43,29 +41,13 @@ func assign(table map[string]any, keys map[string]setter) error {
 	for _, key := range slices.Sorted(maps.Keys(table)) {
 		set, known := keys[key]
 		if !known {
-			return Unknown("key", key, slices.Sorted(maps.Keys(keys)))
+			return spelling.Unknown("key", key, slices.Sorted(maps.Keys(keys)))
 		}
 		if err := set(table[key]); err != nil {
 			return fmt.Errorf("%s: %w", key, err)
 		}
 	}
 	return nil
-}
-
-// Unknown is the error for a word that is not among the known ones. It suggests the nearest, if one is near.
-func Unknown[T ~string](what string, word T, known []T) error {
-	var names []string
-	nearest, least := "", max(2, len(word)/3)+1
-	for _, name := range known {
-		names = append(names, string(name))
-		if distance := levenshtein.ComputeDistance(strings.ToLower(string(word)), string(name)); distance < least {
-			nearest, least = string(name), distance
-		}
-	}
-	if nearest != "" {
-		return fmt.Errorf("unknown %s %q; did you mean %q?", what, word, nearest)
-	}
-	return fmt.Errorf("unknown %s %q; use one of %s", what, word, strings.Join(names, ", "))
 }
 
 func misplaced(advice string) setter { return func(any) error { return errors.New(advice) } }
@@ -150,7 +132,7 @@ func CheckWorkflow(workflow events.Workflow) error {
 	case workflow == events.WorkflowRecord:
 		return errors.New("the record workflow runs your own command; start it with: autocode record -- COMMAND")
 	case workflow != "" && !slices.Contains(known, workflow):
-		return Unknown("workflow", workflow, known)
+		return spelling.Unknown("workflow", workflow, known)
 	}
 	return nil
 }

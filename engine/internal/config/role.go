@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/autocode/autocode/engine/internal/spelling"
 	"github.com/autocode/autocode/events"
 )
 
@@ -43,7 +44,7 @@ func EveryRole(provider, model string) (changes []RoleChange) {
 func ApplyRoles(roles map[events.Role]events.Setting, changes []RoleChange) error {
 	for _, change := range changes {
 		if !slices.Contains(events.Roles(), change.Role) {
-			return Unknown("role", change.Role, events.Roles())
+			return spelling.Unknown("role", change.Role, events.Roles())
 		}
 		setting := roles[change.Role]
 		switch change.Key {
@@ -56,7 +57,7 @@ func ApplyRoles(roles map[events.Role]events.Setting, changes []RoleChange) erro
 		case "light_effort":
 			setting.LightEffort = events.Effort(change.Value)
 		default:
-			return Unknown("role key", change.Key, []string{"provider", "model", "effort", "light_effort"})
+			return spelling.Unknown("role key", change.Key, []string{"provider", "model", "effort", "light_effort"})
 		}
 		if err := setting.Validate(); err != nil {
 			return fmt.Errorf("%s.%s: %w", change.Role, change.Key, err)

@@ -14,9 +14,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/autocode/autocode/engine/internal/agent"
 	"github.com/autocode/autocode/engine/internal/config"
-	"github.com/autocode/autocode/engine/internal/process"
-	"github.com/autocode/autocode/engine/internal/provider"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/refusal"
 )
@@ -24,7 +23,6 @@ import (
 const (
 	factsFile  = "local.json"
 	ignoreFile = ".gitignore"
-	unsaved    = ".new"
 )
 
 // Facts are a run's secrets and ties to this machine. No decision of the controller depends on them.
@@ -32,15 +30,17 @@ type Facts struct {
 	Created time.Time `json:"created"`
 	// Secret makes the run's tokens.
 	Secret string `json:"secret"`
-	// Mark is the run's part of its [Facts.Tag].
-	Mark process.Tag `json:"mark"`
+	// TagPrefix is the run's own part of its [Facts.Tag].
+	TagPrefix string `json:"mark"`
 	// Sessions holds the providers' own ids for the dispatches that can be continued.
-	Sessions map[events.DispatchID]provider.Session `json:"sessions,omitempty"`
+	Sessions map[events.DispatchID]agent.Session `json:"sessions,omitempty"`
 	// PassEnv and CopyIn are what a replay was given for its checks.
 	PassEnv []string `json:"pass_env,omitempty"`
 	CopyIn  []Copy   `json:"copy_in,omitempty"`
 	// Fork is set until a fork has gone live.
 	Fork *Fork `json:"fork,omitempty"`
+	// Outputs are the files in the workspace to which a command that advanced the run wrote its own output. They are never source.
+	Outputs []string `json:"outputs,omitempty"`
 }
 
 // Copy is a file from outside that checks need, and its path in the workspace.
@@ -56,6 +56,14 @@ type Fork struct {
 	// Source is the tree from which to go on.
 	Source events.Digest       `json:"source"`
 	Roles  []config.RoleChange `json:"roles,omitempty"`
+}
+
+// CopiedFiles lists the files from which copies are made.
+func CopiedFiles(copies []Copy) (files []string) {
+	for _, copied := range copies {
+		files = append(files, copied.File)
+	}
+	return files
 }
 
 // sealed is the form of a local file's line. The digest keeps a damaged fact from being believed.
@@ -80,15 +88,15 @@ func unseal(line []byte, pointer any) bool {
 }
 
 // New returns the facts of a new run.
-func New() Facts { return Facts{Created: time.Now(), Secret: rand.Text(), Mark: process.NewTag()} }
+func New() Facts { return Facts{Created: time.Now(), Secret: rand.Text(), TagPrefix: rand.Text()} }
 
 // Load reads a run's facts. If the file is missing they are zero, and Secret is empty.
 func Load(dir string) (facts Facts, err error) {
 	path := filepath.Join(dir, factsFile)
-	data, err := os.ReadFile(path)
+	data, err := ReadRegular(path, events.MaxDocument)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Facts{}, nil
-	} else if err != nil {
+	} else if err != nil && !errors.Is(err, ErrNotRegular) {
 		return Facts{}, err
 	}
 	if !unseal(data, &facts) {
@@ -105,34 +113,22 @@ func (f Facts) Save(dir string) error {
 		return err
 	}
 	if info, err := os.Stat(filepath.Join(dir, ignoreFile)); err != nil || info.Size() == 0 {
-		if err := os.WriteFile(filepath.Join(dir, ignoreFile), []byte("*\n"), 0o600); err != nil {
+		if err := Replace(filepath.Join(dir, ignoreFile), []byte("*\n")); err != nil {
 			return err
 		}
 	}
-	if err := replace(filepath.Join(dir, factsFile), data); err != nil {
+	if err := Replace(filepath.Join(dir, factsFile), data); err != nil {
 		return fmt.Errorf("save the run's local facts: %w", err)
 	}
 	return nil
 }
 
-func replace(path string, data []byte) error {
-	file, err := os.OpenFile(path+unsaved, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(path+unsaved, path)
-}
-
-// Tag marks the processes that the run starts, so that they can be ended after a crash.
+// Tag labels the processes that the run starts, so that they can be ended after a crash.
 // It stays when the workspace moves, and differs in a copy, whose processes are its own.
-func (f Facts) Tag(workspace string) process.Tag {
+func (f Facts) Tag(workspace string) string {
 	var folder syscall.Stat_t
 	_ = syscall.Stat(workspace, &folder) // In a workspace that is gone, nothing starts.
-	return process.Tag(fmt.Sprintf("%s-%d-%d", f.Mark, folder.Dev, folder.Ino))
+	return fmt.Sprintf("%s-%d-%d", f.TagPrefix, folder.Dev, folder.Ino)
 }
 
 // Private returns the facts that must be masked, should an agent or a check print them.
@@ -153,15 +149,4 @@ func (f Facts) Token(decisions int, request *events.PublicRequest) string {
 	mac := hmac.New(sha256.New, []byte(f.Secret))
 	fmt.Fprintf(mac, "%d %s", decisions, encoded)
 	return hex.EncodeToString(mac.Sum(nil)[:8])
-}
-
-// OnlyBegun reports whether dir holds no more than a run writes before its journal exists.
-func OnlyBegun(dir string) bool {
-	entries, err := os.ReadDir(dir)
-	for _, entry := range entries {
-		if name := entry.Name(); name != factsFile && name != factsFile+unsaved && name != ignoreFile {
-			return false
-		}
-	}
-	return err == nil
 }

@@ -50,7 +50,7 @@ func (l *Lock) Release() error {
 }
 
 func flock(dir string, how int) (*os.File, error) {
-	folder, err := os.Open(dir)
+	folder, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
 	if err != nil {
 		return nil, err
 	}

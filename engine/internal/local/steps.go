@@ -26,7 +26,7 @@ func AddStep(dir string, dispatch events.DispatchID, step events.Step) error {
 	if err != nil {
 		return err
 	}
-	file, err := os.OpenFile(filepath.Join(dir, stepsFile), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	file, err := OpenRegular(filepath.Join(dir, stepsFile), os.O_WRONLY|os.O_APPEND|os.O_CREATE)
 	if err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func AddStep(dir string, dispatch events.DispatchID, step events.Step) error {
 
 // Steps reads the steps up to the first that is torn or damaged, so that those it returns keep their numbers.
 func Steps(dir string) (taken Taken) {
-	data, _ := os.ReadFile(filepath.Join(dir, stepsFile))
+	data, _ := ReadRegular(filepath.Join(dir, stepsFile), 2*events.MaxDocument)
 	for line := range bytes.Lines(data) {
 		var step takenStep
 		if !unseal(line, &step) {

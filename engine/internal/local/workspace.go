@@ -5,9 +5,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/autocode/autocode/journal"
 )
 
 // Home is the folder of a workspace that AutoCode keeps to itself.
@@ -114,3 +117,37 @@ func Runs(workspace string) ([]Run, error) {
 
 // Pruned begins the name of a run while it is being deleted, so that half a run is never listed.
 const Pruned = ".pruned-"
+
+// WorkspaceAround follows from where a run is, so that a project can move. The path may be
+// a link to the run. It is empty for a run that is in no WORKSPACE/.autocode/runs.
+func WorkspaceAround(dir string) string {
+	resolved, _ := Resolve(dir)
+	for _, path := range []string{resolved, dir} {
+		if workspace, ok := WorkspaceOf(path); ok {
+			return workspace
+		}
+	}
+	return ""
+}
+
+// NeverBegan reports whether dir is a run whose creation has not reached its first event.
+func NeverBegan(dir string) bool {
+	if journal.IsRun(dir) {
+		opened, err := journal.Open(dir)
+		if err != nil {
+			return false
+		}
+		defer opened.Close()
+		return len(opened.Events()) == 0
+	}
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if name := strings.TrimSuffix(entry.Name(), unsaved); name != factsFile && name != ignoreFile {
+			return false
+		}
+	}
+	return err == nil
+}
+
+// System is this machine's operating system and architecture, as run.created names them.
+const System = runtime.GOOS + "/" + runtime.GOARCH

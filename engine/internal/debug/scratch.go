@@ -1,0 +1,112 @@
+package debug
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/autocode/autocode/controller"
+	"github.com/autocode/autocode/engine/internal/caller"
+	"github.com/autocode/autocode/engine/internal/checks"
+	"github.com/autocode/autocode/engine/internal/history"
+	"github.com/autocode/autocode/engine/internal/isolation"
+	"github.com/autocode/autocode/engine/internal/local"
+	"github.com/autocode/autocode/engine/internal/masking"
+	"github.com/autocode/autocode/engine/internal/process"
+	"github.com/autocode/autocode/engine/internal/replay"
+	"github.com/autocode/autocode/engine/internal/replica"
+	"github.com/autocode/autocode/engine/internal/secret"
+	"github.com/autocode/autocode/events"
+	"github.com/autocode/autocode/journal"
+)
+
+// A scratch is a temporary workspace that can hold any tree of a history. The debugger and bisect work on one.
+type scratch struct {
+	*replica.Replica
+	history *history.History
+	host    caller.Host
+	// created is the history's, with the set-up that was supplied.
+	created events.RunCreated
+	copies  []local.Copy
+	env     []string
+	tag     process.Tag
+	secrets masking.Known
+	holds   events.Digest
+
+	// notes takes what checks capture and print, which the history must not.
+	notes    *journal.Journal
+	notesDir string
+}
+
+func newScratch(ctx context.Context, h *history.History, supplies replay.Supplies, host caller.Host) (_ *scratch, err error) {
+	if err := h.VerifyPayloads(ctx, host.Observer); err != nil {
+		return nil, err
+	}
+	s := &scratch{history: h, host: host, created: *h.Created(), tag: process.NewTag()}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, s.close())
+		}
+	}()
+	if s.copies, err = supplies.Apply(&s.created, h); err != nil {
+		return nil, err
+	}
+	if s.notesDir, err = replica.TempDir(); err != nil {
+		return nil, err
+	}
+	if s.notes, err = journal.Create(s.notesDir); err != nil {
+		return nil, err
+	}
+	s.holds = s.created.Source
+	store := history.Layer(h.Store(), s.notes.Pack())
+	if s.Replica, err = replica.Scratch(ctx, store, &s.created, s.holds, s.copies, host.Observer.Working("restoring")); err != nil {
+		return nil, err
+	}
+	s.env = isolation.Env(host.Environ(), supplies.PassEnv, s.Root)
+	return s, nil
+}
+
+// hold makes the workspace hold a tree. What commands changed in the source is discarded, and ignored files stay.
+func (s *scratch) hold(ctx context.Context, tree events.Digest) error {
+	// A move that stopped half way would leave files of neither tree.
+	ctx = context.WithoutCancel(ctx)
+	if _, err := s.Reset(ctx, s.holds); err != nil {
+		return err
+	}
+	if _, err := s.Move(ctx, s.holds, tree); err != nil {
+		return err
+	}
+	s.holds = tree
+	return nil
+}
+
+func (s *scratch) round(state controller.State) checks.Round {
+	state.Created = &s.created
+	return checks.Round{
+		Root: s.Root, Tree: s.Tree, Store: s.Store, State: state, History: s.history.Events()[:state.Seq],
+		Env: s.env, CopyIn: s.copies, Tag: s.tag, Start: process.Run,
+		Secrets:  func() *secret.Set { return s.secrets.Refresh(s.host.Environ(), nil, local.CopiedFiles(s.copies)) },
+		Checking: func(check events.Check) { caller.Tell(s.host.Observer.Checking, check) },
+		Checked:  func(receipt events.Receipt) { caller.Tell(s.host.Observer.Checked, receipt) },
+	}
+}
+
+// spec runs a command in the run's workdir, or the nearest folder above in a tree that lacks it.
+func (s *scratch) spec(argv []string, output io.Writer) process.Spec {
+	dir, _ := local.Workdir(s.Root, s.created.Workdir)
+	return process.Spec{Argv: argv, Dir: dir, Env: s.env, Stdout: output, Stderr: output, Tag: s.tag}
+}
+
+func (s *scratch) close() error {
+	err := process.Reap(s.tag)
+	if s.Replica != nil {
+		err = errors.Join(err, s.Remove())
+	}
+	if s.notes != nil {
+		err = errors.Join(err, s.notes.Close())
+	}
+	if s.notesDir != "" {
+		err = errors.Join(err, replica.RemoveAll(s.notesDir))
+	}
+	return err
+}

@@ -1,0 +1,58 @@
+package history
+
+import (
+	"github.com/autocode/autocode/controller"
+	"github.com/autocode/autocode/engine/internal/evidence"
+	"github.com/autocode/autocode/engine/internal/source"
+	"github.com/autocode/autocode/events"
+	"github.com/autocode/autocode/refusal"
+)
+
+// A Visitor sees an event that the controller admits, with the state and request before it.
+type Visitor func(events.Event, controller.State, controller.Request) error
+
+// Fold feeds a new controller until an event is refused, and returns it as far as it got. Visit may be nil.
+func Fold(history []events.Event, visit Visitor) (*controller.Controller, error) {
+	control := controller.New()
+	for _, event := range history {
+		state, request := control.State(), controller.Request{}
+		if visit != nil {
+			request = control.Next()
+		}
+		if err := control.Apply(event.Data); err != nil {
+			return control, err
+		}
+		if visit != nil {
+			if err := visit(event, state, request); err != nil {
+				return control, err
+			}
+		}
+	}
+	return control, nil
+}
+
+// CreatedOf returns the first event's data. Whoever opens a history has seen to it that there is one.
+func CreatedOf(history []events.Event) *events.RunCreated {
+	return history[0].Data.(*events.RunCreated)
+}
+
+// Admit holds a recorded event against the controller's request, and then against its own evidence.
+// State is the controller's, with the recording's own first event.
+func Admit(store source.Store, control *controller.Controller, state controller.State, data events.Data) error {
+	if err := control.Check(data); err != nil {
+		return NameDifferences(store, err)
+	}
+	return evidence.Verify(store, state, control.Next(), data)
+}
+
+// NameDifferences adds to the controller's source refusal the paths in which its two trees differ.
+func NameDifferences(store source.Store, err error) error {
+	var recorded, current events.Digest
+	refused := refusal.As(err)
+	if refused != nil && refused.Reason == refusal.Source &&
+		recorded.UnmarshalText([]byte(refused.Recorded)) == nil && current.UnmarshalText([]byte(refused.Current)) == nil {
+		changes, _ := source.Diff(store, recorded, current) // The mismatch stands even if a tree cannot be read.
+		refused.Paths = PathsOf(changes)
+	}
+	return err
+}

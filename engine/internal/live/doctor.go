@@ -1,0 +1,98 @@
+package live
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/autocode/autocode/engine/internal/caller"
+	"github.com/autocode/autocode/engine/internal/config"
+	"github.com/autocode/autocode/engine/internal/git"
+	"github.com/autocode/autocode/engine/internal/local"
+	"github.com/autocode/autocode/engine/internal/provider"
+	"github.com/autocode/autocode/events"
+)
+
+// Health is engine.Health, which documents its values.
+type Health string
+
+// The states of health.
+const (
+	Healthy Health = "ok"
+	Absent  Health = "absent"
+	Broken  Health = "broken"
+)
+
+// Diagnosis is one thing that [Doctor] examined.
+type Diagnosis struct {
+	Subject string
+	Health  Health
+	Detail  string
+}
+
+// Doctor reports what is installed, configured and usable for runs in a workspace. It calls no model.
+func Doctor(ctx context.Context, workspace string, host caller.Host) (all []Diagnosis) {
+	note := func(subject, detail string, err error, ifNot Health) {
+		if err != nil {
+			all = append(all, Diagnosis{subject, ifNot, err.Error()})
+		} else {
+			all = append(all, Diagnosis{subject, Healthy, detail})
+		}
+	}
+	_, err := local.ExistingFolder(workspace)
+	note("workspace", workspace, err, Broken)
+	version, err := git.Command(ctx, "/", "--version").Output()
+	note("git", strings.TrimSpace(string(version)), err, Broken)
+
+	user, userErr := userConfig(host)
+	project, projectErr := config.LoadProject(workspace)
+	noteFile := func(subject string, file config.File, err error) {
+		if err == nil && !file.Found {
+			all = append(all, Diagnosis{subject, Absent, cmp.Or(file.Path, "HOME is not set")})
+		} else {
+			note(subject, file.Path, err, Broken)
+		}
+	}
+	noteFile("user config", user, userErr)
+	noteFile("project config", project, projectErr)
+
+	builtin := slices.DeleteFunc(provider.Builtin(), func(name string) bool { return user.Providers[name] != nil })
+	for _, name := range append(builtin, slices.Sorted(maps.Keys(user.Providers))...) {
+		found, err := provider.Find(name, user.Providers)
+		if err != nil && user.Providers[name] == nil {
+			all = append(all, Diagnosis{"provider " + name, Absent, "not on PATH"})
+			continue
+		}
+		var version string
+		if err == nil {
+			version, err = found.Probe(ctx)
+		}
+		note("provider "+name, strings.TrimSpace(found.Path()+" "+version), err, Broken)
+	}
+	if userErr == nil && projectErr == nil {
+		all = append(all, diagnoseRoles(user, project)...)
+	}
+	return all
+}
+
+// diagnoseRoles says who would serve each role of a run with no flags.
+func diagnoseRoles(user, project config.File) (all []Diagnosis) {
+	launch, err := config.Resolve(user.Settings, project.Settings)
+	if err != nil {
+		return []Diagnosis{{"roles", Broken, err.Error()}}
+	}
+	if err := chooseProvider(launch.Roles, user, caller.Observer{}); err != nil {
+		return []Diagnosis{{"roles", Absent, fmt.Sprintf("%v. A replay needs none", err)}}
+	}
+	for _, role := range events.Roles() {
+		diagnosis := Diagnosis{"role " + string(role), Healthy, launch.Roles[role].String()}
+		if _, err := findProvider(launch.Roles[role].Provider, user); err != nil {
+			diagnosis.Health, diagnosis.Detail = Broken, err.Error()
+		}
+		all = append(all, diagnosis)
+	}
+	return all
+}

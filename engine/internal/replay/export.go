@@ -1,0 +1,87 @@
+package replay
+
+import (
+	"context"
+	"errors"
+	"io"
+	"path/filepath"
+	"slices"
+
+	"github.com/autocode/autocode/engine/internal/caller"
+	"github.com/autocode/autocode/engine/internal/history"
+	"github.com/autocode/autocode/engine/internal/local"
+	"github.com/autocode/autocode/engine/internal/source"
+	"github.com/autocode/autocode/events"
+	"github.com/autocode/autocode/journal"
+	"github.com/autocode/autocode/refusal"
+)
+
+// Exported is engine.Export, which documents its fields.
+type Exported struct {
+	Manifest    string
+	Digest      events.Digest
+	Secrets     []history.Match
+	NamesAuthor bool
+}
+
+// Export writes a recording into a new directory: the events, the payloads that they name, and nothing else.
+// Source that a saved run's pack has lost is recovered, if its exact bytes are still somewhere in the workspace.
+func Export(ctx context.Context, h *history.History, dir string, host caller.Host) (Exported, error) {
+	dir, err := local.Absolute(dir)
+	if err != nil {
+		return Exported{}, err
+	}
+	if local.Exists(dir) {
+		return Exported{}, refusal.New(refusal.Destination, "%s exists, and an export never overwrites.", dir)
+	}
+	if err := h.Outside(dir); err != nil {
+		return Exported{}, err
+	}
+	if err := h.Exportable(); err != nil {
+		return Exported{}, err
+	}
+	baseline := h.Created().Git
+	result := Exported{Manifest: filepath.Join(dir, history.ManifestName), NamesAuthor: baseline != nil && !baseline.Commit.IsZero()}
+	result.Digest, err = write(ctx, h, dir, host.Observer, func(store source.Store, payloads []history.Payload) (err error) {
+		result.Secrets, err = h.Search(ctx, store, payloads, h.SecretFinder(host))
+		return err
+	})
+	return result, err
+}
+
+// write verifies the history and writes it as a recording. If inspect is set, it sees the payloads first.
+func write(ctx context.Context, h *history.History, dir string, observer caller.Observer, inspect func(source.Store, []history.Payload) error) (digest events.Digest, err error) {
+	store := &recovery{Store: h.Store(), ctx: ctx, saved: h}
+	defer func() {
+		if lost := refusal.As(err); lost != nil && lost.Reason == refusal.Payload && h.IsRun() {
+			lost.Hint = "No other run, Git revision or current file in the workspace has these exact bytes.\nIf you have them, put them there and try again."
+		}
+		err = errors.Join(err, store.close())
+	}()
+	payloads, err := h.Payloads(ctx, store)
+	if err != nil {
+		return digest, err
+	}
+	if err := store.recover(payloads, observer); err != nil {
+		return digest, err
+	}
+	if err := history.Unprotected(store, *h.Created()); err != nil {
+		return digest, err
+	}
+	if _, err := h.Audit(store, ctx.Err); err != nil {
+		return digest, history.NameDifferences(store, err)
+	}
+	if inspect != nil {
+		if err := inspect(store, payloads); err != nil {
+			return digest, err
+		}
+	}
+	// What names other payloads goes first and together, so that listing the payloads expands few blocks.
+	slices.SortStableFunc(payloads, func(a, b history.Payload) int { return a.Rank() - b.Rank() })
+	files, size, progress := 0, int64(0), observer.Working("exporting")
+	return journal.WriteRecording(ctx, dir, h.Events(), history.RefsOf(payloads), func(ref events.Ref) (io.ReadCloser, error) {
+		files, size = files+1, size+ref.Size
+		progress(files, size)
+		return store.Open(ref)
+	})
+}

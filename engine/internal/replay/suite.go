@@ -1,0 +1,96 @@
+package replay
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/autocode/autocode/engine/internal/history"
+	"github.com/autocode/autocode/engine/internal/local"
+	"github.com/autocode/autocode/journal"
+)
+
+// Recordings lists the recordings at or below the paths. Shard, from 1, picks one of that many parts, and zero takes all.
+func Recordings(paths []string, shard, shards int) (found []string, err error) {
+	if shard < 0 || shard > shards {
+		return nil, fmt.Errorf("there is no shard %d of %d", shard, shards)
+	}
+	for _, path := range paths {
+		below, err := recordingsBelow(path)
+		if err != nil {
+			return nil, err
+		}
+		if len(below) == 0 {
+			return nil, fmt.Errorf("there is no recording below %s", path)
+		}
+		found = append(found, below...)
+	}
+	if len(found) == 0 {
+		return nil, errors.New("a suite needs a path")
+	}
+	slices.Sort(found)
+	found = slices.Compact(found)
+	if shard == 0 {
+		return found, nil
+	}
+	var picked []string
+	for n := shard - 1; n < len(found); n += shards {
+		picked = append(picked, found[n])
+	}
+	return picked, nil
+}
+
+func recordingsBelow(top string) (found []string, err error) {
+	info, err := os.Stat(top)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.IsDir() && info.Name() == history.ManifestName:
+		return []string{filepath.Dir(top)}, nil
+	case !info.IsDir() || journal.IsRun(top):
+		return []string{top}, nil
+	}
+	// The trailing separator makes the walk follow top itself, if that is a link.
+	err = filepath.WalkDir(top+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.Name() == ".git" || entry.Name() == local.Home:
+			if entry.IsDir() {
+				return filepath.SkipDir
+			}
+		case !entry.Type().IsRegular() && isRecording(path):
+			found = append(found, filepath.Clean(path))
+		}
+		return nil
+	})
+	return found, err
+}
+
+// ExposureOf lists the commands of all the recordings. One that cannot be opened has none, and is refused in its turn.
+func ExposureOf(paths []string, s Supplies) (all Exposure) {
+	for _, path := range paths {
+		h, err := history.Open(path)
+		if err != nil {
+			continue
+		}
+		policy := h.Created().Policy
+		if s.Setup != nil {
+			policy.Setup = *s.Setup
+		}
+		all.Commands = append(all.Commands, Commands(h.Events(), policy)...)
+		h.Close()
+	}
+	slices.Sort(all.Commands)
+	all.Commands = slices.Compact(all.Commands)
+	return all
+}
+
+// isRecording also accepts one that has lost its manifest, so that it is refused and not passed over.
+func isRecording(dir string) bool {
+	has := func(name string) bool { return local.Exists(filepath.Join(dir, name)) }
+	return has(history.ManifestName) || has("events.jsonl") && has("payloads.pack")
+}

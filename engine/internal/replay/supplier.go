@@ -1,0 +1,123 @@
+package replay
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/autocode/autocode/controller"
+	"github.com/autocode/autocode/engine/internal/history"
+	"github.com/autocode/autocode/engine/internal/run"
+	"github.com/autocode/autocode/engine/internal/shell"
+	"github.com/autocode/autocode/engine/internal/worktree"
+	"github.com/autocode/autocode/events"
+	"github.com/autocode/autocode/refusal"
+)
+
+// Supplier answers a run's requests with the events of the recording that it follows.
+type Supplier struct {
+	run      *run.Run
+	followed *history.Followed
+	// given is the path that the user replayed, if this is the process in which they did.
+	given string
+	// files is set once this process has put the workspace at the run's last event.
+	files *worktree.Workspace
+}
+
+// New returns the supplier of a run that follows a recording. Given is for hints, and may be empty.
+func New(r *run.Run, given string) *Supplier {
+	return &Supplier{run: r, followed: r.Followed(), given: given}
+}
+
+// original is the recording's first event.
+func (s *Supplier) original() *events.RunCreated { return history.CreatedOf(s.followed.Events) }
+
+// Supply implements [run.Supplier]. A mismatch ends the run with replay.refused. A fork's supply ends at its point.
+func (s *Supplier) Supply(ctx context.Context, request controller.Request) (events.Data, error) {
+	data, err := s.next(ctx, request)
+	if refused := refusal.As(err); refused != nil && data == nil {
+		return s.refuse(refused, events.Ref{})
+	}
+	return data, err
+}
+
+func (s *Supplier) next(ctx context.Context, request controller.Request) (events.Data, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	state := s.run.State()
+	if s.files == nil && s.followed.Unfinished(state) {
+		if err := s.placeWorkspace(ctx); err != nil {
+			return nil, err
+		}
+	}
+	switch fork := s.followed.Fork; {
+	case fork != nil && state.Seq >= fork.Shared && fork.Source == state.Source:
+		return nil, nil
+	case fork != nil && state.Seq >= fork.Shared:
+		return s.withTree(ctx, &events.SourceEdited{Source: fork.Source})
+	case state.Seq >= len(s.followed.Events):
+		return nil, s.run.End()
+	}
+	return s.recorded(ctx, request, s.followed.Events[state.Seq].Data)
+}
+
+// recorded returns this run's event for a recorded one.
+func (s *Supplier) recorded(ctx context.Context, request controller.Request, data events.Data) (events.Data, error) {
+	if err := s.run.Admit(s.original(), data); err != nil {
+		return nil, err
+	}
+	switch data := data.(type) {
+	case *events.DispatchStarted:
+		if err := s.expectSource(ctx); err != nil {
+			return nil, err
+		}
+	case *events.DecisionMade:
+		return s.decide(ctx, data)
+	case *events.ChecksFinished:
+		if s.run.State().Created.Origin.Kind != events.OriginRecorded {
+			return s.checkAfresh(ctx, request.Scope, data)
+		}
+		if slices.ContainsFunc(data.Results, func(result events.Result) bool { return result.Kind == events.CheckBefore }) {
+			if err := pristine(s.run.Pack(), s.original()); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return s.withTree(ctx, data)
+}
+
+// decide passes a recorded decision through the method that a person's would take. Its text was masked when it was first journalled.
+func (s *Supplier) decide(ctx context.Context, recorded *events.DecisionMade) (events.Data, error) {
+	decision, err := s.run.Decision(s.run.Token(), *recorded)
+	if err == nil && decision.Request != nil && decision.Request.Kind == events.RequestReview {
+		err = s.expectSource(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return decision, nil
+}
+
+// refuse returns the event that journals a mismatch, and the mismatch.
+func (s *Supplier) refuse(refused *refusal.Refusal, summary events.Ref) (events.Data, error) {
+	if request := s.run.Next(); refused.Seq == 0 {
+		refused.Seq = s.run.State().Seq + 1
+		if request.Kind == controller.Start || request.Kind == controller.Finish {
+			refused.Dispatch = string(request.Dispatch.ID())
+		}
+	}
+	if usual := refusal.New(refusal.Stage, ""); refused.Hint == usual.Hint {
+		refused = refused.WithHint("To look around:\n  %s", s.debugCommand())
+	}
+	known := s.run.Secrets()
+	for _, text := range []*string{&refused.Message, &refused.Recorded, &refused.Current} {
+		*text = fmt.Sprintf("%.20000s", known.Mask(*text))
+	}
+	return &events.ReplayRefused{Refusal: *refused, Summary: summary}, refused
+}
+
+func (s *Supplier) debugCommand() string {
+	return shell.Join([]string{"autocode", "debug", cmp.Or(s.given, s.run.Dir)})
+}

@@ -1,0 +1,42 @@
+package run
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/autocode/autocode/engine/internal/history"
+	"github.com/autocode/autocode/engine/internal/source"
+	"github.com/autocode/autocode/events"
+	"github.com/autocode/autocode/refusal"
+)
+
+// WhyNotCurrent is empty if the completion of a run that is done is current. Only damage to the run is an error.
+func (r *Run) WhyNotCurrent(ctx context.Context) (string, error) {
+	state := r.State()
+	switch {
+	case state.Checks != nil && state.Checks.Unproven:
+		return "the recorded checks left files that the fresh checks neither saw nor wrote", nil
+	case state.Workflow == events.WorkflowReview || state.Workflow == events.WorkflowDiscuss:
+		return "the " + string(state.Workflow) + " workflow runs no checks", nil
+	case !state.Proved():
+		return "the run had no check to run", nil
+	case r.Workspace == "":
+		return "the run is no longer in its workspace", nil
+	}
+	var changes []source.Change
+	files, err := r.Files()
+	if err == nil {
+		changes, err = files.Compare(ctx, state.Source)
+	}
+	switch refused := refusal.As(err); {
+	case refused != nil && refused.Reason != refusal.Limit:
+		return "", err
+	case refused != nil:
+		return "the files cannot be examined: " + refused.Message, nil //nolint:nilerr // The error is the reason that is asked for.
+	case err != nil:
+		return fmt.Sprintf("the files cannot be examined: %v", err), nil
+	case len(changes) > 0:
+		return "files have changed since the checks passed: " + history.SomePaths(changes), nil
+	}
+	return "", nil
+}

@@ -1,0 +1,64 @@
+package run
+
+import (
+	"context"
+
+	"github.com/autocode/autocode/engine/internal/local"
+	"github.com/autocode/autocode/engine/internal/masking"
+	"github.com/autocode/autocode/engine/internal/replica"
+	"github.com/autocode/autocode/engine/internal/secret"
+	"github.com/autocode/autocode/engine/internal/worktree"
+	"github.com/autocode/autocode/events"
+)
+
+// Files returns the run's view of the files on disk.
+func (r *Run) Files() (*worktree.Workspace, error) {
+	err := r.openFiles(r.State().Created)
+	return r.files, err
+}
+
+func (r *Run) openFiles(created *events.RunCreated) (err error) {
+	if r.files != nil {
+		return nil
+	}
+	selection, work := replica.Selection(created, r.Facts.CopyIn), "restoring"
+	if r.followed == nil { // The files are a person's own, so their Git settings say what is source.
+		selection.IgnoreGit, work = false, "capturing"
+	}
+	selection.Never = append(selection.Never, r.Facts.Outputs...)
+	if r.files, err = worktree.Open(r.Workspace, r.Pack(), selection); err != nil {
+		return err
+	}
+	r.files.OnProgress(r.Host.Observer.Working(work))
+	return nil
+}
+
+func (r *Run) closeFiles() (err error) {
+	if r.files != nil {
+		err, r.files = r.files.Close(), nil
+	}
+	return err
+}
+
+// Capture examines the disk and stores the tree that is there.
+func (r *Run) Capture(ctx context.Context) (events.Digest, error) {
+	files, err := r.Files()
+	if err != nil {
+		return events.Digest{}, err
+	}
+	return files.Capture(ctx, r.State().Source)
+}
+
+// Secrets returns what to mask: the secrets of the environment, of the
+// run's own local facts, and of the .env files that are left out or were copied in.
+func (r *Run) Secrets() *secret.Set { return r.SecretsAt(r.State().Created, r.State().Source) }
+
+// SecretsAt is [Run.Secrets] for a first event and a tree that the controller has yet to see.
+func (r *Run) SecretsAt(created *events.RunCreated, tree events.Digest) *secret.Set {
+	var leftOut []string
+	if r.files != nil {
+		leftOut = r.files.LeftOut()
+	}
+	files := append(local.CopiedFiles(r.Facts.CopyIn), masking.DotenvFiles(r.Pack(), r.Workspace, created.Workdir, tree, leftOut)...)
+	return r.secrets.Refresh(r.Host.Environ(), r.Facts.Private(), files)
+}

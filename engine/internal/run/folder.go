@@ -1,0 +1,47 @@
+package run
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/autocode/autocode/engine/internal/config"
+	"github.com/autocode/autocode/engine/internal/local"
+)
+
+// prepareFolder gives the run's new folder its local facts, and shows that this process is at work in it.
+func (r *Run) prepareFolder() error { return errors.Join(r.lock.Attend(r.Dir), r.Facts.Save(r.Dir)) }
+
+// SaveFacts stores the run's local facts.
+func (r *Run) SaveFacts() error {
+	if err := r.keepIntact(); err != nil {
+		return err
+	}
+	return r.Facts.Save(r.Dir)
+}
+
+// keepIntact writes the run again if an agent or a check deleted it, as `git clean -fdx` does.
+func (r *Run) keepIntact() error {
+	if r.journal.Intact() {
+		return nil
+	}
+	if _, err := os.Stat(r.Workspace); err != nil {
+		return fmt.Errorf("the workspace was deleted while the run was in it: %w", err)
+	}
+	if err := r.journal.Rebuild(); err != nil {
+		return fmt.Errorf("%s was deleted and cannot be rebuilt: %w", r.Dir, err)
+	}
+	r.Host.Observer.Warn("%s was deleted, perhaps by `git clean`, and has been rebuilt; any other run in %s is gone", r.Dir, local.Home)
+	if path := config.ProjectPath(r.Workspace); len(r.projectConfig) > 0 && !local.Exists(path) {
+		if err := os.WriteFile(path, r.projectConfig, 0o666); err != nil {
+			return err
+		}
+	}
+	return r.prepareFolder()
+}
+
+// StopFollowing makes a fork a live run from here on.
+func (r *Run) StopFollowing() error {
+	r.Facts.Fork, r.followed = nil, nil
+	return errors.Join(r.SaveFacts(), r.closeFiles())
+}

@@ -1,0 +1,32 @@
+package run
+
+import (
+	"github.com/autocode/autocode/engine/internal/caller"
+	"github.com/autocode/autocode/engine/internal/checks"
+	"github.com/autocode/autocode/engine/internal/evidence"
+	"github.com/autocode/autocode/engine/internal/process"
+	"github.com/autocode/autocode/events"
+)
+
+// Round prepares the checks that are due, to run in env. The caller has just examined the disk.
+func (r *Run) Round(env []string) checks.Round {
+	observer := r.Host.Observer
+	return checks.Round{
+		Root: r.Workspace, Tree: r.files, Store: r.Pack(), State: r.State(), History: r.Events(),
+		Env: env, CopyIn: r.Facts.CopyIn, Tag: r.Tag(), Start: process.Run, Secrets: r.Secrets,
+		Checking: func(check events.Check) { caller.Tell(observer.Checking, check) },
+		Checked:  func(receipt events.Receipt) { caller.Tell(observer.Checked, receipt) },
+	}
+}
+
+// RoundFinished stores a round's summary, and returns the event that names it.
+func (r *Run) RoundFinished(summary events.Summary, unproven bool) (events.Data, error) {
+	ref, err := evidence.Save(r.Pack(), summary)
+	if err != nil {
+		return nil, err
+	}
+	return &events.ChecksFinished{
+		Verdict: summary.Verdict, Summary: ref, Source: summary.Source, SourceAfter: summary.SourceAfter,
+		Results: summary.Results(), Unproven: unproven,
+	}, nil
+}

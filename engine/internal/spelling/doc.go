@@ -1,0 +1,2 @@
+// Package spelling suggests the word that a person meant.
+package spelling
