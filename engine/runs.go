@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"os"
 	"time"
 
 	"github.com/autocode/autocode/engine/internal/catalog"
@@ -8,12 +9,13 @@ import (
 )
 
 // FindWorkspace returns the nearest folder from dir upwards with a .autocode or .git, else dir itself.
+// The home folder, the root and a shared folder such as /tmp are never found.
 func FindWorkspace(dir string) (string, error) {
 	dir, err := local.ExistingFolder(dir)
 	if err != nil {
 		return "", err
 	}
-	return local.FindWorkspace(dir), nil
+	return local.FindWorkspace(dir, os.Getenv("HOME"))
 }
 
 // RunInfo sums up one of a workspace's runs.

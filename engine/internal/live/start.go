@@ -34,7 +34,7 @@ type Task struct {
 
 // Start creates a live run and captures its initial source. The supplier holds the user's own command, if there is one.
 func Start(ctx context.Context, task Task, host caller.Host) (*run.Run, *Supplier, error) {
-	workspace, workdir, err := task.locate()
+	workspace, workdir, err := task.locate(host)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -133,16 +133,18 @@ func baseline(ctx context.Context, r *run.Run, created *events.RunCreated) (*eve
 }
 
 // locate returns the workspace, and the workdir within it.
-func (t Task) locate() (workspace, workdir string, err error) {
+func (t Task) locate(host caller.Host) (workspace, workdir string, err error) {
 	dir, err := local.ExistingFolder(t.Dir)
 	if err != nil {
 		return "", "", err
 	}
-	workspace = local.FindWorkspace(dir)
 	if t.Workspace != "" {
-		if workspace, err = local.ExistingFolder(t.Workspace); err != nil {
-			return "", "", err
-		}
+		workspace, err = local.ExistingFolder(t.Workspace)
+	} else {
+		workspace, err = local.FindWorkspace(dir, host.Getenv("HOME"))
+	}
+	if err != nil {
+		return "", "", err
 	}
 	workdir, err = filepath.Rel(workspace, dir)
 	switch outside := err != nil || !filepath.IsLocal(workdir); {

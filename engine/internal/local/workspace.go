@@ -25,20 +25,6 @@ func WorkspaceOf(dir string) (workspace string, ok bool) {
 	return workspace, RunsDir(workspace) == filepath.Dir(dir)
 }
 
-// FindWorkspace returns the nearest folder from dir upwards with a .autocode or .git, else dir.
-func FindWorkspace(dir string) string {
-	for at := dir; ; at = filepath.Dir(at) {
-		for _, marker := range []string{Home, ".git"} {
-			if _, err := os.Lstat(filepath.Join(at, marker)); err == nil {
-				return at
-			}
-		}
-		if at == filepath.Dir(at) {
-			return dir
-		}
-	}
-}
-
 // Resolve makes a path absolute and follows the links in as much of it as exists.
 func Resolve(path string) (string, error) {
 	path, err := filepath.Abs(path)
