@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"strings"
 
 	"github.com/autocode/autocode/controller"
+	"github.com/autocode/autocode/engine/internal/config"
 	"github.com/autocode/autocode/events"
 )
 
@@ -27,14 +27,7 @@ func (h Host) Environ() []string {
 }
 
 // Getenv looks a name up in that environment.
-func (h Host) Getenv(name string) (value string) {
-	for _, variable := range h.Environ() {
-		if rest, ok := strings.CutPrefix(variable, name+"="); ok {
-			value = rest
-		}
-	}
-	return value
-}
+func (h Host) Getenv(name string) string { return config.Getenv(h.Environ())(name) }
 
 // Observer is engine.Observer, which documents its fields. Any of them may be nil.
 type Observer struct {

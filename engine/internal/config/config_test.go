@@ -10,7 +10,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/autocode/autocode/engine/internal/caller"
 	"github.com/autocode/autocode/engine/internal/config"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/refusal"
@@ -36,7 +35,7 @@ func project(t *testing.T, content string) (config.File, error) {
 func user(t *testing.T, content string) (config.File, error) {
 	home := t.TempDir()
 	write(t, filepath.Join(home, ".config", "autocode", "config.toml"), content)
-	return config.LoadUser(caller.Host{Env: []string{"HOME=" + home}}.Getenv)
+	return config.LoadUser(config.Getenv([]string{"HOME=" + home}))
 }
 
 // savedForms returns text as editors on various systems save it.

@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"slices"
 
 	"github.com/autocode/autocode/engine/internal/local"
 	"github.com/autocode/autocode/engine/internal/masking"
@@ -26,6 +27,7 @@ func (r *Run) openFiles(created *events.RunCreated) (err error) {
 		selection.IgnoreGit, work = false, "capturing"
 	}
 	selection.Never = append(selection.Never, r.Facts.Outputs...)
+	selection.NeverFiles = r.Host.Outputs
 	if r.files, err = worktree.Open(r.Workspace, r.Pack(), selection); err != nil {
 		return err
 	}
@@ -46,7 +48,25 @@ func (r *Run) Capture(ctx context.Context) (events.Digest, error) {
 	if err != nil {
 		return events.Digest{}, err
 	}
-	return files.Capture(ctx, r.State().Source)
+	tree, err := files.Capture(ctx, r.State().Source)
+	if err != nil {
+		return tree, err
+	}
+	return tree, r.rememberOutputs()
+}
+
+// rememberOutputs keeps the caller's own output out of the source in later commands too, whose output goes elsewhere.
+func (r *Run) rememberOutputs() error {
+	known := len(r.Facts.Outputs)
+	for _, path := range r.files.Outputs() {
+		if !slices.Contains(r.Facts.Outputs, path) {
+			r.Facts.Outputs = append(r.Facts.Outputs, path)
+		}
+	}
+	if len(r.Facts.Outputs) == known {
+		return nil
+	}
+	return r.SaveFacts()
 }
 
 // Secrets returns what to mask: the secrets of the environment, of the
