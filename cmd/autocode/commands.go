@@ -118,8 +118,7 @@ func (a *app) execute(args []string) error {
 		return usagef("%s has no use for %q; put text of several words in quotes", c.name, flags.Arg(c.most))
 	}
 	stopping := []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
-	ctx, stop := untilSignal(slices.DeleteFunc(stopping, func(s os.Signal) bool { return slices.Contains(c.handles, s) })...)
-	defer stop()
+	ctx := untilSignal(slices.DeleteFunc(stopping, func(s os.Signal) bool { return slices.Contains(c.handles, s) })...)
 	if c.onlyReads {
 		return untilInterrupted(ctx, func() error { return act(ctx, a, flags.Args()) })
 	}

@@ -56,6 +56,9 @@ func (c *pageCommand) pattern() *regexp.Regexp {
 }
 
 func TestDocsDebuggingWalk(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it compiles and tests the demo's project many times")
+	}
 	t.Parallel()
 	d := newUserProject(t)
 	// The demo's checks would otherwise compile the standard library anew.

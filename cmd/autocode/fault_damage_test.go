@@ -73,6 +73,10 @@ func (r *faultRig) result(o faultOutcome) string {
 
 // TestDamageGivesTheExactResultOrExit3 flips a bit of a stored file, or cuts the file short.
 func TestDamageGivesTheExactResultOrExit3(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is a random search")
+	}
+	t.Parallel()
 	targets := damageTargets(t)
 	for seed := range *damagedCases {
 		target := targets[seed%len(targets)]

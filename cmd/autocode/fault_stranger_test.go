@@ -219,6 +219,10 @@ func strangerTraps() []strangerCase {
 }
 
 func TestAStrangersRecording(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts hundreds of commands")
+	}
+	t.Parallel()
 	for turn, c := range slices.Concat(strangerNames(), strangerLies(), strangerLimits(), strangerTraps()) {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
@@ -288,6 +292,10 @@ var strangerValue = regexp.MustCompile(`[:\[]("(?:[^"\\]|\\.)*"|\d+|true|false|n
 
 // TestAMutatedRecording changes the values or the order of a real run's events, and keeps the chain sound.
 func TestAMutatedRecording(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is a random search")
+	}
+	t.Parallel()
 	honest := recordedRig(t)
 	for seed := range *strangerCases {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {

@@ -15,6 +15,7 @@ const replayGuarantees = 18
 
 // TestGuarantees runs the scenarios of what a replay guarantees, which docs/replay.md lists. A scenario's name starts with its guarantee's number.
 func TestGuarantees(t *testing.T) {
+	t.Parallel()
 	for guarantee := 1; guarantee <= replayGuarantees; guarantee++ {
 		if found, _ := filepath.Glob(fmt.Sprintf("testdata/guarantees/%02d_*.txtar", guarantee)); len(found) == 0 {
 			t.Errorf("guarantee %d has no scenario", guarantee)
@@ -25,8 +26,8 @@ func TestGuarantees(t *testing.T) {
 
 // TestNoCodeOfAReplayUsesTheNetwork holds the part of guarantee 1 that no scenario can see: a replay opens no connection.
 func TestNoCodeOfAReplayUsesTheNetwork(t *testing.T) {
-	// Live runs name HTTP statuses and take marks on a Unix socket, and tests have a scripted model.
-	exempt := []string{"engine/internal/provider", "engine/internal/steps", "engine/internal/modeltest"}
+	// Live runs take marks on a Unix socket, the sandbox talks to its keeper and bridges loopback, and tests have a scripted model.
+	exempt := []string{"engine/internal/sandbox", "engine/internal/steps", "engine/internal/modeltest"}
 	eachSourceFile(t, func(path string, _ *ast.File, imports []string) {
 		if slices.ContainsFunc(exempt, func(dir string) bool { return strings.HasPrefix(path, dir+"/") }) {
 			return

@@ -56,15 +56,16 @@ func recovering(work func() error) (err error) {
 }
 
 // untilSignal returns a context that ends at one of the signals. Another one, a moment later, kills at once.
-func untilSignal(signals ...os.Signal) (context.Context, context.CancelFunc) {
+// It listens until the process ends, because undoing that would only slow every command down.
+func untilSignal(signals ...os.Signal) context.Context {
 	// Listening for a signal would undo the `nohup` that ignores it.
 	signals = slices.DeleteFunc(signals, func(s os.Signal) bool { return s == syscall.SIGHUP && signal.Ignored(s) })
 	if len(signals) == 0 {
-		return context.WithCancel(context.Background())
+		return context.Background()
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
-	return ctx, stop
+	return ctx
 }
 
 // untilInterrupted gives up on work that has not ended a moment after its context did. The process must then exit,

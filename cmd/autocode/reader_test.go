@@ -91,6 +91,9 @@ func TestCtrlCEndsAReader(t *testing.T) {
 
 // This test is not parallel, because it measures the heap of the whole process.
 func TestShowHoldsLittleOfALongPayload(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it reads 64 MiB")
+	}
 	const size = 64 << 20
 	f := longPromptRecording(t, size>>20)
 	read, write, err := os.Pipe()

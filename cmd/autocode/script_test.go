@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"os/exec"
@@ -10,15 +11,16 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-// TestMain puts this test binary on PATH as autocode, and as the scripted agent and its tool.
+// TestMain puts this test binary on PATH as autocode.
 func TestMain(m *testing.M) {
-	testscript.Main(withSignals{m}, map[string]func(){"autocode": main, "scripted-agent": scriptedAgent, "tool": scriptedTool})
+	testscript.Main(withSignals{m}, map[string]func(){"autocode": main})
 }
 
 // withSignals keeps the tests' children from inheriting an ignored signal, as they would under nohup or in a script's background.
@@ -33,12 +35,26 @@ func (m withSignals) Run() int {
 	return m.M.Run()
 }
 
+// installAgent builds internal/scripted, and puts it on PATH beside autocode as `scripted-agent` and `tool`.
+var installAgent = sync.OnceValue(func() error {
+	// Reading the program's folder makes `go test` drop its cached results when a file in it changes.
+	if _, err := os.ReadDir("internal/scripted"); err != nil {
+		return err
+	}
+	bin := filepath.SplitList(os.Getenv("PATH"))[0]
+	if output, err := exec.Command("go", "build", "-o", filepath.Join(bin, "scripted-agent"), "./internal/scripted").CombinedOutput(); err != nil {
+		return fmt.Errorf("build the scripted agent: %w\n%s", err, output)
+	}
+	return os.Symlink("scripted-agent", filepath.Join(bin, "tool"))
+})
+
 // testEnv prepares root/home, root/agent and root/project, and returns an environment in which
 // `scripted` is the configured provider and Git has an author. It holds nothing of the developer's.
 func testEnv(root string) ([]string, error) {
 	home, agent := filepath.Join(root, "home"), filepath.Join(root, "agent")
 	config := filepath.Join(home, ".config", "autocode")
 	err := errors.Join(
+		installAgent(),
 		os.MkdirAll(config, 0o777), os.MkdirAll(agent, 0o777), os.MkdirAll(filepath.Join(root, "project"), 0o777),
 		os.WriteFile(filepath.Join(config, "config.toml"), []byte("provider = 'scripted'\n[providers.scripted]\ncommand = ['scripted-agent']\n"), 0o666),
 		os.WriteFile(filepath.Join(home, ".gitconfig"), []byte("[user]\nname = Dev\nemail = dev@example.invalid\n[init]\ndefaultBranch = main\n"), 0o666),
@@ -50,7 +66,10 @@ func testEnv(root string) ([]string, error) {
 }
 
 // TestScripts runs each scenario in $WORK/project, with the scripted agent's files in $WORK/agent.
-func TestScripts(t *testing.T) { testscript.Run(t, scriptParams("testdata/script")) }
+func TestScripts(t *testing.T) {
+	t.Parallel()
+	testscript.Run(t, scriptParams("testdata/script"))
+}
 
 func scriptParams(dir string) testscript.Params {
 	commands := maps.Clone(scenarioCommands)

@@ -83,6 +83,9 @@ func TestTerminalRecordStopsAndContinuesAsOneJob(t *testing.T) {
 }
 
 func TestTerminalRecordCapturesAChangingTree(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for a timer")
+	}
 	t.Parallel()
 	d := newUserProject(t)
 	d.run("autocode", "record", "--name", "run", "--", "sh", "-c", `

@@ -10,6 +10,23 @@ import (
 	"path/filepath"
 )
 
+func main() {
+	if filepath.Base(os.Args[0]) == "tool" {
+		scriptedTool()
+	} else {
+		scriptedAgent()
+	}
+}
+
+// printLine prints one line of the provider's protocol.
+func printLine(fields map[string]any) {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(fields); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+	}
+}
+
 // defaultReports let a scripted agent get through any workflow.
 var defaultReports = map[string]string{
 	"recognize_workflow": `{"workflow":"build","small":false,"reason":"a new feature"}`,
@@ -73,14 +90,14 @@ func serveScript(dir string) error {
 	if err := errors.Join(calls.Close(), os.WriteFile(filepath.Join(dir, id+".prompt"), []byte(request.Prompt), 0o666)); err != nil {
 		return err
 	}
-	writeJSON(os.Stdout, map[string]string{"type": "session", "id": cmp.Or(request.Session, "thread-of-"+id)})
+	printLine(map[string]any{"type": "session", "id": cmp.Or(request.Session, "thread-of-"+id)})
 	work := exec.Command("sh", "-c", find(".sh", defaultWork))
 	work.Stdout, work.Stderr = os.Stdout, os.Stderr
 	if err := work.Run(); err != nil {
 		return err
 	}
 	if report := find(".json", defaultReports); report != "" {
-		writeJSON(os.Stdout, map[string]any{"type": "report", "report": json.RawMessage(report)})
+		printLine(map[string]any{"type": "report", "report": json.RawMessage(report)})
 	}
 	return nil
 }
@@ -89,5 +106,5 @@ func serveScript(dir string) error {
 func scriptedTool() {
 	command := exec.Command("sh", "-c", os.Args[1])
 	output, _ := command.CombinedOutput() // The exit status is what it reports.
-	writeJSON(os.Stdout, map[string]any{"type": "tool", "command": os.Args[1], "exit_code": command.ProcessState.ExitCode(), "output": string(output)})
+	printLine(map[string]any{"type": "tool", "command": os.Args[1], "exit_code": command.ProcessState.ExitCode(), "output": string(output)})
 }
