@@ -1,8 +1,6 @@
 package journal
 
 import (
-	"errors"
-	"io"
 	"slices"
 	"sync"
 
@@ -57,13 +55,9 @@ func (c *blockCache) entry(b *batch) *cachedBlock {
 	}
 	entry := &cachedBlock{batch: b, size: b.block.Expanded()}
 	entry.data = sync.OnceValues(func() ([]byte, error) {
-		reader := b.block.Open(b.source)
-		defer reader.Close()
-		data := make([]byte, entry.size)
-		n, err := io.ReadFull(reader, data)
-		if errors.Is(err, block.ErrDamaged) {
-			err = nil
-		}
+		data, packed := make([]byte, entry.size, entry.size+block.Slack), borrow(0)
+		defer buffers.Put(packed)
+		n, err := b.block.Expand(b.source, data, packed)
 		return data[:n], err
 	})
 	c.recent, c.bytes = append(c.recent, entry), c.bytes+entry.size

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"slices"
 	"sync"
 
@@ -120,27 +119,30 @@ func (p *Pack) checkAll(ctx context.Context, claims map[*batch][]claim) (bad []e
 	return bad, err
 }
 
+// checkBlock expands a shared block in memory, and streams any other, which has one payload.
 func checkBlock(ctx context.Context, b *batch, claims []claim, reject func(claim)) error {
-	slices.SortFunc(claims, func(a, b claim) int {
-		return cmp.Or(cmp.Compare(a.at.offset, b.at.offset), cmp.Compare(a.at.size, b.at.size))
-	})
-	data := b.block.Open(b.source)
-	defer data.Close()
-	buffer := make([]byte, 32<<10)
-	var position int64
-	for _, c := range claims {
-		_, err := io.CopyN(io.Discard, data, int64(c.at.offset)-position)
-		position = int64(c.at.offset) + c.ref.Size
-		for check := newChecker(c.ref); err == nil; {
-			if err = ctx.Err(); err == nil {
-				_, err = check.read(data, buffer)
-			}
-		}
+	size := b.block.Expanded()
+	if size > block.MaxShared {
+		data := b.block.Open(b.source)
+		defer data.Close()
+		err := newChecker(claims[0].ref).drain(ctx, data)
 		if errors.Is(err, block.ErrDamaged) {
+			reject(claims[0])
+			return nil
+		}
+		return err
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	data, packed := borrow(int(size)+block.Slack), borrow(0)
+	defer buffers.Put(data)
+	defer buffers.Put(packed)
+	n, err := b.block.Expand(b.source, (*data)[:size], packed)
+	for _, c := range claims {
+		if end := int(c.at.offset + c.at.size); err == nil && (end > n || events.Sum((*data)[c.at.offset:end]) != c.ref.SHA256) {
 			reject(c)
-		} else if !errors.Is(err, io.EOF) {
-			return err
 		}
 	}
-	return nil
+	return err
 }

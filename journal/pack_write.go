@@ -32,7 +32,12 @@ func (p *Pack) write(b *batch) error {
 	}
 	packed := borrow(len(*b.raw) / 2)
 	defer buffers.Put(packed)
-	*packed = block.Compress((*packed)[:0], *b.raw)
+	// Setting up a compressor would cost a hook more than all else that it writes.
+	if p.store != nil && len(*b.raw) <= 2048 {
+		*packed = block.Verbatim((*packed)[:0], *b.raw)
+	} else {
+		*packed = block.Compress((*packed)[:0], *b.raw)
+	}
 	written, source, err := p.file.append(p.file.layout(), len(b.rows), func(out io.Writer) ([]block.Row, error) {
 		_, err := out.Write(*packed)
 		return b.rows, err

@@ -25,7 +25,7 @@ const (
 )
 
 // storeBlock is small because a hook expands a block for each earlier version that it reads.
-const storeBlock = 64 << 10
+const storeBlock = 32 << 10
 
 var errStoreReplaced = errors.New("the store's files were deleted or replaced while it was open")
 

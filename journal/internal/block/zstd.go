@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -30,15 +31,52 @@ var fast = sync.OnceValue(func() *zstd.Encoder { return newEncoder(zstd.SpeedFas
 // Compress appends a frame of raw to frames. It favours speed, for a run that is being recorded.
 func Compress(frames, raw []byte) []byte { return fast().EncodeAll(raw, frames) }
 
+// Verbatim appends a frame that holds raw as it is. That has at most 128 KiB.
+func Verbatim(frames, raw []byte) []byte {
+	// The header is a constant but for the size, so it cannot be rejected.
+	frames, _ = (&zstd.Header{SingleSegment: true, HasFCS: true, FrameContentSize: uint64(len(raw))}).AppendTo(frames)
+	lastRawBlock := len(raw)<<3 | 1
+	return append(append(frames, byte(lastRawBlock), byte(lastRawBlock>>8), byte(lastRawBlock>>16)), raw...)
+}
+
 // ErrDamaged says that a block's data does not decompress as far as it was read.
 var ErrDamaged = errors.New("damaged block")
 
 var decoders = sync.Pool{New: func() any {
 	// With a concurrency of 1 a decoder starts no goroutine, so it needs no closing.
 	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true),
-		zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderMaxMemory(maxWindow))
+		zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderMaxMemory(maxWindow), zstd.WithDecodeAllCapLimit(true))
 	return decoder
 }}
+
+// Slack is the room beyond a block's data that lets [Block.Expand] copy in whole words.
+const Slack = 64
+
+// Expand decompresses a shared block into data, which has its size and should have [Slack]. It returns how much
+// comes before any damage. Packed is memory to work in, which it may grow.
+func (b Block) Expand(pack io.ReaderAt, data []byte, packed *[]byte) (int, error) {
+	// An honest block is decoded in place, which spares a copy and the memory of a window.
+	if b.Length() <= int64(len(data))+4096 {
+		*packed = slices.Grow((*packed)[:0], int(b.Length()))[:b.Length()]
+		n, err := pack.ReadAt(*packed, b.Start())
+		if err != nil && !errors.Is(err, io.EOF) {
+			return 0, err
+		}
+		decoder := decoders.Get().(*zstd.Decoder)
+		whole, err := decoder.DecodeAll((*packed)[:n], data[:0])
+		decoders.Put(decoder)
+		if err == nil && len(whole) == len(data) {
+			return copy(data, whole), nil
+		}
+	}
+	reader := b.Open(pack)
+	defer reader.Close()
+	n, err := io.ReadFull(reader, data)
+	if errors.Is(err, ErrDamaged) {
+		err = nil
+	}
+	return n, err
+}
 
 // Reader expands a block only as far as it is read, so a bomb costs no more than its header claims.
 // It has no io.EOF: the caller knows the sizes, and an early end is [ErrDamaged].

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"slices"
+	"sync"
 
 	"github.com/autocode/autocode/events"
 )
@@ -16,6 +18,9 @@ const (
 	trusted = 64
 )
 
+// memory lends room for a window and a piece.
+var memory = sync.Pool{New: func() any { return new([]byte) }}
+
 // ErrTooLong says that the delta would be longer than its limit.
 var ErrTooLong = errors.New("the delta is too long")
 
@@ -23,7 +28,10 @@ var ErrTooLong = errors.New("the delta is too long")
 // the payload ref, which base gives. It reads all of base, so that a reader which verifies has its say.
 func Encode(ref events.Ref, base io.Reader, size int64, target io.Reader, limit int64) ([]byte, error) {
 	e := encoder{out: binary.AppendUvarint(ref.SHA256[:], uint64(ref.Size))}
-	window, piece := make([]byte, 0, min(ref.Size, windowSize)), make([]byte, min(size, pieceSize))
+	room, held := int(min(ref.Size, windowSize)), memory.Get().(*[]byte)
+	defer memory.Put(held)
+	*held = slices.Grow((*held)[:0], room+int(min(size, pieceSize)))
+	window, piece := (*held)[:0:room], (*held)[room:room]
 	unread := ref.Size
 	for size > 0 {
 		more := window[len(window):][:min(unread, int64(cap(window)-len(window)))]
