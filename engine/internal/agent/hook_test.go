@@ -1,0 +1,211 @@
+package agent
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/autocode/autocode/events"
+)
+
+func readHook(t *testing.T, name, payload string) Hook {
+	t.Helper()
+	hook, err := ReadHook(name, []byte(payload))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return hook
+}
+
+func describeHook(hook Hook) string {
+	call := hook.Call
+	words := []string{hook.Kind.String() + ":", hook.Prompt, call.Tool, call.Command}
+	add := func(present bool, format string, values ...any) {
+		if present {
+			words = append(words, fmt.Sprintf(format, values...))
+		}
+	}
+	add(call.Paths != nil, "%v", call.Paths)
+	add(call.ReadOnly, "(reads)")
+	add(call.Delegates, "(delegates)")
+	add(call.Failed, "(failed)")
+	if call.ExitCode != nil {
+		add(true, "(exit %d)", *call.ExitCode)
+	}
+	add(call.Output != "", "-> %.40q", call.Output)
+	add(hook.Answer != "", "%q", hook.Answer)
+	add(hook.Said.Model != "", "by %s with %+v;", hook.Said.Model, hook.Said.Usage)
+	for _, message := range hook.Said.Messages {
+		add(true, "said %q at %s", message.Text, message.At.Format("04:05"))
+	}
+	return strings.Join(strings.Fields(strings.Join(words, " ")), " ") + "\n"
+}
+
+// Each folder holds what a real CLI sent in three turns against the scripted model,
+// of which the second was interrupted, and an extract of its transcripts of the first.
+func TestCapturedHooks(t *testing.T) {
+	for _, each := range All() {
+		t.Run(each.Name, func(t *testing.T) {
+			source, dir := filepath.Join("testdata", "hooks", each.Name), t.TempDir()
+			if err := os.CopyFS(dir, os.DirFS(source)); err != nil {
+				t.Fatal(err)
+			}
+			// A subagent's file that is older than the turn would be passed over.
+			if err := filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
+				return os.Chtimes(path, time.Time{}, time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))
+			}); err != nil {
+				t.Fatal(err)
+			}
+			payloads, _ := os.ReadFile(filepath.Join(dir, "payloads.jsonl"))
+			var got strings.Builder
+			var first Hook
+			firstTurn, begun := true, map[string]bool{}
+			for payload := range strings.Lines(strings.ReplaceAll(string(payloads), `"/transcripts`, `"`+dir+"/transcripts")) {
+				hook := readHook(t, each.Name, payload)
+				if first.Session == "" {
+					first = hook
+				}
+				if hook.Session != first.Session || hook.Dir != "/project" || hook.Transcript != "" && hook.Transcript != first.Transcript {
+					t.Errorf("%+v is not of the session's own thread", hook)
+				}
+				if begun[hook.Call.ID] = begun[hook.Call.ID] || hook.Kind == HookCallBegan; hook.Kind == HookCallEnded && !begun[hook.Call.ID] {
+					t.Errorf("%+v never began", hook.Call)
+				}
+				if firstTurn {
+					hook.Complete(each.Name, 0)
+					firstTurn = hook.Kind != HookTurnEnded
+				}
+				got.WriteString(describeHook(hook))
+			}
+			path := filepath.Join(source, "expected.txt")
+			if *update {
+				if err := os.WriteFile(path, []byte(got.String()), 0o644); err != nil {
+					t.Fatal(err)
+				}
+			}
+			want, _ := os.ReadFile(path)
+			if diff := cmp.Diff(string(want), got.String()); diff != "" {
+				t.Errorf("(-want +got; -update rewrites %s)\n%s", path, diff)
+			}
+		})
+	}
+}
+
+func TestAnOddKeyCostsOnlyItself(t *testing.T) {
+	got := readHook(t, "mine", "\uFEFF"+`{"session_id":7,"cwd":"/p","model":{},"tool_use_id":null,"hook_event_name":"PostToolUseFailure",
+		"tool_name":"Edit","tool_input":{"command":[],"file_path":"a"},"error":"no match"}`+"\r\n")
+	if want := "call ended: Edit a [a] (failed) -> \"no match\"\n"; describeHook(got) != want || got.Dir != "/p" || got.Call.ID == "" {
+		t.Errorf("got %+v", got)
+	}
+	if got := readHook(t, "opencode", `{"hook_event_name":"PostToolUse","tool_name":"bash","exit_code":"killed"}`); got.Call.ExitCode != nil {
+		t.Errorf("a word became the exit code %d", *got.Call.ExitCode)
+	}
+	for _, payload := range []string{"", "[]", "null", "\xff{", `{"cwd":"/p"`} {
+		if _, err := ReadHook("claude", []byte(payload)); err == nil {
+			t.Errorf("%q was read", payload)
+		}
+	}
+}
+
+func TestADerivedIDFollowsTheInputsMeaning(t *testing.T) {
+	id := func(tool, input string) string {
+		return readHook(t, "gemini", `{"hook_event_name":"BeforeTool","tool_name":"`+tool+`","tool_input":`+input+`}`).Call.ID
+	}
+	if one := id("a", `{"x":1,"y":2}`); one != id("a", `{ "y":2, "x":1 }`) || one == id("a", `{"x":1,"y":3}`) || one == id("b", `{"x":1,"y":2}`) {
+		t.Error("equal calls differ, or different calls are equal")
+	}
+}
+
+func TestThePathsOfAPatch(t *testing.T) {
+	const patch = `*** Begin Patch\r\n*** Update File: a b\r\n*** Move to: c: d\n+*** Add File: text\n*** Delete File: e\n*** Add File: e\n*** End Patch`
+	for name, call := range map[string]string{
+		"codex":    `"tool_name":"Bash","tool_input":{"command":"apply_patch <<'E'\n` + patch + `\nE"}`,
+		"opencode": `"tool_name":"apply_patch","tool_input":{"patchText":"` + patch + `"}`,
+	} {
+		if got := readHook(t, name, `{"hook_event_name":"PreToolUse",`+call+`}`).Call.Paths; !reflect.DeepEqual(got, []string{"a b", "c: d", "e"}) {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
+
+func TestGeminisShellResults(t *testing.T) {
+	for shown, want := range map[string]string{
+		`Output: a\nExit Code: 1\nb\nProcess Group PGID: 9`: `(exit 0) -> "a\nExit Code: 1\nb"`,
+		`Output: x\nSignal: 9\nProcess Group PGID: 9`:       `(failed) -> "x"`,
+		`Command moved to background (PID: 9).`:             `-> "Command moved to background (PID: 9)."`,
+	} {
+		hook := readHook(t, "gemini", `{"hook_event_name":"AfterTool","tool_name":"run_shell_command","tool_response":{"llmContent":"`+shown+`"}}`)
+		if got := describeHook(hook); got != "call ended: "+want+"\n" {
+			t.Errorf("%s: got %s", shown, got)
+		}
+	}
+}
+
+func claudeReply(id, text string) string {
+	return fmt.Sprintf(`{"type":"assistant","message":{"id":%q,"model":"m","content":[{"type":"text","text":%q}],"usage":{"output_tokens":5}}}`+"\n", id, text)
+}
+
+func TestALineThatCannotBeReadCostsOnlyItself(t *testing.T) {
+	long := strings.Repeat("x", 200_000)
+	got := ReadTranscript("mine", strings.NewReader(`torn"}`+"\n"+claudeReply("1", long)+"\x00\n[]\n"+claudeReply("2", "b")+`{"type":"assi`))
+	if diff := cmp.Diff(Transcript{Model: "m", Usage: events.Usage{OutputTokens: 10}, Messages: []Message{{Text: long}, {Text: "b"}}}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestClaudesLateReplyIsAwaited(t *testing.T) {
+	path, earlier := filepath.Join(t.TempDir(), "session.jsonl"), claudeReply("1", "Done.")
+	if err := os.WriteFile(path, []byte(earlier), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	late := time.AfterFunc(30*time.Millisecond, func() { _ = os.WriteFile(path, []byte(earlier+claudeReply("2", "Done.")), 0o600) })
+	defer late.Stop()
+	hook := Hook{Kind: HookTurnEnded, Transcript: path, Answer: "Done."}
+	if hook.Complete("claude", int64(len(earlier))); len(hook.Said.Messages) != 1 || hook.Said.Usage.OutputTokens != 5 {
+		t.Errorf("got %+v", hook.Said)
+	}
+}
+
+func TestANamedPipeIsNoTranscript(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "pipe")
+	if err := syscall.Mkfifo(path, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, kind := range []HookKind{HookCallEnded, HookSessionEnded} {
+		hook := Hook{Kind: kind, Transcript: path}
+		if hook.Complete("codex", 0); !reflect.DeepEqual(hook, Hook{Kind: kind, Transcript: path}) {
+			t.Errorf("got %+v", hook)
+		}
+	}
+}
+
+func FuzzHook(f *testing.F) {
+	agents := All()
+	for i, each := range agents {
+		payloads, _ := os.ReadFile(filepath.Join("testdata", "hooks", each.Name, "payloads.jsonl"))
+		for payload := range bytes.Lines(payloads) {
+			f.Add(uint8(i), payload)
+		}
+	}
+	f.Fuzz(func(t *testing.T, which uint8, payload []byte) {
+		name := agents[int(which)%len(agents)].Name
+		hook, _ := ReadHook(name, payload)
+		if isCall := hook.Kind == HookCallBegan || hook.Kind == HookCallEnded; isCall != (hook.Call.ID != "") || hook.Call.ReadOnly && hook.Call.Tool == "" {
+			t.Errorf("got %+v", hook)
+		}
+		for _, u := range []events.Usage{hook.Said.Usage, ReadTranscript(name, bytes.NewReader(payload)).Usage} {
+			if min(u.InputTokens, u.CachedTokens, u.OutputTokens) < 0 || u.CostUSD < 0 {
+				t.Errorf("got %#v", u)
+			}
+		}
+	})
+}
