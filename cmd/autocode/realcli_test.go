@@ -5,7 +5,6 @@ package main_test
 import (
 	"bytes"
 	"encoding/json"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,7 +16,7 @@ import (
 )
 
 // realCLIScript is what the scripted model does. Its first build fails the plan's check.
-var realCLIScript = map[string][]struct{ Shell, Report string }{
+var realCLIScript = map[string][]realCLIStep{
 	"draft_plan#1": {{Report: `{"questions":[],"plan":{"summary":"Greet.","exclusions":[],"regression":null,
 		"criteria":[{"id":"C1","text":"It greets.","kind":"check","check":"grep -qx hello greeting.txt"}],
 		"milestones":[{"id":"M1","objective":"Write the greeting.","criteria":["C1"]}]}}`}},
@@ -27,79 +26,12 @@ var realCLIScript = map[string][]struct{ Shell, Report string }{
 	"review_work#1": {{Report: `{"criteria":[{"id":"C1","met":true,"evidence":"The check passed."}],"findings":[],"resolved":[],"commands":[]}`}},
 }
 
-type realCLIRequest struct {
-	Dispatch, Model, Effort string
-	Earlier                 []string
-}
-
-// realCLIModel is the scripted model's process, which also refuses to serve outside an isolated network.
-type realCLIModel struct {
-	Model  string
-	Env    []string
-	input  io.Closer
-	output *json.Decoder
-}
-
-func realCLIProgram(t *testing.T, name string) string {
-	dir := os.Getenv("AUTOCODE_TEST_PROGRAMS")
-	if dir == "" {
-		t.Fatal("$AUTOCODE_TEST_PROGRAMS does not say where the programs are; run .ci/real-clis")
-	}
-	return filepath.Join(dir, name)
-}
-
-func realCLIStartModel(t *testing.T, cli string) *realCLIModel {
-	script, _ := json.Marshal(realCLIScript)
-	cmd := exec.CommandContext(t.Context(), realCLIProgram(t, "scripted"), cli, t.TempDir(), string(script))
-	cmd.Stderr = os.Stderr
-	input, _ := cmd.StdinPipe()
-	output, _ := cmd.StdoutPipe()
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = cmd.Wait() })
-	model := &realCLIModel{input: input, output: json.NewDecoder(output)}
-	if err := model.output.Decode(model); err != nil {
-		t.Fatalf("the scripted model did not start: %v", err)
-	}
-	return model
-}
-
-// stop ends the model, and returns what it was asked.
-func (m *realCLIModel) stop(t *testing.T) (requests []realCLIRequest) {
-	m.input.Close()
-	if err := m.output.Decode(&requests); err != nil {
-		t.Fatal(err)
-	}
-	return requests
-}
-
-type realCLIOutput struct {
-	RunDir string `json:"run_dir"`
-	View   struct {
-		Status  string
-		Current bool `json:"completion_current"`
-		Needs   struct{ Token string }
-	}
-}
-
-// realCLIAutocode runs the binary, and returns the first JSON value of its output, and all of it.
-func realCLIAutocode(t *testing.T, dir string, env []string, status int, args ...string) (first realCLIOutput, all []byte) {
-	t.Helper()
-	cmd := exec.CommandContext(t.Context(), realCLIProgram(t, "autocode"), append(args, "--json")...)
-	var stderr bytes.Buffer
-	cmd.Dir, cmd.Env, cmd.Stderr = dir, env, &stderr
-	all, err := cmd.Output()
-	if cmd.ProcessState.ExitCode() != status || json.NewDecoder(bytes.NewReader(all)).Decode(&first) != nil {
-		t.Fatalf("autocode %s: %v, want status %d and JSON\n%s\n%s", strings.Join(args, " "), err, status, all, &stderr)
-	}
-	return first, all
-}
-
 func TestRealBuildWorkflow(t *testing.T) {
-	for _, cli := range []string{"codex", "claude", "opencode"} {
+	t.Parallel()
+	for _, cli := range []string{"opencode", "codex", "claude"} {
 		t.Run(cli, func(t *testing.T) {
-			model, project, elsewhere := realCLIStartModel(t, cli), t.TempDir(), t.TempDir()
+			t.Parallel()
+			model, project, elsewhere := realCLIStartModel(t, cli, realCLIScript), t.TempDir(), t.TempDir()
 			if output, err := exec.Command("git", "init", "-q", project).CombinedOutput(); err != nil {
 				t.Fatalf("git init: %v: %s", err, output)
 			}

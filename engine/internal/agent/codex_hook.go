@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/autocode/autocode/events"
@@ -54,6 +55,8 @@ func readCodexHook(payload []byte) Hook {
 	if event.Subagent == "" {
 		kinds["UserPromptSubmit"], kinds["Stop"], kinds["Interrupt"], kinds["SessionEnd"] = HookPrompt, HookTurnEnded, HookInterrupted, HookSessionEnded
 	}
+	// Codex joins a tool's namespace to its name with nothing between them.
+	event.Tool = strings.TrimPrefix(strings.TrimPrefix(event.Tool, "multi_agent_v1"), "collaboration")
 	hook := event.hook(kinds[event.Event], codexTools())
 	if event.Subagent != "" {
 		hook.subagentTranscript, hook.Transcript, hook.Model = hook.Transcript, "", ""

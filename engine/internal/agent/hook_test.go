@@ -137,6 +137,14 @@ func TestThePathsOfAPatch(t *testing.T) {
 	}
 }
 
+func TestCodexWaitsForItsSubagentUnderEitherNamespace(t *testing.T) {
+	for _, tool := range []string{"multi_agent_v1wait_agent", "collaborationwait_agent"} {
+		if got := readHook(t, "codex", `{"hook_event_name":"PreToolUse","tool_name":"`+tool+`"}`).Call; got.Tool != "wait_agent" || !got.Delegates {
+			t.Errorf("got %+v", got)
+		}
+	}
+}
+
 func TestGeminisShellResults(t *testing.T) {
 	for shown, want := range map[string]string{
 		`Output: a\nExit Code: 1\nb\nProcess Group PGID: 9`: `(exit 0) -> "a\nExit Code: 1\nb"`,

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
 // The tokens that every reply claims. The input excludes the cached ones, and the output includes reasoning.
@@ -43,6 +44,8 @@ type Step struct {
 	Tool, Input, Namespace string
 	// Parallel holds further calls of the same reply.
 	Parallel []Step
+	// After holds the reply back until the subagent of this id has been given its last step.
+	After string
 	// Say is a message, which comes before any call.
 	Say string
 	// Report is JSON, given as structured output where the CLI has a tool for that.
@@ -96,6 +99,9 @@ func (s *Server) handler(api func(reply)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		next := s.next(body, strings.TrimSuffix(r.PathValue("method"), ":streamGenerateContent"))
+		for next.After != "" && served(s.Requests(), next.After) < len(s.script[next.After]) && r.Context().Err() == nil {
+			time.Sleep(10 * time.Millisecond)
+		}
 		if next.Status != 0 {
 			w.Header().Set("Content-Type", "application/json")
 			w.Header().Set("Retry-After-Ms", "10")
@@ -131,16 +137,21 @@ func (s *Server) next(body []byte, modelInPath string) reply {
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	served := 0
-	for _, earlier := range s.requests {
-		if earlier.Dispatch == request.Dispatch {
-			served++
-		}
-	}
+	earlier := served(s.requests, request.Dispatch)
 	s.requests = append(s.requests, request)
 	next := reply{Step: Step{Status: http.StatusBadRequest}, id: fmt.Sprintf("scripted_%d", len(s.requests)), model: request.Model}
 	if steps := s.script[request.Dispatch]; len(steps) > 0 {
-		next.Step = steps[min(served, len(steps)-1)]
+		next.Step = steps[min(earlier, len(steps)-1)]
 	}
 	return next
+}
+
+// served counts the requests of one dispatch.
+func served(requests []Request, dispatch string) (count int) {
+	for _, request := range requests {
+		if request.Dispatch == dispatch {
+			count++
+		}
+	}
+	return count
 }

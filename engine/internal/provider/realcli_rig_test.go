@@ -14,7 +14,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/autocode/autocode/engine/internal/config"
 	"github.com/autocode/autocode/engine/internal/modeltest"
 	"github.com/autocode/autocode/engine/internal/process"
 	"github.com/autocode/autocode/engine/internal/schema"
@@ -35,12 +34,14 @@ type rig struct {
 }
 
 func eachCLI(t *testing.T, test func(*rig)) {
+	t.Parallel()
 	for _, cli := range Builtin() {
 		t.Run(cli, func(t *testing.T) { test(newRig(t, cli)) })
 	}
 }
 
 func newRig(t *testing.T, cli string) *rig {
+	t.Parallel()
 	root := t.TempDir()
 	r := &rig{T: t, cli: cli, root: root, home: root + "/home", workspace: root + "/project", dir: root + "/project/sub", effort: events.EffortHigh}
 	r.model = modeltest.Model(cli)
@@ -60,7 +61,6 @@ func (r *rig) serve(script modeltest.Script) {
 	if r.env, err = r.server.Environment(r.cli, r.home); err != nil {
 		r.Fatal(err)
 	}
-	r.Setenv("PATH", config.Getenv(r.env)("PATH"))
 	if r.provider, err = Find(r.cli, nil); err != nil {
 		r.Fatal(err)
 	}
