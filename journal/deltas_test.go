@@ -182,7 +182,7 @@ func TestAStrangersDeltas(t *testing.T) {
 			"a wrong base":              {[][]byte{wrongA, deltaOf(a, c, 1)}, false},
 			"a wrong copy of the base":  {[][]byte{wrongA, rightA, deltaOf(a, b, 1), deltaOf(b, c, 2)}, true},
 			"no delta at all":           {[][]byte{rowOf(block.Row{Ref: events.RefTo(c), Stored: 3, Depth: 1}, []byte("abc"))}, false},
-			"a block of the old layout": {[][]byte{blockOf(c, events.RefTo(c))}, false},
+			"a block of the old layout": {[][]byte{[]byte("ACB"), blockOf(a, events.RefTo(a)), deltaOf(a, c, 1)}, true},
 		} {
 			for way, read := range readers {
 				err := read(must(packWith(block.Deltas, test.parts...)), events.RefTo(c))

@@ -58,6 +58,9 @@ type Options struct {
 	Deltas bool
 }
 
+// OptionsFor returns the options of a version's format.
+func OptionsFor(version events.Version) Options { return Options{Deltas: version.Features().Deltas} }
+
 // Create starts a saved run in dir, which exists and may hold other files. The run's own are private to their owner.
 func Create(dir string) (*Journal, error) { return CreateWith(dir, Options{}) }
 

@@ -172,12 +172,12 @@ func damagePack(ts *testscript.TestScript, negated bool, args []string) {
 	}
 	path := ts.MkAbs(args[0] + "/payloads.pack")
 	pack, digest := []byte(ts.ReadFile(path)), sha256.Sum256([]byte(ts.ReadFile(args[1])))
-	neverNull := bytes.Index(pack, digest[:])
-	if neverNull < 0 {
+	row := bytes.Index(pack, digest[:])
+	if row < 0 {
 		ts.Fatalf("%s does not hold the bytes of %s", path, args[1])
 	}
-	const fixedFields, perPayload = 20, 40
-	block := bytes.LastIndex(pack[:neverNull], []byte("ACBK"))
+	const fixedFields, perPayload = 24, 41
+	block := bytes.LastIndex(pack[:row], []byte("ACB2"))
 	pack[block+fixedFields+perPayload*int(binary.BigEndian.Uint32(pack[block+4:]))] ^= 0xff
 	ts.Check(os.WriteFile(path, pack, 0o600))
 }

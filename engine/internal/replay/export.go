@@ -78,10 +78,12 @@ func write(ctx context.Context, h *history.History, dir string, observer caller.
 	}
 	// What names other payloads goes first and together, so that listing the payloads expands few blocks.
 	slices.SortStableFunc(payloads, func(a, b history.Payload) int { return a.Rank() - b.Rank() })
-	files, size, progress := 0, int64(0), observer.Working("exporting")
-	return journal.WriteRecording(ctx, dir, h.Events(), history.RefsOf(payloads), func(ref events.Ref) (io.ReadCloser, error) {
-		files, size = files+1, size+ref.Size
-		progress(files, size)
+	opened, size, progress := map[events.Ref]bool{}, int64(0), observer.Working("exporting")
+	return journal.WriteRecordingWith(ctx, dir, h.Events(), history.Versions(payloads), func(ref events.Ref) (io.ReadCloser, error) {
+		if !opened[ref] { // Making a delta opens a payload again.
+			opened[ref], size = true, size+ref.Size
+			progress(len(opened), size)
+		}
 		return store.Open(ref)
-	})
+	}, journal.OptionsFor(events.VersionOf(h.Events())))
 }

@@ -82,7 +82,7 @@ func (r *Run) create(draft Draft) (err error) {
 	if err := r.prepareFolder(); err != nil {
 		return err
 	}
-	if r.journal, err = journal.Create(r.Dir); err != nil {
+	if r.journal, err = journal.CreateWith(r.Dir, journal.OptionsFor(draft.Created.Version())); err != nil {
 		return err
 	}
 	if draft.Recording != nil {

@@ -18,6 +18,8 @@ const (
 	// SignatureSize is the length of every [Layout.Signature].
 	SignatureSize = 16
 
+	// anyMagic starts the magic of both layouts.
+	anyMagic   = "ACB"
 	magicSize  = 4
 	fixedSize  = 16
 	digestSize = len(events.Digest{})
@@ -35,7 +37,8 @@ type Layout struct {
 	rowSize, trailer int
 }
 
-// Plain holds only whole payloads. Deltas may hold deltas too, and has a checksum of each block's data.
+// Plain holds only whole payloads. A block of Deltas may hold deltas too, and has a
+// checksum of its data. A pack of Deltas may hold blocks of both.
 var (
 	Plain  = &Layout{Signature: "autocode-pack 1\n", magic: "ACBK", rowSize: 40, trailer: crcSize}
 	Deltas = &Layout{Signature: "autocode-pack 2\n", magic: "ACB2", rowSize: 41, trailer: 2 * crcSize}

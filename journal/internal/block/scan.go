@@ -54,9 +54,12 @@ func Scan(pack io.ReaderAt, size int64) ([]Block, error) {
 			WithHint("Copy it again as a binary file. If Git LFS holds it, run `git lfs pull`.")
 	}
 	scanner := layout.Scanner(pack, size)
+	if layout == Deltas {
+		scanner.magic = anyMagic
+	}
 	var blocks []Block
 	var held tally
-	for offset, wasted := int64(SignatureSize), int64(0); offset+layout.HeaderSize(1) <= size; {
+	for offset, wasted := int64(SignatureSize), int64(0); offset+Plain.HeaderSize(1) <= size; {
 		if wasted > maxSearch {
 			return nil, refusal.New(refusal.Limit, "The file payloads.pack is past the limit of 256 MiB of damage and false block headers.")
 		}
@@ -84,18 +87,19 @@ func Scan(pack io.ReaderAt, size int64) ([]Block, error) {
 	return blocks, nil
 }
 
-// A Scanner reads the headers of one layout from a pack. It keeps the part that it read last.
+// A Scanner reads headers from a pack. It keeps the part that it read last.
 type Scanner struct {
-	layout *Layout
+	// magic starts every header that is wanted.
+	magic  string
 	source io.ReaderAt
 	size   int64
 	offset int64
 	data   []byte
 }
 
-// Scanner returns one for the blocks that end within size bytes.
+// Scanner returns one for the blocks of this layout that end within size bytes.
 func (l *Layout) Scanner(pack io.ReaderAt, size int64) *Scanner {
-	return &Scanner{layout: l, source: pack, size: size}
+	return &Scanner{magic: l.magic, source: pack, size: size}
 }
 
 // at returns bytes from offset onwards: at least n, unless the pack ends first.
@@ -117,10 +121,10 @@ func (s *Scanner) at(offset int64, n int) ([]byte, error) {
 // header returns what may be the header of a block that starts at offset and ends within the pack, or nil.
 func (s *Scanner) header(offset int64) (Header, error) {
 	data, err := s.at(offset, fixedSize)
-	if err != nil || !Header(data).plausible() || Header(data).Layout() != s.layout {
+	if err != nil || !Header(data).plausible() || string(data[:len(s.magic)]) != s.magic {
 		return nil, err
 	}
-	size := s.layout.HeaderSize(Header(data).Count())
+	size := Header(data).Layout().HeaderSize(Header(data).Count())
 	if offset+size+Header(data).Length() > s.size {
 		return nil, nil
 	}
@@ -143,7 +147,7 @@ func (s *Scanner) Search(offset int64) (int64, error) {
 	if err != nil || len(data) < magicSize {
 		return s.size, err
 	}
-	if i := bytes.Index(data, []byte(s.layout.magic)); i >= 0 {
+	if i := bytes.Index(data, []byte(s.magic)); i >= 0 {
 		return offset + int64(i), nil
 	}
 	return offset + int64(len(data)-magicSize+1), nil

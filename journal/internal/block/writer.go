@@ -41,7 +41,11 @@ type frame struct {
 
 // NewWriter starts a pack in an empty file.
 func (l *Layout) NewWriter(file *os.File) (*Writer, error) {
-	w := &Writer{layout: l, encoder: newEncoder(zstd.SpeedDefault, tightFrame, tightWorkers), filling: newFrame()}
+	level := zstd.SpeedBetterCompression
+	if l == Plain {
+		level = zstd.SpeedDefault // A run of format 1 exports to the bytes that it always did.
+	}
+	w := &Writer{layout: l, encoder: newEncoder(level, tightFrame, tightWorkers), filling: newFrame()}
 	w.out.File = file
 	_, err := io.WriteString(&w.out, l.Signature)
 	return w, err
