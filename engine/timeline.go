@@ -97,6 +97,13 @@ func (h *History) Changes(from, to Point, globs ...string) ([]Change, error) {
 	return h.inner.Changes(history.Point(from), history.Point(to), globs...)
 }
 
+// WalkChanges visits what [History.Changes] would list, one at a time, until visit or the context ends it.
+// The effort is about the bytes of trees that it handled. A tiny recording can differ in a million
+// files at each step, so a caller that walks every step of a stranger's should bound the sum.
+func (h *History) WalkChanges(ctx context.Context, from, to Point, globs []string, visit func(Change) error) (effort int64, err error) {
+	return h.inner.WalkChanges(ctx, history.Point(from), history.Point(to), globs, visit)
+}
+
 // Patch writes a change as `git apply` accepts it, in exact bytes.
 func (h *History) Patch(w io.Writer, change Change) (DiffStat, error) {
 	return patch.Write(w, h.inner.Store(), change.Path, change.Old, change.New)

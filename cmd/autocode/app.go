@@ -6,9 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
+	"github.com/autocode/autocode/engine"
 	"github.com/autocode/autocode/refusal"
 )
 
@@ -84,18 +83,7 @@ func printRefusalOutsideReplay(out *term.Stream, refused error) {
 
 // commandLine is an autocode command for a person to paste.
 func commandLine(words ...string) string {
-	line := "autocode"
-	for _, word := range words {
-		line += " " + quote(word)
-	}
-	return line
-}
-
-func quote(word string) string {
-	if quoted, err := syntax.Quote(word, syntax.LangBash); err == nil {
-		return quoted
-	}
-	return word
+	return engine.CommandLine(append([]string{"autocode"}, words...)...)
 }
 
 // shortPath shortens a path below the current folder.

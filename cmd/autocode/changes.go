@@ -25,16 +25,8 @@ func diffAt(history *engine.History, point engine.Point) diff {
 }
 
 func (d diff) each(ctx context.Context, visit func(engine.Change) error) error {
-	changes, err := d.history.Changes(d.from, d.to, d.globs...)
-	if err != nil {
-		return err
-	}
-	for _, change := range changes {
-		if err := errors.Join(ctx.Err(), visit(change)); err != nil {
-			return err
-		}
-	}
-	return nil
+	_, err := d.history.WalkChanges(ctx, d.from, d.to, d.globs, visit)
+	return err
 }
 
 // print shows people the patch, or says that there is none.

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/spf13/pflag"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
+	"github.com/autocode/autocode/engine"
 )
 
 // An action carries a command out, once its flags are parsed.
@@ -76,6 +76,7 @@ func (c command) flags(json *bool) (*pflag.FlagSet, action) {
 	return flags, act
 }
 
+// execute finds the command that args name, parses its flags and carries it out.
 func (a *app) execute(args []string) error {
 	// A command line that does not parse is still answered in JSON, if it seems to ask for that.
 	seemsJSON := slices.Contains(args[:slices.Index(append(slices.Clone(args), "--"), "--")], "--json")
@@ -142,11 +143,12 @@ func findCommand(args []string) (command, []string, error) {
 		names = append(names, c.name)
 	}
 	if slices.Contains(names, "journal "+name) {
-		names = []string{"journal " + name}
+		return command{}, nil, usagef("unknown command %q; did you mean `journal %[1]s`?", name)
 	}
 	return command{}, nil, usagef("unknown command %q%s", name, suggestion(name, names))
 }
 
+// explainFlag adds advice to the error for an unknown flag.
 func explainFlag(err error, flags *pflag.FlagSet) error {
 	unknown, ok := errors.AsType[*pflag.NotExistError](err)
 	if !ok {
@@ -160,13 +162,10 @@ func explainFlag(err error, flags *pflag.FlagSet) error {
 	return errors.New(err.Error() + "; put -- before an argument that starts with a dash")
 }
 
-// suggestion ends a sentence with the known word nearest to a misspelt one, if one is near or there is only one.
+// suggestion ends a sentence with the known word nearest to a misspelt one, if one is near.
 func suggestion(word string, known []string) string {
-	nearest := slices.MinFunc(known, func(a, b string) int {
-		return levenshtein.ComputeDistance(word, a) - levenshtein.ComputeDistance(word, b)
-	})
-	if len(known) > 1 && levenshtein.ComputeDistance(word, nearest) > 2 {
-		return ""
+	if nearest := engine.Nearest(word, known); nearest != "" {
+		return "; did you mean `" + nearest + "`?"
 	}
-	return "; did you mean `" + nearest + "`?"
+	return ""
 }

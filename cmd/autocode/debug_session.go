@@ -98,6 +98,7 @@ func parseLine(line string) (found *verb, argument string, err error) {
 	return nil, "", fmt.Errorf("unknown command %q%s", name, cmp.Or(suggestion(name, names), "; `help` lists them"))
 }
 
+// perform carries out one line. A command that fails is reported, and the session goes on.
 func (s *debugSession) perform(ctx context.Context, line string) {
 	r := reply{line: newJSONLine(s.Out)}
 	found, argument, err := parseLine(line)
@@ -127,6 +128,7 @@ func (s *debugSession) printForPeople(format string, args ...any) {
 	}
 }
 
+// moveByCount is the verb that moves so many steps in a direction, which is 1 or -1.
 func moveByCount(move func(*engine.Debugger, context.Context, int) (engine.Stop, error), direction int) func(*debugSession, context.Context, string, *reply) error {
 	return func(s *debugSession, ctx context.Context, argument string, r *reply) error {
 		count, err := parseAtLeast(0)(cmp.Or(argument, "1"))
@@ -138,6 +140,7 @@ func moveByCount(move func(*engine.Debugger, context.Context, int) (engine.Stop,
 	}
 }
 
+// moveUntilStop is the verb that runs to a breakpoint or an end.
 func moveUntilStop(move func(*engine.Debugger, context.Context) (engine.Stop, error)) func(*debugSession, context.Context, string, *reply) error {
 	return func(s *debugSession, ctx context.Context, _ string, r *reply) error {
 		stop, err := move(s.debugger, ctx)
@@ -150,6 +153,7 @@ func (s *debugSession) goTo(ctx context.Context, at string, r *reply) error {
 	return s.reportStop(stop, err, r)
 }
 
+// reportStop tells where a move ended, and why.
 func (s *debugSession) reportStop(stop engine.Stop, err error, r *reply) error {
 	if err != nil {
 		return err

@@ -23,7 +23,7 @@ func doctorCommand() command {
 				if err != nil {
 					return err
 				}
-				found := engine.Doctor(ctx, workspace, engine.Host{})
+				found := engine.Doctor(ctx, workspace, a.host(engine.Observer{}))
 				healthy := !slices.ContainsFunc(found, func(d engine.Diagnosis) bool { return d.Health == engine.HealthBroken })
 				a.answer(struct {
 					OK        bool               `json:"ok"`

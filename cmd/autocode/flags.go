@@ -22,8 +22,11 @@ func parsedFlag[T any](flags *pflag.FlagSet, name, usage string, parse func(stri
 	})
 }
 
-func storeIn[T any](field *T) func(T)           { return func(value T) { *field = value } }
-func appendTo[T any](list *[]T) func(T)         { return func(value T) { *list = append(*list, value) } }
+// storeIn and appendTo are the usual ways to set a value that [parsedFlag] has read.
+func storeIn[T any](field *T) func(T)   { return func(value T) { *field = value } }
+func appendTo[T any](list *[]T) func(T) { return func(value T) { *list = append(*list, value) } }
+
+// optionalText reads a flag whose empty value differs from its absence.
 func optionalText(text string) (*string, error) { return &text, nil }
 
 func nonBlank(text string) (string, error) {
@@ -70,6 +73,7 @@ func workspaceFlag(flags *pflag.FlagSet) *string {
 	return flags.String("workspace", "", workspaceUsage)
 }
 
+// findWorkspace returns the folder that --workspace names, or else looks for one upwards from here.
 func findWorkspace(flag string) (string, error) {
 	if flag != "" {
 		return flag, nil
@@ -84,6 +88,7 @@ func declareRun(flags *pflag.FlagSet) runFlags {
 	return runFlags{flags.String("run-dir", "", "the run's `DIR` (default: the workspace's newest run)"), workspaceFlag(flags)}
 }
 
+// open opens the run that --run-dir names, or else the workspace's newest.
 func (f runFlags) open(host engine.Host) (*engine.TaskRun, error) {
 	dir := *f.dir
 	if dir == "" {

@@ -30,6 +30,7 @@ type signalRouter struct {
 	child *os.Process
 }
 
+// routeSignals starts to listen. The context ends at a signal that comes while no command runs.
 func routeSignals() (context.Context, *signalRouter) {
 	ctx, cancel := context.WithCancel(context.Background())
 	r := &signalRouter{incoming: make(chan os.Signal, len(childSignals)), cancel: cancel}
@@ -43,6 +44,7 @@ func routeSignals() (context.Context, *signalRouter) {
 	return ctx, r
 }
 
+// route passes a signal on to the command. One from the keyboard has reached it already, as it shares our process group.
 func (r *signalRouter) route(received os.Signal) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()

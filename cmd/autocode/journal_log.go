@@ -53,6 +53,7 @@ func logCommand() command {
 	}
 }
 
+// stillRunning reports whether --follow has more to wait for.
 func (a *app) stillRunning(history *engine.History, follow bool) (bool, error) {
 	if !follow || !history.IsRun() {
 		return false, nil

@@ -19,7 +19,7 @@ func markCommand() command {
 		declare: func(flags *pflag.FlagSet) action {
 			flags.SetInterspersed(false) // A label may be a command line, and exit 2 from a hook blocks some agents.
 			return func(ctx context.Context, a *app, args []string) error {
-				marked, err := engine.Mark(ctx, strings.Join(args, " "), engine.Host{})
+				marked, err := engine.Mark(ctx, strings.Join(args, " "), a.host(engine.Observer{}))
 				if err != nil {
 					return err
 				}

@@ -18,6 +18,7 @@ type narrator struct {
 	out *term.Stream
 
 	mutex sync.Mutex
+	// work is the dispatch or check under way, and call the tool call or command that it is running.
 	work  string
 	began time.Time
 	call  string
@@ -41,17 +42,22 @@ func (a *app) narratingHost(out *term.Stream) engine.Host {
 			files(work, count, bytes)
 		}
 	}
-	return engine.Host{Observer: observer}
+	return a.host(observer)
 }
 
 // quietHost is the host that shows only warnings, and the progress of long work.
 func (a *app) quietHost() engine.Host {
-	return engine.Host{Observer: engine.Observer{
+	return a.host(engine.Observer{
 		Warning: a.warn,
 		Progress: func(work string, files int, bytes int64) {
 			a.Status(func() string { return fmt.Sprintf("%s: %d files, %s", work, files, term.Size(bytes)) })
 		},
-	}}
+	})
+}
+
+// host is what the engine knows of this process. It names our output files, so that `> run.log` is never taken for an edit.
+func (a *app) host(observer engine.Observer) engine.Host {
+	return engine.Host{Observer: observer, Outputs: a.Files()}
 }
 
 func (n *narrator) update(change func()) {

@@ -27,12 +27,15 @@ func longPromptRecording(t *testing.T, mebibytes int) *forgery {
 }
 
 // sharedTreesRecording saves a small recording whose tool steps go to and fro between two trees of 900,000 leaves.
-// No two steps have the same top directory, so remembering earlier comparisons would not help.
+// A zero leaf makes its tree one file. No two steps have the same top directory,
+// so remembering earlier comparisons would not help.
 func sharedTreesRecording(t testing.TB, leaves func(*forgery) [2]events.TreeEntry) *forgery {
 	f := newForgery(newFaultRig(t))
 	trees := leaves(f)
 	for n, leaf := range trees {
-		trees[n] = f.fan(90, f.fan(100, f.fan(100, leaf)))
+		if trees[n] = f.file("fan"); leaf.Kind != 0 {
+			trees[n] = f.fan(90, f.fan(100, f.fan(100, leaf)))
+		}
 	}
 	var steps []events.Step
 	for n := range 500 {
@@ -52,7 +55,16 @@ func TestAReportOfSharedSubtreesEnds(t *testing.T) {
 		t.Skip("it compares millions of entries")
 	}
 	t.Parallel()
-	f := sharedTreesRecording(t, twoFiles)
+	for name, leaves := range map[string]func(*forgery) [2]events.TreeEntry{
+		"files": twoFiles,
+		// These are as much work to compare, and no change to show.
+		"empty directories": func(f *forgery) [2]events.TreeEntry { return [2]events.TreeEntry{f.dir(""), {}} },
+	} {
+		t.Run(name, func(t *testing.T) { expectReportToCutChanges(t, sharedTreesRecording(t, leaves)) })
+	}
+}
+
+func expectReportToCutChanges(t *testing.T, f *forgery) {
 	f.expect(0, "report", "recording", "--out", "report.html")
 	if page := string(f.read("report.html")); !strings.Contains(page, `"cut":"the changes"`) || !strings.Contains(page, "autocode journal diff SOURCE build#1.499 build#1.500") {
 		t.Error("the page does not say that it left changes out, and how to see them")

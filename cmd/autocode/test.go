@@ -41,7 +41,7 @@ func testCommand() command {
 			return func(ctx context.Context, a *app, args []string) error {
 				suite.Paths, suite.Supplies, suite.Confirm = args, supplies.Supplies, a.confirm(ctx, supplies.yes)
 				suite.Tested = func(result engine.TestResult) { printTest(a.progressOut(), result) }
-				results, err := engine.Test(ctx, suite, engine.Host{})
+				results, err := engine.Test(ctx, suite, a.host(engine.Observer{}))
 				if err != nil {
 					return err
 				}
@@ -78,6 +78,7 @@ type testJSON struct {
 	Error   string        `json:"error,omitempty"`
 }
 
+// concludeTests prints the totals and writes the JUnit report. A refusal decides the exit status before any other error does.
 func (a *app) concludeTests(results []engine.TestResult, junit string, simulated bool) error {
 	all := []testJSON{}
 	var refusals, failures []error

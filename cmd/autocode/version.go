@@ -23,14 +23,15 @@ func versionCommand() command {
 		declare: func(*pflag.FlagSet) action {
 			return func(_ context.Context, a *app, _ []string) error {
 				build, system := cmp.Or(version, moduleVersion(), "devel"), runtime.GOOS+"/"+runtime.GOARCH
+				newest := events.Newest()
 				a.answer(struct {
 					Version string `json:"version"`
 					Go      string `json:"go"`
 					System  string `json:"system"`
 					Format  int    `json:"format"`
 					Rules   int    `json:"rules"`
-				}{build, runtime.Version(), system, events.Format, events.Rules}, func(out *term.Stream) {
-					out.Printf("autocode %s (%s, %s), format %d, rules %d\n", build, runtime.Version(), system, events.Format, events.Rules)
+				}{build, runtime.Version(), system, newest.Format, newest.Rules}, func(out *term.Stream) {
+					out.Printf("autocode %s (%s, %s), format %d, rules %d\n", build, runtime.Version(), system, newest.Format, newest.Rules)
 				})
 				return nil
 			}

@@ -32,6 +32,7 @@ func (a *app) answerView(out *term.Stream, dir string, view engine.View, request
 	})
 }
 
+// printStanding prints the run's status, and what it proves or still needs.
 func printStanding(out *term.Stream, dir string, view engine.View) {
 	style := term.Yellow
 	if view.CompletionCurrent {

@@ -1,9 +1,6 @@
 package source
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/autocode/autocode/events"
 )
 
@@ -30,21 +27,49 @@ func Diff(store Store, from, to events.Digest) ([]Change, error) {
 	return DiffUnstored(store, nil, before, after)
 }
 
+// maxListedPaths bounds the bytes of the paths in a list of changes. A few kilobytes of
+// shared subtrees can name a million paths of 64 KiB each, and keep every limit of a tree.
+const maxListedPaths = 1 << 30
+
 // DiffUnstored is Diff for sources of which some directories are not in the store, but in unstored.
 func DiffUnstored(store Store, unstored map[events.Ref]events.Tree, before, after events.Ref) ([]Change, error) {
-	d := differ{store: store, unstored: unstored}
+	var changes []Change
+	listed := 0
+	d := differ{store: store, unstored: unstored, visit: func(change Change) error {
+		if listed += len(change.Path); listed > maxListedPaths {
+			return PastLimit(change.Path, "1 GiB for the paths that differ between two trees")
+		}
+		changes = append(changes, change)
+		return nil
+	}}
 	if err := d.directory("", before, after, 1); err != nil {
 		return nil, err
 	}
-	slices.SortFunc(d.changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
-	return d.changes, nil
+	return changes, nil
+}
+
+// WalkDiff visits what Diff would list, in the same order, and holds none of it.
+// The effort is about the bytes that it handled, for a caller that must bound its work over many walks.
+func WalkDiff(store Store, from, to events.Digest, visit func(Change) error) (effort int64, err error) {
+	before, err := RootRef(store, from)
+	if err != nil {
+		return 0, err
+	}
+	after, err := RootRef(store, to)
+	if err != nil {
+		return 0, err
+	}
+	d := differ{store: store, visit: visit}
+	err = d.directory("", before, after, 1)
+	return d.effort, err
 }
 
 type differ struct {
 	store    Store
 	unstored map[events.Ref]events.Tree
-	changes  []Change
+	visit    func(Change) error
 	visited  int
+	effort   int64
 }
 
 func (d *differ) load(path string, ref events.Ref) (events.Tree, error) {
@@ -69,6 +94,23 @@ func (d *differ) directory(dir string, before, after events.Ref, depth int) erro
 	if err != nil {
 		return err
 	}
+	d.effort += 8 * int64(len(left)+len(right))
+	// In the order of paths, what is below "a" comes after "a.txt", so a directory waits until its turn.
+	type pair struct {
+		name          string
+		before, after events.Ref
+	}
+	var waiting []pair
+	descend := func(upTo string) error {
+		for len(waiting) > 0 && (upTo == "" || waiting[len(waiting)-1].name+"/" < upTo) {
+			next := waiting[len(waiting)-1]
+			waiting = waiting[:len(waiting)-1]
+			if err := d.directory(Join(dir, next.name), next.before, next.after, depth+1); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 	for len(left) > 0 || len(right) > 0 {
 		var name string
 		var a, b events.TreeEntry
@@ -82,18 +124,24 @@ func (d *differ) directory(dir string, before, after events.Ref, depth int) erro
 		if a == b {
 			continue
 		}
+		if err := descend(name); err != nil {
+			return err
+		}
 		path := Join(dir, name)
+		d.effort += 128 + int64(len(path))
 		if d.visited++; d.visited > 2*events.MaxTreeEntries {
 			return PastLimit(path, EntriesLimit)
 		}
 		if Leaf(a) != Leaf(b) {
-			d.changes = append(d.changes, Change{Path: path, Old: Leaf(a), New: Leaf(b)})
+			if err := d.visit(Change{Path: path, Old: Leaf(a), New: Leaf(b)}); err != nil {
+				return err
+			}
 		}
-		if err := d.directory(path, subtree(a), subtree(b), depth+1); err != nil {
-			return err
+		if subtree(a) != subtree(b) {
+			waiting = append(waiting, pair{name, subtree(a), subtree(b)})
 		}
 	}
-	return nil
+	return descend("")
 }
 
 // Leaf returns the zero entry for a directory that holds something, and any other entry as it is.

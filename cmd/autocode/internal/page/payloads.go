@@ -80,16 +80,25 @@ func (r *reader) changes(title string, since engine.Point) {
 		r.add(r.pool.section(title, rest, 1, func(int) (block, error) { return block{Kind: gap, body: body{Cut: "the changes"}}, nil }))
 		return
 	}
-	changes, err := r.history.Changes(since, r.point)
+	// All are counted, but only those whose paths could fit in one step are kept.
+	var changes []engine.Change
+	count, kept := 0, 0
+	effort, err := r.history.WalkChanges(r.ctx, since, r.point, nil, func(change engine.Change) error {
+		if count++; kept < maxStep {
+			changes, kept = append(changes, change), kept+64+len(change.Path)
+		}
+		return nil
+	})
 	r.fail(err)
-	for _, change := range changes {
-		r.budget.left -= int64(256 + len(change.Path))
-	}
-	if r.step.Files = len(changes); len(changes) == 0 {
+	r.budget.left -= effort
+	if r.step.Files = count; count == 0 {
 		r.addProse(title, "No file changed.")
 		return
 	}
-	r.add(r.pool.section(title, rest, len(changes), func(n int) (block, error) {
+	r.add(r.pool.section(title, rest, count, func(n int) (block, error) {
+		if n == len(changes)-1 && len(changes) < count {
+			r.pool.allowed = 0 // The section ends here, and says how many more there are.
+		}
 		if !r.budget.affords(previewed(changes[n])...) {
 			return block{Kind: diff, Label: text(changes[n].Path), body: body{Cut: "the content"}}, nil
 		}

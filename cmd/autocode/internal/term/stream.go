@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"reflect"
 	"strconv"
@@ -34,6 +35,16 @@ func New(in, out, err *os.File) *Terminal {
 	}
 	t.Out, t.Err = wrap(out), wrap(err)
 	return t
+}
+
+// Files returns the ordinary files to which standard output and standard error are redirected.
+func (t *Terminal) Files() (files []fs.FileInfo) {
+	for _, stream := range []*Stream{t.Out, t.Err} {
+		if info, err := stream.file.Stat(); err == nil && info.Mode().IsRegular() {
+			files = append(files, info)
+		}
+	}
+	return files
 }
 
 // Stream is standard output or standard error.
