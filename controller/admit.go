@@ -45,7 +45,7 @@ func (c *Controller) admit(data events.Data) (events.Report, error) {
 		report  events.Report
 		refused *refusal.Refusal
 	)
-	if !expected(request, data) {
+	if !c.expected(request, data) {
 		return nil, c.place(unexpected(request, data), request)
 	}
 	switch data := data.(type) {
@@ -60,7 +60,11 @@ func (c *Controller) admit(data events.Data) (events.Report, error) {
 	case *events.ChecksFinished:
 		refused = c.compareChecks(data, request.Checks)
 	case *events.DecisionMade:
-		refused = compareDecision(data, request.Public)
+		asked := request.Public
+		if c.TakesUnasked(data.Kind) {
+			asked = nil
+		}
+		refused = compareDecision(data, asked, c.state.Workflow)
 	}
 	if refused != nil {
 		return nil, c.place(refused, request)
@@ -69,7 +73,7 @@ func (c *Controller) admit(data events.Data) (events.Report, error) {
 }
 
 // expected reports whether the event's type can come now.
-func expected(request Request, data events.Data) bool {
+func (c *Controller) expected(request Request, data events.Data) bool {
 	switch data := data.(type) {
 	case *events.RunCreated:
 		return request.Kind == Create
@@ -80,13 +84,26 @@ func expected(request Request, data events.Data) bool {
 	case *events.ChecksFinished:
 		return request.Kind == RunChecks
 	case *events.DecisionMade:
-		return request.Kind == Decide || request.Kind == Done && data.Kind == events.DecisionFollowUp
+		return request.Kind == Decide && data.Kind != events.DecisionCheck || c.TakesUnasked(data.Kind)
 	case *events.SourceEdited, *events.RouteChanged:
 		return request.Kind == Start || request.Kind == RunChecks || request.Kind == Decide
 	case *events.ReplayRefused:
 		return request.Kind != Create && request.Kind != Refused
 	}
 	return false
+}
+
+// TakesUnasked reports whether a person may now make a decision that answers no request.
+// A finished run takes a follow-up. A session takes that or a check between any two turns, even if it is paused or a round was cut short.
+func (c *Controller) TakesUnasked(kind events.DecisionKind) bool {
+	s := c.state
+	if s.Refusal != nil {
+		return false
+	}
+	if s.Workflow == events.WorkflowSession {
+		return s.Phase != turn && (kind == events.DecisionFollowUp || kind == events.DecisionCheck)
+	}
+	return s.Phase == done && kind == events.DecisionFollowUp
 }
 
 func unexpected(request Request, data events.Data) *refusal.Refusal {

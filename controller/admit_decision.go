@@ -20,8 +20,8 @@ var replies = map[events.RequestKind][]events.DecisionKind{
 	events.RequestResume:      {events.DecisionResume},
 }
 
-// compareDecision holds a decision against the current request, which is nil for a follow-up.
-func compareDecision(decision *events.DecisionMade, current *events.PublicRequest) *refusal.Refusal {
+// compareDecision holds a decision against the current request, which is nil for one that nobody asked for.
+func compareDecision(decision *events.DecisionMade, current *events.PublicRequest, workflow events.Workflow) *refusal.Refusal {
 	if current != nil && !slices.Contains(replies[current.Kind], decision.Kind) {
 		return refusal.New(refusal.Decision, "The decision does not answer what the run asks.").
 			Between(string(decision.Kind), current.String())
@@ -31,7 +31,9 @@ func compareDecision(decision *events.DecisionMade, current *events.PublicReques
 			Between(was, is)
 	}
 	needsText := decision.Kind == events.DecisionFeedback || decision.Kind == events.DecisionFollowUp
-	if needsText != (strings.TrimSpace(decision.Text) != "") {
+	// An agent can go on after the end of its turn, with no new prompt.
+	mayLack := workflow == events.WorkflowSession
+	if hasText := strings.TrimSpace(decision.Text) != ""; hasText && !needsText || needsText && !hasText && !mayLack {
 		return refusal.New(refusal.Decision, "Feedback and follow-ups have a text, and no other decision has.")
 	}
 	var asked, given []string

@@ -31,7 +31,7 @@ func (c *Controller) checked(round *events.ChecksFinished) trigger {
 	switch {
 	case round.Verdict == events.Pass:
 		return c.settle()
-	case c.state.OwnCommand():
+	case c.state.OwnCommand() || c.state.Workflow == events.WorkflowSession:
 		return c.pause(events.PauseChecks, checks)
 	}
 	return c.turnDown()

@@ -66,6 +66,10 @@ func (c *Controller) Apply(data events.Data) error {
 		}
 		c.state.Phase = c.state.Move.To
 	}
+	// No round follows a session's turn by itself, so results for another tree would seem to be the latest.
+	if s := &c.state; s.Workflow == events.WorkflowSession && s.Checks != nil && s.Checks.SourceAfter != s.Source {
+		s.Checks = nil
+	}
 	return nil
 }
 

@@ -27,6 +27,9 @@ func (c *Controller) decided(decision *events.DecisionMade) trigger {
 	case events.DecisionFollowUp:
 		c.remark(decision.Kind, "", decision.Text)
 		return c.followedUp()
+	case events.DecisionCheck:
+		c.state.Created, c.state.Setback = c.state.Created.After(decision), nil
+		return checksDue
 	}
 	return c.resumed()
 }
@@ -36,6 +39,9 @@ func (c *Controller) remark(kind events.DecisionKind, about, text string) {
 }
 
 func (c *Controller) followedUp() trigger {
+	if c.state.Workflow == events.WorkflowSession {
+		return followUp(turn) // Its checks stand until the tree changes.
+	}
 	c.renewAllowance()
 	switch c.state.Workflow {
 	case events.WorkflowDirect, events.WorkflowRecord:

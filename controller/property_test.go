@@ -49,9 +49,14 @@ func anyLine(t *rapid.T, c *controller.Controller) (verb string, keys options) {
 	keys = options{"tree": pick("- - a b c"), "session": pick("- - no")}
 	if request.Kind == controller.Create {
 		return "create", options{
-			"workflow": pick("- - build build bugfix direct record review discuss"), "check": pick("- make"), "protect": pick("- - - tests"),
+			"workflow": pick("- - build build bugfix direct record review discuss session"), "check": pick("- make"), "protect": pick("- - - tests"),
 			"words": pick("1 200"), "max-builds": pick("1 2 5"), "max-plan-reviews": pick("1 2"), "progressive": pick("- yes"),
 			"builder.effort": pick(efforts), "plan_reviewer.effort": pick(efforts), "plan_reviewer.light_effort": pick("- low"),
+		}
+	}
+	if c.TakesUnasked(events.DecisionCheck) {
+		if verb := pick("- - follow-up check"); verb != "" {
+			return verb, options{"check": "make"}
 		}
 	}
 	if request.Kind == controller.Done {
@@ -115,7 +120,7 @@ func TestProofNeedsAPassOnTheFinalTree(t *testing.T) {
 			}
 			state, complete := moments[n].State, moments[n].Request.Kind == controller.Done
 			passed := last != nil && last.Verdict == events.Pass && last.SourceAfter == state.Source
-			builds := state.Workflow != events.WorkflowReview && state.Workflow != events.WorkflowDiscuss
+			builds := state.Workflow != events.WorkflowReview && state.Workflow != events.WorkflowDiscuss && state.Workflow != events.WorkflowSession
 			if state.Proved() && (!complete || !passed) || complete && builds && len(state.DueChecks()) > 0 && !passed {
 				t.Fatalf("after event %d: complete %v, proved %v, passed on this tree %v", n+1, complete, state.Proved(), passed)
 			}

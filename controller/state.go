@@ -12,7 +12,8 @@ type State struct {
 	Seq   int   `json:"seq"`
 	Phase Phase `json:"phase"`
 	// Move is how the last event changed the phase, and zero if it is in no row of the table.
-	Move    Transition         `json:"-"`
+	Move Transition `json:"-"`
+	// Created is the first event, with the checks and set-up that a later decision named.
 	Created *events.RunCreated `json:"-"`
 	// Rules are the switches of the run's rules number.
 	Rules events.RuleSet `json:"-"`

@@ -161,7 +161,12 @@ func happen(t interface{ Fatalf(string, ...any) }, c *controller.Controller, ver
 		decision.Answers = []events.Answer{{ID: "Q1", Text: "this way"}}
 	case "feedback", "follow-up":
 		decision.Text = "do more"
+		if verb == "follow-up" && state.Workflow == events.WorkflowSession {
+			decision.Request = nil
+		}
 	case "resume":
+	case "check":
+		decision.Checks, decision.Request = keys.list("check"), nil
 	default:
 		t.Fatalf("unknown verb %q", verb)
 	}
@@ -177,6 +182,9 @@ func created(keys options) *events.RunCreated {
 			Checks: keys.list("check"), Protect: keys.list("protect"), Progressive: keys["progressive"] != "",
 			MaxBuilds: keys.number("max-builds", 5), MaxPlanReviews: keys.number("max-plan-reviews", 2), Timeout: 1, CheckTimeout: 1,
 		},
+	}
+	if run.Workflow == events.WorkflowSession {
+		run.Format, run.Rules = events.Newest().Format, events.Newest().Rules
 	}
 	provider := "agent"
 	if run.Workflow == events.WorkflowRecord {
@@ -239,7 +247,7 @@ func report(stage events.Stage, state controller.State, keys options) events.Rep
 		return review
 	case events.StageReviewChange:
 		return &events.ChangeReviewReport{}
-	case events.StageAnswerQuestion:
+	case events.StageAnswerQuestion, events.StageTurn:
 		return &events.AnswerReport{}
 	}
 	return &events.BuildReport{}

@@ -26,6 +26,7 @@ const (
 	reviewWork           = Phase(events.StageReviewWork)
 	reviewChange         = Phase(events.StageReviewChange)
 	answerQuestion       = Phase(events.StageAnswerQuestion)
+	turn                 = Phase(events.StageTurn)
 	awaitAnswers   Phase = "await_answers"
 	awaitApproval  Phase = "await_approval"
 	awaitReview    Phase = "await_review"
@@ -67,7 +68,7 @@ type edge struct {
 	to   Phase
 }
 
-var stages = []Phase{recognize, investigate, draftPlan, reviewPlan, revisePlan, build, reviewWork, reviewChange, answerQuestion}
+var stages = []Phase{recognize, investigate, draftPlan, reviewPlan, revisePlan, build, reviewWork, reviewChange, answerQuestion, turn}
 
 // table is the whole life of a task. An event that is in no row leaves the phase
 // as it is: a dispatch's start, a repeat of its stage, an edit, a change of route.
@@ -79,6 +80,7 @@ var table = append([]edge{
 	{job(events.WorkflowReview), []Phase{uncreated, recognize}, reviewChange},
 	{job(events.WorkflowDiscuss), []Phase{uncreated, recognize}, answerQuestion},
 	{job(events.WorkflowRecord), []Phase{uncreated}, build},
+	{job(events.WorkflowSession), []Phase{uncreated}, turn},
 
 	{diagnosed, []Phase{investigate}, draftPlan},
 	{asked, []Phase{draftPlan, revisePlan}, awaitAnswers},
@@ -89,18 +91,19 @@ var table = append([]edge{
 	{sentBack, []Phase{awaitApproval}, revisePlan},
 	{approved, []Phase{awaitApproval}, build},
 
-	{checksDue, []Phase{build, reviewWork, awaitReview, paused}, checks},
+	{checksDue, []Phase{build, reviewWork, awaitReview, paused, done, checks}, checks},
 	{reviewDue, []Phase{build, checks}, reviewWork},
 	{personDue, []Phase{reviewWork, checks, awaitReview}, awaitReview},
 	{rework, []Phase{checks, reviewWork, awaitReview}, build},
 	{nextMilestone, []Phase{reviewWork, awaitReview}, build},
 	{nextApproval, []Phase{reviewWork, awaitReview}, awaitApproval},
-	{completed, []Phase{build, checks, reviewWork, awaitReview, reviewChange, answerQuestion, paused}, done},
+	{completed, []Phase{build, checks, reviewWork, awaitReview, reviewChange, answerQuestion, turn, paused}, done},
 
 	{followUp(draftPlan), []Phase{done}, draftPlan},
 	{followUp(build), []Phase{done}, build},
 	{followUp(reviewChange), []Phase{done}, reviewChange},
 	{followUp(answerQuestion), []Phase{done}, answerQuestion},
+	{followUp(turn), []Phase{done, paused, checks}, turn},
 
 	{halted, append([]Phase{checks, awaitReview}, stages...), paused},
 }, resumptions()...)

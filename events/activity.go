@@ -3,6 +3,7 @@ package events
 import (
 	"fmt"
 	"math"
+	"time"
 )
 
 // Activity is what an agent did within a dispatch. The controller reads none of it but the usage.
@@ -14,6 +15,33 @@ type Activity struct {
 	Receipts Ref `json:"receipts,omitzero"`
 	// Steps names a JSON array of [Step].
 	Steps Ref `json:"steps,omitzero"`
+	// Model is the one that really answered, if the agent said which.
+	Model string `json:"model,omitzero" since:"2"`
+	// Notes is nil if there is nothing to note.
+	Notes *Notes `json:"notes,omitzero" since:"2"`
+}
+
+// Notes are what else is known of a dispatch.
+type Notes struct {
+	// Hooked says that hooks reported each call of a session's turn. The steps then hold all
+	// that the agent changed, and any other difference between the trees is an outside edit.
+	Hooked bool `json:"hooked,omitzero"`
+	// Commits are those that were made during the turn, oldest first.
+	Commits []Commit `json:"commits,omitempty"`
+	// NotCaptured names some of the paths that are missing from the trees though nothing ignores them.
+	NotCaptured []NotCaptured `json:"not_captured,omitempty"`
+}
+
+// Commit is a Git commit.
+type Commit struct {
+	ID      string `json:"id"`
+	Subject string `json:"subject"`
+}
+
+// NotCaptured is a file or directory that could not be captured, such as one that is unreadable or too large.
+type NotCaptured struct {
+	Path string `json:"path"`
+	Why  string `json:"why"`
 }
 
 // Usage is what a dispatch, or a whole run, consumed.
@@ -55,8 +83,10 @@ type EntryKind string
 const (
 	// EntryMessage is what the agent said.
 	EntryMessage EntryKind = "message"
-	// EntryTool is a tool call that has ended.
+	// EntryTool is a tool call.
 	EntryTool EntryKind = "tool"
+	// EntryPrompt is what a person typed to an agent that the record workflow runs.
+	EntryPrompt EntryKind = "prompt"
 	// EntryText is anything else that the provider printed, an unknown stream event included.
 	EntryText EntryKind = "text"
 )
@@ -71,6 +101,12 @@ type Entry struct {
 	// ExitCode is nil if the provider gave none.
 	ExitCode *int   `json:"exit_code,omitzero"`
 	Output   string `json:"output,omitzero"`
+	// Input is the whole input of a call that a hook reported, as JSON text, and Failed says that the agent called it a failure.
+	Input  string `json:"input,omitzero" since:"2"`
+	Failed bool   `json:"failed,omitzero" since:"2"`
+	// Began and Ended are the times of such a call. Ended is zero if no hook reported its end. A message has only Began.
+	Began time.Time `json:"began,omitzero" since:"2"`
+	Ended time.Time `json:"ended,omitzero" since:"2"`
 }
 
 // Call describes a tool call in a line.
@@ -98,8 +134,11 @@ type Step struct {
 	Source Digest `json:"source"`
 	// Label is the tool call or the mark's label.
 	Label string `json:"label"`
-	// Exact is true for a mark. Any other step raced the agent, and may hold some of its next call's changes.
+	// Exact is true for a mark, and for a call that hooks could tell apart from all others.
+	// Any other step may hold some changes of another call.
 	Exact bool `json:"exact"`
 	// Call says which of the transcript's tool calls the step follows, from 1. It is 0 for any other step.
 	Call int `json:"call,omitzero"`
+	// Before is the tree on which the step began, if an outside edit made that differ from the tree of the step before.
+	Before Digest `json:"before,omitzero" since:"2"`
 }

@@ -160,16 +160,21 @@ const (
 	DecisionFeedback      DecisionKind = "feedback"
 	DecisionFollowUp      DecisionKind = "follow_up"
 	DecisionResume        DecisionKind = "resume"
+	// DecisionCheck asks for a round of checks in a session.
+	DecisionCheck DecisionKind = "check"
 )
 
 // DecisionMade is a person's decision.
 type DecisionMade struct {
 	Kind DecisionKind `json:"kind"`
-	// Request is what was asked. It is nil for a follow-up, which nobody asks for.
+	// Request is what was asked. It is nil for a follow-up or a check, which nobody asks for.
 	Request *PublicRequest `json:"request"`
 	Answers []Answer       `json:"answers,omitempty"`
 	// Text is the feedback or the follow-up.
 	Text string `json:"text,omitzero"`
+	// Checks and Setup are the commands of a check, which take the place of the policy's.
+	Checks []string `json:"checks,omitempty" since:"2"`
+	Setup  string   `json:"setup,omitzero" since:"2"`
 }
 
 // Type returns "decision.made".
@@ -183,10 +188,22 @@ func (d *DecisionMade) String() string {
 	if d.Text != "" {
 		parts = append(parts, firstLine(d.Text))
 	}
+	if len(d.Checks) > 0 {
+		parts = append(parts, firstLine(strings.Join(d.Checks, "; ")))
+	}
 	return strings.Join(parts, " ")
 }
 
-func (d *DecisionMade) validate(Version) error {
+func (d *DecisionMade) validate(version Version) error {
+	if d.Kind == DecisionCheck && version.Features().Sessions {
+		if len(d.Checks) == 0 || slices.ContainsFunc(d.Checks, blank) {
+			return errors.New("a check needs commands, and none may be empty")
+		}
+		return nil
+	}
+	if len(d.Checks) > 0 || d.Setup != "" {
+		return errors.New("only a check names commands")
+	}
 	return oneOf("kind", d.Kind, DecisionApprovePlan, DecisionAnswer, DecisionApproveReview,
 		DecisionFeedback, DecisionFollowUp, DecisionResume)
 }

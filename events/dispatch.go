@@ -20,13 +20,15 @@ const (
 	StageReviewWork     Stage = "review_work"
 	StageReviewChange   Stage = "review_change"
 	StageAnswerQuestion Stage = "answer_question"
+	// StageTurn is the one stage of a session: all that the agent does for one prompt.
+	StageTurn Stage = "turn"
 )
 
 // Stages lists every stage.
 func Stages() []Stage {
 	return []Stage{
 		StageRecognize, StageInvestigateBug, StageDraftPlan, StageReviewPlan, StageRevisePlan,
-		StageBuild, StageReviewWork, StageReviewChange, StageAnswerQuestion,
+		StageBuild, StageReviewWork, StageReviewChange, StageAnswerQuestion, StageTurn,
 	}
 }
 
@@ -42,7 +44,7 @@ func (s Stage) Role() Role {
 		return RolePlanner
 	case StageReviewPlan:
 		return RolePlanReviewer
-	case StageBuild:
+	case StageBuild, StageTurn:
 		return RoleBuilder
 	case StageReviewWork, StageReviewChange:
 		return RoleReviewer
@@ -51,7 +53,7 @@ func (s Stage) Role() Role {
 }
 
 // Writable reports whether the stage's agent may change files.
-func (s Stage) Writable() bool { return s == StageBuild }
+func (s Stage) Writable() bool { return s == StageBuild || s == StageTurn }
 
 // DispatchID names a dispatch within its run, as in "build#2".
 type DispatchID string

@@ -31,7 +31,7 @@ func DecodeReport(stage Stage, data []byte) (Report, error) {
 		report = &WorkReviewReport{}
 	case StageReviewChange:
 		report = &ChangeReviewReport{}
-	case StageAnswerQuestion:
+	case StageAnswerQuestion, StageTurn:
 		report = &AnswerReport{}
 	default:
 		return nil, stage.Validate()
@@ -159,7 +159,7 @@ func validateFindings(findings []Finding) error {
 	return err
 }
 
-// AnswerReport is the report of answer_question.
+// AnswerReport is the report of answer_question and turn.
 type AnswerReport struct {
 	Answer string `json:"answer"`
 }

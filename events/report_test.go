@@ -25,6 +25,7 @@ var sampleReports = map[Stage]string{
 	StageReviewWork:     `{"criteria":[` + someJudgement + `],"findings":[` + someFinding + `],"resolved":[],"commands":["make"]}`,
 	StageReviewChange:   `{"summary":"fine","findings":[` + someFinding + `]}`,
 	StageAnswerQuestion: `{"answer":"yes"}`,
+	StageTurn:           `{"answer":"done"}`,
 }
 
 func validReport(stage Stage, workflow Workflow, data []byte) (Report, error) {

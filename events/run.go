@@ -44,10 +44,13 @@ func (r *RunCreated) String() string {
 	return strings.TrimSpace(fmt.Sprintf("%s (%s) %s", cmp.Or(r.Workflow, "unpinned"), origin, firstLine(r.Brief)))
 }
 
-func (r *RunCreated) validate(Version) error {
+func (r *RunCreated) validate(version Version) error {
 	faults := []error{r.Origin.validate(), r.Policy.Validate()}
 	if r.Workflow != "" {
 		faults = append(faults, r.Workflow.Validate())
+	}
+	if r.Workflow == WorkflowSession && !version.Features().Sessions {
+		faults = append(faults, fmt.Errorf("format %d has no workflow %q", version.Format, r.Workflow))
 	}
 	if r.Workdir != "" && !fs.ValidPath(r.Workdir) || strings.ContainsRune(r.Workdir, 0) {
 		faults = append(faults, fmt.Errorf("workdir %.200q is not a path inside the workspace", r.Workdir))
@@ -66,6 +69,16 @@ func (r *RunCreated) validate(Version) error {
 		faults = append(faults, role.Validate())
 	}
 	return errors.Join(faults...)
+}
+
+// After returns the run as it stands after a decision. Only one that names checks changes it, and then in a copy.
+func (r *RunCreated) After(decision *DecisionMade) *RunCreated {
+	if decision.Kind != DecisionCheck {
+		return r
+	}
+	changed := *r
+	changed.Policy.Checks, changed.Policy.Setup = decision.Checks, decision.Setup
+	return &changed
 }
 
 // OriginKind says how a run came about, and so what its journal can prove.
@@ -145,6 +158,8 @@ type Policy struct {
 	ProtectChecks  []string `json:"protect_checks,omitempty"`
 	VisualRefs     []string `json:"visual_refs,omitempty"`
 	Progressive    bool     `json:"progressive,omitzero"`
+	// MaxFile is the size in bytes above which a session leaves a file out.
+	MaxFile int64 `json:"max_file,omitzero" since:"2"`
 }
 
 // Validate reports the first setting that no run can have.
@@ -193,11 +208,13 @@ const (
 	WorkflowRecord  Workflow = "record"
 	WorkflowReview  Workflow = "review"
 	WorkflowDiscuss Workflow = "discuss"
+	// WorkflowSession is a person's own conversation with an agent, which its hooks report.
+	WorkflowSession Workflow = "session"
 )
 
 // Validate reports whether w is a workflow.
 func (w Workflow) Validate() error {
-	return oneOf("workflow", w, WorkflowBuild, WorkflowBugfix, WorkflowDirect, WorkflowRecord, WorkflowReview, WorkflowDiscuss)
+	return oneOf("workflow", w, WorkflowBuild, WorkflowBugfix, WorkflowDirect, WorkflowRecord, WorkflowReview, WorkflowDiscuss, WorkflowSession)
 }
 
 // Planned reports whether the workflow has a plan and a reviewer.

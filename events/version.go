@@ -23,6 +23,8 @@ type Version struct {
 type Features struct {
 	// Deltas lets a pack store a payload as a change to another.
 	Deltas bool
+	// Sessions allows the session workflow, and the decision to run checks in one.
+	Sessions bool
 }
 
 // RuleSet says what a rules number switches on. Code asks for a switch by name, and never compares numbers.
@@ -32,7 +34,7 @@ type RuleSet struct{}
 var (
 	formats = map[int]Features{
 		1: {},
-		2: {Deltas: true},
+		2: {Deltas: true, Sessions: true},
 	}
 	ruleSets = map[int]RuleSet{
 		1: {},

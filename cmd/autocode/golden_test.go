@@ -81,6 +81,7 @@ func TestGoldenRunsCoverTheVocabulary(t *testing.T) {
 	for _, stage := range events.Stages() {
 		missing[stage] = true
 	}
+	delete(missing, events.StageTurn) // Format 1 has no sessions.
 	for _, g := range goldens {
 		history, err := engine.OpenHistory(filepath.Join(goldenDir, g.name, "run"))
 		if err != nil {

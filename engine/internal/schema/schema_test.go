@@ -61,6 +61,7 @@ func TestSchemasAgreeWithTheReports(t *testing.T) {
 		events.StageReviewPlan: &events.PlanReviewReport{}, events.StageBuild: &events.BuildReport{},
 		events.StageReviewWork: &events.WorkReviewReport{}, events.StageReviewChange: &events.ChangeReviewReport{},
 		events.StageAnswerQuestion: &events.AnswerReport{},
+		events.StageTurn:           &events.AnswerReport{},
 	}
 	for _, stage := range events.Stages() {
 		t.Run(string(stage), func(t *testing.T) {

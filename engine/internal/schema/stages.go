@@ -42,7 +42,7 @@ func For(stage events.Stage) []byte {
 		).bytes()
 	case events.StageReviewChange:
 		return object(key{"summary", "Your overall view of the change.", text}, findings()).bytes()
-	case events.StageAnswerQuestion:
+	case events.StageAnswerQuestion, events.StageTurn:
 		return object(key{"answer", "The whole answer, as the person will read it.", text}).bytes()
 	}
 	return nil

@@ -34,7 +34,7 @@ type arc struct {
 // column orders the phases so that the usual moves are short. Any other goes at the bottom.
 var column = []controller.Phase{
 	"new", "recognize_workflow", "investigate_bug", "await_answers", "draft_plan", "review_plan", "revise_plan", "await_approval",
-	"build", "checks", "review_work", "await_review", "review_change", "answer_question", "paused", "done",
+	"build", "checks", "review_work", "await_review", "review_change", "answer_question", "turn", "paused", "done",
 }
 
 // These go with the shapes in page.html, whose origin is the top of the column's axis.
