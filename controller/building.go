@@ -96,7 +96,7 @@ func (c *Controller) turnDown() trigger {
 func (c *Controller) settle() trigger {
 	s := &c.state
 	waiting := len(c.awaitingPerson()) > 0
-	stale := s.lastMilestone() && !s.passed() && len(s.DueChecks()) > 0
+	stale := s.LastMilestone() && !s.passed() && len(s.DueChecks()) > 0
 	switch {
 	case s.Workflow.Planned() && !c.reviewed:
 		return reviewDue
@@ -104,7 +104,7 @@ func (c *Controller) settle() trigger {
 		return personDue
 	case stale:
 		return checksDue
-	case s.lastMilestone():
+	case s.LastMilestone():
 		return completed
 	}
 	s.Milestone++

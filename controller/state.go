@@ -85,7 +85,7 @@ func (s State) DueChecks() []events.Check {
 	for _, criterion := range s.DueCriteria() {
 		add(criterion.Check)
 	}
-	if s.Workflow == events.WorkflowBugfix && s.Plan != nil && s.lastMilestone() {
+	if s.Workflow == events.WorkflowBugfix && s.Plan != nil && s.LastMilestone() {
 		for _, kind := range []events.CheckKind{events.CheckBefore, events.CheckAfter} {
 			for _, name := range s.Plan.Regression.Cases {
 				due = append(due, events.Check{Kind: kind, Command: s.Plan.Regression.Command, Case: name})
@@ -98,7 +98,8 @@ func (s State) DueChecks() []events.Check {
 	return due
 }
 
-func (s State) lastMilestone() bool { return s.Plan == nil || s.Milestone == len(s.Plan.Milestones)-1 }
+// LastMilestone reports whether no milestone follows this one, as in a run without a plan.
+func (s State) LastMilestone() bool { return s.Plan == nil || s.Milestone == len(s.Plan.Milestones)-1 }
 
 // passed reports whether the latest checks passed and left the tree that is here now.
 func (s State) passed() bool {

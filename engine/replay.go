@@ -53,6 +53,8 @@ type ReplayOptions struct {
 	Into string
 	// RecordedChecks makes the replay a simulation, which runs nothing and proves nothing.
 	RecordedChecks bool
+	// FinalChecks takes every round but the last as it was recorded. The last alone is the proof of the final tree.
+	FinalChecks bool
 	// Expect, if set, is the only digest that the recording may have.
 	Expect *events.Digest
 	Supplies
@@ -80,7 +82,8 @@ func innerConfirm(confirm func(Exposure) error) func(replay.Exposure) error {
 func Replay(ctx context.Context, history *History, options ReplayOptions, host Host) (*TaskRun, error) {
 	launch := replay.Launch{
 		Original: history.inner, Host: host.inner(), Origin: events.Origin{Kind: events.OriginFresh},
-		Into: options.Into, Expect: options.Expect, Supplies: replay.Supplies(options.Supplies), Confirm: innerConfirm(options.Confirm),
+		Into: options.Into, Expect: options.Expect, FinalChecks: options.FinalChecks,
+		Supplies: replay.Supplies(options.Supplies), Confirm: innerConfirm(options.Confirm),
 	}
 	if options.RecordedChecks {
 		launch.Origin.Kind, launch.Supplies = events.OriginRecorded, replay.Supplies{} // Nothing runs, so nothing is needed.
@@ -96,6 +99,8 @@ type ForkOptions struct {
 	Before string
 	// Into, Supplies and Confirm are as in [ReplayOptions].
 	Into string
+	// FinalChecks takes every round before the fork as it was recorded. The fork's own last round is its proof.
+	FinalChecks bool
 	Supplies
 	Confirm func(Exposure) error
 	Roles   []RoleChange
@@ -105,7 +110,7 @@ type ForkOptions struct {
 // and goes on live from there. Call [TaskRun.Advance] to do both.
 func Fork(ctx context.Context, history *History, options ForkOptions, host Host) (*TaskRun, error) {
 	started, err := debug.Fork(ctx, replay.Launch{
-		Original: history.inner, Host: host.inner(), Roles: options.Roles,
+		Original: history.inner, Host: host.inner(), Roles: options.Roles, FinalChecks: options.FinalChecks,
 		Into: options.Into, Supplies: replay.Supplies(options.Supplies), Confirm: innerConfirm(options.Confirm),
 	}, options.Before)
 	return newTaskRun(started, history.inner.Given, err)
@@ -119,8 +124,9 @@ type Suite struct {
 	Jobs int
 	// Shard, from 1, picks one of Shards parts of the recordings. Zero takes all.
 	Shard, Shards int
-	// RecordedChecks, Supplies and Confirm are as in [ReplayOptions]. Confirm is asked once, for all.
+	// RecordedChecks, FinalChecks, Supplies and Confirm are as in [ReplayOptions]. Confirm is asked once, for all.
 	RecordedChecks bool
+	FinalChecks    bool
 	Supplies
 	Confirm func(Exposure) error
 	// Tested, if set, is told of each result as it comes, by one goroutine at a time.
@@ -186,7 +192,7 @@ func (s Suite) replay(ctx context.Context, path string, host Host) (view View, e
 	}
 	defer func() { err = errors.Join(err, replica.RemoveAll(workspace)) }()
 	into := filepath.Join(local.RunsDir(workspace), "test")
-	run, err := Replay(ctx, history, ReplayOptions{Into: into, RecordedChecks: s.RecordedChecks, Supplies: s.Supplies}, host)
+	run, err := Replay(ctx, history, ReplayOptions{Into: into, RecordedChecks: s.RecordedChecks, FinalChecks: s.FinalChecks, Supplies: s.Supplies}, host)
 	if err != nil {
 		return view, err
 	}

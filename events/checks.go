@@ -57,11 +57,25 @@ type Result struct {
 // Holds reports whether the check established what it must. A regression case
 // that timed out, or that the shell could not start, has not been shown to fail.
 func (r Result) Holds() bool {
-	const notExecutable, notFound = 126, 127
 	if r.Kind == CheckBefore {
-		return !r.TimedOut && r.ExitCode != 0 && r.ExitCode != notExecutable && r.ExitCode != notFound
+		return !r.TimedOut && r.ExitCode != 0 && !r.NotStarted()
 	}
 	return !r.TimedOut && r.ExitCode == 0
+}
+
+// NotStarted reports whether the exit status is the shell's for a command that it could not find or execute.
+func (r Result) NotStarted() bool {
+	const notExecutable, notFound = 126, 127
+	return !r.TimedOut && (r.ExitCode == notExecutable || r.ExitCode == notFound)
+}
+
+// Reproduces reports whether a check ended as it did when it was recorded. Ordinary failures
+// count as one, but a timeout or a command that could not start only reproduces itself.
+func (r Result) Reproduces(recorded Result) bool {
+	if r.NotStarted() || recorded.NotStarted() {
+		return r.Ending() == recorded.Ending()
+	}
+	return r.Holds() == recorded.Holds() && r.TimedOut == recorded.TimedOut
 }
 
 // Ending is "exit N" or "timed out".
@@ -112,6 +126,11 @@ type Summary struct {
 	Source      Digest    `json:"source"`
 	SourceAfter Digest    `json:"source_after"`
 	Receipts    []Receipt `json:"receipts"`
+	// Repeated says that the receipts of commands are those of a second pass, since the tree changed during the first.
+	Repeated bool `json:"repeated,omitzero" since:"2"`
+	// Unsettled names some files that the second pass changed again or, if it failed, that the first had changed.
+	Unsettled  []string   `json:"unsettled,omitempty" since:"2"`
+	Conditions Conditions `json:"conditions,omitzero" since:"2"`
 }
 
 // Results returns the result of each receipt.

@@ -130,8 +130,10 @@ type ChecksFinished struct {
 	Source      Digest   `json:"source"`
 	SourceAfter Digest   `json:"source_after"`
 	Results     []Result `json:"results"`
-	// Unproven says that a replay put back a SourceAfter which its own checks did not examine.
+	// Unproven says that the round is no proof of SourceAfter: the checks never passed on just that tree, or a replay took them as recorded.
 	Unproven bool `json:"unproven,omitzero"`
+	// Unsettled is the summary's.
+	Unsettled []string `json:"unsettled,omitempty" since:"2"`
 }
 
 // Type returns "checks.finished".

@@ -31,6 +31,8 @@ type RunCreated struct {
 	LeftOut []string `json:"left_out,omitempty"`
 	// System is the operating system and architecture of the original run, such as "linux/amd64".
 	System string `json:"system,omitzero"`
+	// Dependencies are those at the start. Each round of checks notes its own.
+	Dependencies Dependencies `json:"dependencies,omitzero" since:"2"`
 }
 
 // Type returns "run.created".
@@ -45,7 +47,7 @@ func (r *RunCreated) String() string {
 }
 
 func (r *RunCreated) validate(version Version) error {
-	faults := []error{r.Origin.validate(), r.Policy.Validate()}
+	faults := []error{r.Origin.validate(), r.Policy.Validate(), r.Dependencies.validate()}
 	if r.Workflow != "" {
 		faults = append(faults, r.Workflow.Validate())
 	}
@@ -57,6 +59,9 @@ func (r *RunCreated) validate(version Version) error {
 	}
 	if r.Git != nil {
 		faults = append(faults, oneOf("object format", r.Git.ObjectFormat, ObjectFormatSHA1, ObjectFormatSHA256))
+	}
+	if r.Git != nil && r.Git.Head != "" {
+		faults = append(faults, r.Git.Head.validate())
 	}
 	for _, role := range Roles() {
 		setting, ok := r.Roles[role]
@@ -142,6 +147,8 @@ type Baseline struct {
 	ObjectFormat ObjectFormat `json:"object_format"`
 	// Commit names the bytes of the commit object whose tree is exactly the initial source, if the run kept one.
 	Commit Ref `json:"commit,omitzero"`
+	// Head is the commit that the repository was on, if it had one.
+	Head CommitID `json:"head,omitzero" since:"2"`
 }
 
 // Policy is what a run was launched with, besides its roles.

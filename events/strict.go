@@ -112,7 +112,7 @@ func shapeOf(t reflect.Type) *shape {
 
 func (s *shape) addField(f reflect.StructField) {
 	name, options, _ := strings.Cut(f.Tag.Get("json"), ",")
-	if name == "" {
+	if name == "" || name == "-" {
 		return
 	}
 	if s.fields == nil {

@@ -28,7 +28,14 @@ type Features struct {
 }
 
 // RuleSet says what a rules number switches on. Code asks for a switch by name, and never compares numbers.
-type RuleSet struct{}
+type RuleSet struct {
+	// SecondPass makes the second pass the one that a round reports, where the first changed the tree.
+	SecondPass bool
+	// CleanRounds has each round note its [Conditions], and a fresh one start from the tree and those alone.
+	CleanRounds bool
+	// SkipInstalled leaves installed environments out of the source, unless Git tracks them.
+	SkipInstalled bool
+}
 
 // formats and ruleSets have a row for each number. A released row never changes.
 var (
@@ -38,7 +45,7 @@ var (
 	}
 	ruleSets = map[int]RuleSet{
 		1: {},
-		2: {},
+		2: {SecondPass: true, CleanRounds: true, SkipInstalled: true},
 	}
 )
 

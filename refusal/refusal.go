@@ -49,6 +49,8 @@ type Refusal struct {
 	Paths []string `json:"paths,omitzero"`
 	// Output is the end of what a differing check printed.
 	Output string `json:"output,omitzero"`
+	// Flags are those of `autocode replay` that may get a new replay past the cause. They can name local paths, and are never journalled.
+	Flags []string `json:"-"`
 }
 
 // New returns a refusal with a formatted message, and the hint that usually fits its reason.

@@ -39,6 +39,7 @@ func (r Round) inScratch(ctx context.Context, checks []events.Check, tree events
 	}
 	defer func() { err = errors.Join(err, process.Reap(r.Tag), scratch.Remove()) }()
 	r.Root, r.Env = scratch.Root, git.Confine(r.Env, scratch.Root)
+	r.supply = r.supply.withoutInstalls() // The original's scratch copies had none.
 	if err := r.Setup(ctx); err != nil {
 		return nil, fmt.Errorf("on %s: %w", what, err)
 	}

@@ -3,25 +3,16 @@ package checks
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/autocode/autocode/controller"
-	"github.com/autocode/autocode/engine/internal/evidence"
 	"github.com/autocode/autocode/engine/internal/local"
 	"github.com/autocode/autocode/engine/internal/process"
 	"github.com/autocode/autocode/engine/internal/secret"
 	"github.com/autocode/autocode/engine/internal/source"
-	"github.com/autocode/autocode/engine/internal/spool"
 	"github.com/autocode/autocode/engine/internal/worktree"
 	"github.com/autocode/autocode/events"
 )
-
-// OutputTail is how much of a command's output an error or a refusal shows.
-const OutputTail = 2000
 
 // Round is one round of checks in a workspace.
 type Round struct {
@@ -35,38 +26,69 @@ type Round struct {
 	Env     []string
 	CopyIn  []local.Copy
 	Tag     process.Tag
-	// Start runs every command of the round, as [process.Run] does.
-	Start func(context.Context, process.Spec) (process.Exit, error)
+	// Start runs every command of the round, as [process.Run] does. It is told the Root, and whether the command is set-up.
+	Start func(ctx context.Context, spec process.Spec, root string, setup bool) (process.Exit, error)
 	// Secrets returns what to mask, in the light of the latest capture.
 	Secrets func() *secret.Set
-	// PutBack, if set, is told the tree that the checks left in the workspace, and makes that hold the tree it returns.
-	PutBack func(ctx context.Context, left events.Digest) (events.Digest, error)
-	// Checking and Checked tell of each check as it starts and ends.
+	// Notes must be the same for each round of a run in one process.
+	Notes *Notes
+	// Checking and Checked tell of each check as it starts and ends, and Warn of what may surprise.
 	Checking func(events.Check)
 	Checked  func(events.Receipt)
+	Warn     func(format string, args ...any)
+
+	// supply is set in a round that [Fresh] has prepared.
+	supply *supply
 }
 
-// Run runs the set-up and then every check that is due, whatever the earlier ones did.
-// A set-up that fails is an error, never a verdict.
+// Plainly is the [Round.Start] that puts nothing around a command.
+func Plainly(ctx context.Context, spec process.Spec, _ string, _ bool) (process.Exit, error) {
+	return process.Run(ctx, spec)
+}
+
+// Run runs the set-up and then every check that is due, whatever the earlier ones did. If they
+// pass, would complete the run and changed the tree, they run once more. A set-up that fails is
+// an error, never a verdict.
 func (r Round) Run(ctx context.Context, scope events.Scope) (summary events.Summary, err error) {
-	// What the set-up left running serves the checks, and ends with them.
-	defer func() { err = errors.Join(err, process.Reap(r.Tag)) }()
 	summary = events.Summary{Scope: scope, Source: r.State.Source}
-	due := r.State.DueChecks()
-	of := func(kind events.CheckKind) []events.Check {
-		return slices.DeleteFunc(slices.Clone(due), func(check events.Check) bool { return check.Kind != kind })
+	if r.State.Rules.CleanRounds {
+		if summary.Conditions, err = r.Notes.conditions(ctx, r); err != nil {
+			return summary, err
+		}
 	}
-	if summary.Receipts, summary.SourceAfter, err = r.inWorkspace(ctx, of(events.CheckCommand)); err != nil {
+	last, err := r.pass(ctx, r.State.Source, "")
+	if err != nil {
 		return summary, err
 	}
-	if before := of(events.CheckBefore); len(before) > 0 {
-		receipts, err := r.regression(ctx, before, of(events.CheckAfter), summary.SourceAfter)
+	summary.Receipts = last.receipts
+	if r.completes(last) && !last.steady() {
+		first := last
+		if last, err = r.secondPass(ctx, first, first.left); err != nil {
+			return summary, err
+		}
+		// The tree that counts is the one that the set-up leaves to the checks.
+		if err := r.settle(&summary, first, last, last.receipts[0].Source); err != nil {
+			return summary, err
+		}
+	}
+	summary.SourceAfter = last.left
+	return r.conclude(ctx, summary)
+}
+
+func (r Round) due(kind events.CheckKind) []events.Check {
+	return slices.DeleteFunc(r.State.DueChecks(), func(check events.Check) bool { return check.Kind != kind })
+}
+
+// conclude adds the checks that do not run in the workspace, and the verdict.
+func (r Round) conclude(ctx context.Context, summary events.Summary) (events.Summary, error) {
+	if before := r.due(events.CheckBefore); len(before) > 0 {
+		receipts, err := r.regression(ctx, before, r.due(events.CheckAfter), summary.SourceAfter)
 		if err != nil {
 			return summary, err
 		}
 		summary.Receipts = append(summary.Receipts, receipts...)
 	}
-	for _, check := range of(events.CheckProtected) {
+	for _, check := range r.due(events.CheckProtected) {
 		receipt, err := r.protected(check, summary.SourceAfter)
 		if err != nil {
 			return summary, err
@@ -77,106 +99,55 @@ func (r Round) Run(ctx context.Context, scope events.Scope) (summary events.Summ
 	return summary, nil
 }
 
-func (r Round) inWorkspace(ctx context.Context, checks []events.Check) (receipts []events.Receipt, tree events.Digest, err error) {
-	tree = r.State.Source
-	if r.State.Created.Policy.Setup != "" {
-		if err := r.Setup(ctx); err != nil {
-			return nil, tree, err
-		}
-		if tree, err = r.Tree.Capture(ctx, r.State.Source); err != nil {
-			return nil, tree, err
+// A pass is the set-up and the commands of a round, run once in the workspace.
+type pass struct {
+	receipts []events.Receipt
+	left     events.Digest
+}
+
+func (p pass) holds() bool {
+	return !slices.ContainsFunc(p.receipts, func(receipt events.Receipt) bool { return !receipt.Holds() })
+}
+
+// steady reports whether every command started on the tree that the pass left.
+func (p pass) steady() bool {
+	return !slices.ContainsFunc(p.receipts, func(receipt events.Receipt) bool { return receipt.Source != p.left })
+}
+
+// pass starts on a tree that the workspace holds. The preface goes before the output of each check.
+func (r Round) pass(ctx context.Context, tree events.Digest, preface string) (p pass, err error) {
+	// What the set-up left running serves the checks, and ends with them.
+	defer func() { err = errors.Join(err, process.Reap(r.Tag)) }()
+	p.left = tree
+	unprepared := r.Setup(ctx)
+	if unprepared != nil && !errors.Is(unprepared, ErrInstall) {
+		return p, unprepared
+	}
+	if len(r.SetupCommands()) > 0 {
+		if p.left, err = r.Tree.Capture(ctx, tree); err != nil {
+			return p, err
 		}
 	}
-	for n, check := range checks {
-		receipt, err := r.check(ctx, check, tree, "")
+	commands := r.due(events.CheckCommand)
+	for n, check := range commands {
+		receipt, err := r.check(ctx, check, p.left, preface)
 		if err != nil {
-			return nil, tree, err
+			return p, err
 		}
-		receipts = append(receipts, receipt)
-		if n == len(checks)-1 {
+		p.receipts = append(p.receipts, receipt)
+		if n == len(commands)-1 {
 			// Nothing may go on writing to the tree that the verdict is for.
 			if err := process.Reap(r.Tag); err != nil {
-				return nil, tree, err
+				return p, err
 			}
 		}
-		if tree, err = r.Tree.Capture(ctx, r.State.Source); err != nil {
-			return nil, tree, err
+		if p.left, err = r.Tree.Capture(ctx, tree); err != nil {
+			return p, err
 		}
 	}
-	if r.PutBack != nil {
-		tree, err = r.PutBack(ctx, tree)
+	if unprepared != nil && p.holds() {
+		r.Warn("the checks passed, so they did not need what could not be installed. %v", unprepared)
+		return p, nil
 	}
-	return receipts, tree, err
-}
-
-// ErrSetup marks the error of a set-up command that did not succeed.
-var ErrSetup = errors.New("the set-up command failed")
-
-// Setup runs the run's set-up command, if it has one. The caller owes a Reap of the tag.
-func (r Round) Setup(ctx context.Context) error {
-	command := r.State.Created.Policy.Setup
-	if command == "" {
-		return nil
-	}
-	result, output, err := r.execute(ctx, events.Check{Command: command}, "")
-	if err != nil || result.Holds() {
-		return err
-	}
-	tail, err := evidence.Tail(r.Store, output, OutputTail)
-	if err != nil {
-		return err
-	}
-	return fmt.Errorf("%w (%s), so no check was judged: %s\n%s", ErrSetup, result.Ending(), command, strings.TrimRight(tail, "\n"))
-}
-
-func (r Round) check(ctx context.Context, check events.Check, tree events.Digest, preface string) (events.Receipt, error) {
-	r.Checking(check)
-	began := time.Now()
-	result, output, err := r.execute(ctx, check, preface)
-	if err != nil {
-		return events.Receipt{}, err
-	}
-	receipt := events.Receipt{Result: result, Output: output, Source: tree, Duration: events.Duration(time.Since(began).Round(time.Millisecond))}
-	r.Checked(receipt)
-	return receipt, nil
-}
-
-func (r Round) execute(ctx context.Context, check events.Check, preface string) (events.Result, events.Ref, error) {
-	result := events.Result{Check: check}
-	output, err := spool.New()
-	if err != nil {
-		return result, events.Ref{}, err
-	}
-	defer output.Close()
-	if _, err := output.WriteString(preface); err != nil {
-		return result, events.Ref{}, err
-	}
-	dir, whole := local.Workdir(r.Root, r.State.Created.Workdir)
-	command := check.Command
-	if !whole { // A workdir that the Builder removed fails the check, as `cd` would, and not the run.
-		command = `echo "autocode: the run's workdir is not a folder in this tree"; exit 126`
-	}
-	spec := process.Spec{
-		Argv: []string{"/bin/sh", "-c", command}, Dir: dir,
-		Env: r.Env, Stdout: output, Stderr: output,
-		Timeout: time.Duration(r.State.Created.Policy.CheckTimeout), Tag: r.Tag, Linger: true, // What one command starts may serve the next, as in a shell.
-	}
-	if check.Case != "" {
-		spec.Env = append(slices.Clone(r.Env), "AUTOCODE_CASE="+check.Case)
-	}
-	exit, err := r.Start(ctx, spec)
-	if err != nil {
-		return result, events.Ref{}, err
-	}
-	result.ExitCode, result.TimedOut = exit.Code, exit.TimedOut
-	info, err := output.Stat()
-	if err != nil {
-		return result, events.Ref{}, err
-	}
-	// Past the limit of a payload, the end of the output is what explains the result.
-	kept := min(info.Size(), events.MaxFileSize/2)
-	ref, err := spool.Store(r.Store, func(w io.Writer) error {
-		return r.Secrets().Copy(w, io.NewSectionReader(output, info.Size()-kept, kept))
-	})
-	return result, ref, err
+	return p, unprepared
 }

@@ -12,9 +12,11 @@ import (
 	"github.com/autocode/autocode/controller"
 	"github.com/autocode/autocode/engine/internal/caller"
 	"github.com/autocode/autocode/engine/internal/checks"
+	"github.com/autocode/autocode/engine/internal/dependencies"
 	"github.com/autocode/autocode/engine/internal/history"
 	"github.com/autocode/autocode/engine/internal/process"
 	"github.com/autocode/autocode/engine/internal/replay"
+	"github.com/autocode/autocode/engine/internal/shell"
 )
 
 // Trial is engine.Trial, which documents its values.
@@ -61,8 +63,12 @@ func Bisect(ctx context.Context, h *history.History, options BisectOptions, host
 		return result, err
 	}
 	defer func() { err = errors.Join(err, scratch.close()) }()
-	if setup := scratch.created.Policy.Setup; setup != "" && options.Confirm != nil {
-		if err := options.Confirm(replay.Exposure{Commands: []string{setup}}); err != nil {
+	setup, err := options.Supplies.SetupCommands(h)
+	if err != nil {
+		return result, err
+	}
+	if len(setup) > 0 && options.Confirm != nil {
+		if err := options.Confirm(replay.Exposure{Commands: setup}); err != nil {
 			return result, err
 		}
 	}
@@ -93,8 +99,7 @@ func (b *bisector) narrow(ctx context.Context) (good, bad int, err error) {
 	} else if good < 0 {
 		return 0, 0, errors.New("every step was skipped, so there is nothing to bisect")
 	} else if b.trials[good] == TrialBad {
-		return 0, 0, fmt.Errorf("the command already fails (exit %d) at %s, the first step that can be tested, so no later step broke it; --verbose shows its output",
-			b.status, b.points[good])
+		return 0, 0, b.failsFromTheStart(ctx, good)
 	}
 	if bad, err = b.nearest(ctx, last, good-1, last+1); err != nil {
 		return 0, 0, err
@@ -112,6 +117,30 @@ func (b *bisector) narrow(ctx context.Context) (good, bad int, err error) {
 			bad = middle
 		}
 	}
+}
+
+// failsFromTheStart explains a first point that is bad. If the last is bad too, the command may never have had what it needs.
+func (b *bisector) failsFromTheStart(ctx context.Context, first int) error {
+	const verbose = "--verbose shows its output"
+	status := b.status
+	last, err := b.nearest(ctx, len(b.points)-1, first-1, len(b.points))
+	if err != nil {
+		return err
+	}
+	fault := fmt.Sprintf("the command already fails (exit %d) at %s, the first step that can be tested, so no later step broke it", status, b.points[first])
+	if b.trials[last] != TrialBad {
+		return fmt.Errorf("%s; %s", fault, verbose)
+	}
+	fault += ". It fails at the last step too"
+	if len(b.scratch.setupCommands()) > 0 {
+		return fmt.Errorf("%s; %s", fault, verbose)
+	}
+	fault += ", perhaps for want of dependencies: the scratch workspace has no ignored files, and no set-up ran. "
+	workspace := dependencies.Workspace{Root: b.scratch.history.Workspace, Store: b.scratch.Store, Source: b.points[last].Source, Workdir: b.scratch.created.Workdir}
+	if setup := dependencies.Suggest(workspace); setup != "" {
+		return fmt.Errorf("%sAdd %s; %s", fault, shell.Join([]string{"--setup", setup}), verbose)
+	}
+	return fmt.Errorf("%sSupply them with --setup or --copy-in; %s", fault, verbose)
 }
 
 // nearest tries points outwards from one, strictly between two bounds, and returns the first that is not skipped, or -1.
@@ -140,15 +169,27 @@ func (b *bisector) nearest(ctx context.Context, from, after, before int) (int, e
 }
 
 func (b *bisector) try(ctx context.Context, point history.Point) (Trial, error) {
-	if err := errors.Join(process.Reap(b.scratch.tag), b.scratch.hold(ctx, point.Source)); err != nil {
+	if err := errors.Join(process.Reap(b.scratch.tag), b.scratch.hold(ctx, point)); err != nil {
 		return "", err
 	}
-	if err := b.scratch.round(controller.State{}).Setup(ctx); errors.Is(err, checks.ErrSetup) {
-		b.scratch.host.Observer.Warn("skipping %s: %v", point, err)
-		return TrialSkip, nil
-	} else if err != nil {
+	round, _, err := b.scratch.fresh.Prepare(ctx, b.scratch.round(controller.State{Seq: point.Seq, Source: point.Source}))
+	if err != nil {
 		return "", err
 	}
+	trial, unprepared := TrialSkip, round.Setup(ctx)
+	if unprepared == nil || errors.Is(unprepared, checks.ErrInstall) {
+		if trial, err = b.run(ctx); err != nil || unprepared == nil || trial == TrialGood {
+			return trial, err
+		}
+	} else if !errors.Is(unprepared, checks.ErrSetup) {
+		return "", unprepared
+	}
+	b.scratch.host.Observer.Warn("skipping %s: %v", point, unprepared)
+	return TrialSkip, nil
+}
+
+// run tries the command on the workspace as it is.
+func (b *bisector) run(ctx context.Context) (Trial, error) {
 	spec := b.scratch.spec(b.options.Command, b.options.Output)
 	spec.Timeout = time.Duration(b.scratch.created.Policy.CheckTimeout)
 	exit, err := process.Run(ctx, spec)

@@ -118,7 +118,7 @@ func (d *Debugger) travel(ctx context.Context, direction int, arrived func(index
 }
 
 func (d *Debugger) settle(ctx context.Context, at int, stop Stop) (Stop, error) {
-	if err := d.scratch.hold(ctx, d.timeline[at].Source); err != nil {
+	if err := d.scratch.hold(ctx, d.timeline[at]); err != nil {
 		return Stop{Point: d.Point()}, err
 	}
 	d.at, stop.Point = at, d.timeline[at]
@@ -185,7 +185,7 @@ func (d *Debugger) Commands() []string {
 		commands = append(commands, check.Command)
 	}
 	if len(commands) > 0 {
-		commands = append([]string{d.scratch.created.Policy.Setup}, commands...)
+		commands = append(d.scratch.setupCommands(), commands...)
 	}
 	return slices.DeleteFunc(slices.Compact(commands), func(command string) bool { return command == "" })
 }
@@ -196,7 +196,8 @@ type Outcome struct {
 	Output string `json:"output"`
 }
 
-// Checks runs the set-up and the checks that are due, on the workspace as it is now. They prove nothing about the history.
+// Checks runs the set-up and the checks that are due, on the source as it is now, from a clean start where the rules have one.
+// They prove nothing about the history.
 func (d *Debugger) Checks(ctx context.Context) (outcomes []Outcome, err error) {
 	state := d.State()
 	if len(state.DueChecks()) == 0 {
@@ -205,7 +206,7 @@ func (d *Debugger) Checks(ctx context.Context) (outcomes []Outcome, err error) {
 	if state.Source, err = d.scratch.Tree.Capture(ctx, d.Point().Source); err != nil {
 		return nil, err
 	}
-	summary, err := d.scratch.round(state).Run(ctx, events.Scope{})
+	summary, _, err := d.scratch.fresh.Run(ctx, d.scratch.round(state), events.Scope{}, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"io"
+	"reflect"
 
 	"github.com/autocode/autocode/controller"
 	"github.com/autocode/autocode/engine/internal/caller"
 	"github.com/autocode/autocode/engine/internal/checks"
+	"github.com/autocode/autocode/engine/internal/dependencies"
 	"github.com/autocode/autocode/engine/internal/history"
 	"github.com/autocode/autocode/engine/internal/isolation"
 	"github.com/autocode/autocode/engine/internal/local"
@@ -31,7 +33,10 @@ type scratch struct {
 	env     []string
 	tag     process.Tag
 	secrets masking.Known
-	holds   events.Digest
+	fresh   *checks.Fresh
+	// at is the point whose tree it holds, and noted the conditions there.
+	at    history.Point
+	noted events.Conditions
 
 	// notes takes what checks capture and print, which the history must not.
 	notes    *journal.Journal
@@ -57,44 +62,63 @@ func newScratch(ctx context.Context, h *history.History, supplies replay.Supplie
 	if s.notes, err = journal.Create(s.notesDir); err != nil {
 		return nil, err
 	}
-	s.holds = s.created.Source
+	s.at = history.Point{Source: s.created.Source}
 	store := history.Layer(h.Store(), s.notes.Pack())
-	if s.Replica, err = replica.Scratch(ctx, store, &s.created, s.holds, s.copies, host.Observer.Working("restoring")); err != nil {
+	if s.Replica, err = replica.Scratch(ctx, store, &s.created, s.at.Source, s.copies, host.Observer.Working("restoring")); err != nil {
 		return nil, err
 	}
 	s.env = isolation.Env(host.Environ(), supplies.PassEnv, s.Root)
-	return s, nil
+	s.fresh = &checks.Fresh{Replica: s.Replica, Recorded: h.Events(), OwnSetup: supplies.Setup != nil}
+	return s, s.hold(ctx, history.Point{Seq: 1, Source: s.created.Source})
 }
 
-// hold makes the workspace hold a tree. What commands changed in the source is discarded, and ignored files stay.
-func (s *scratch) hold(ctx context.Context, tree events.Digest) error {
+// hold makes the workspace hold the tree of a point, and Git show what it did there.
+// What commands changed in the source is discarded, and ignored files stay.
+func (s *scratch) hold(ctx context.Context, at history.Point) error {
 	// A move that stopped half way would leave files of neither tree.
 	ctx = context.WithoutCancel(ctx)
-	if _, err := s.Reset(ctx, s.holds); err != nil {
+	if _, err := s.Reset(ctx, s.at.Source); err != nil {
 		return err
 	}
-	if _, err := s.Move(ctx, s.holds, tree); err != nil {
+	if _, err := s.Move(ctx, s.at.Source, at.Source); err != nil {
 		return err
 	}
-	s.holds = tree
-	return nil
+	shown := s.noted.Git
+	s.at = at
+	var err error
+	if s.noted, err = checks.ConditionsAt(s.Store, s.history.Events(), at.Seq, at.Source); err != nil || reflect.DeepEqual(shown, s.noted.Git) {
+		return err
+	}
+	return s.ShowGit(ctx, &s.created, s.noted.Git)
 }
 
 func (s *scratch) round(state controller.State) checks.Round {
 	state.Created = &s.created
+	state.Rules, _ = s.created.Version().RuleSet()
 	return checks.Round{
 		Root: s.Root, Tree: s.Tree, Store: s.Store, State: state, History: s.history.Events()[:state.Seq],
-		Env: s.env, CopyIn: s.copies, Tag: s.tag, Start: process.Run,
+		Env: s.env, CopyIn: s.copies, Tag: s.tag, Start: checks.Plainly, Warn: s.host.Observer.Warn,
 		Secrets:  func() *secret.Set { return s.secrets.Refresh(s.host.Environ(), nil, local.CopiedFiles(s.copies)) },
 		Checking: func(check events.Check) { caller.Tell(s.host.Observer.Checking, check) },
 		Checked:  func(receipt events.Receipt) { caller.Tell(s.host.Observer.Checked, receipt) },
 	}
 }
 
+// setupCommands lists what the set-up may run at this point.
+func (s *scratch) setupCommands() (commands []string) {
+	if setup := s.created.Policy.Setup; setup != "" || s.fresh.OwnSetup {
+		return []string{setup}
+	}
+	for _, install := range s.noted.Installs {
+		commands = append(commands, install.Command)
+	}
+	return commands
+}
+
 // spec runs a command in the run's workdir, or the nearest folder above in a tree that lacks it.
 func (s *scratch) spec(argv []string, output io.Writer) process.Spec {
 	dir, _ := local.Workdir(s.Root, s.created.Workdir)
-	return process.Spec{Argv: argv, Dir: dir, Env: s.env, Stdout: output, Stderr: output, Tag: s.tag}
+	return process.Spec{Argv: argv, Dir: dir, Env: dependencies.Activate(s.env, s.Root, s.noted.Dependencies), Stdout: output, Stderr: output, Tag: s.tag}
 }
 
 func (s *scratch) close() error {

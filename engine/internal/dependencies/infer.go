@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -34,12 +35,32 @@ func Note(w Workspace, env []string) (events.Dependencies, error) {
 	return noted, err
 }
 
-// Suggest returns a command, for the workdir, that installs what the nearest project's lock files and
-// manifests name. It is a guess for a person to confirm, where nothing was noted. It may be empty.
-func Suggest(store source.Store, tree events.Digest, workdir string) string {
+// Join returns one command, for the workdir, that runs the installs.
+func Join(installs []events.Install, workdir string) string {
+	var commands []string
+	for _, install := range installs {
+		commands = append(commands, install.Command)
+	}
+	up, _ := filepath.Rel(workdir, ".") // A workdir lies inside the workspace.
+	if len(commands) > 1 {
+		return within(up, "("+strings.Join(commands, ") && (")+")")
+	} else if len(commands) == 1 {
+		return within(up, commands[0])
+	}
+	return ""
+}
+
+// Suggest returns a command, for the workdir, that installs what a workspace holds today. Where Root is empty, it
+// guesses from the nearest project's lock files and manifests. It is for a person to confirm, and may be empty.
+func Suggest(w Workspace) string {
+	if w.Root != "" {
+		if noted, _ := Note(w, nil); len(noted.Installs) > 0 { // Without them there is still the guess.
+			return Join(noted.Installs, w.Workdir)
+		}
+	}
 	up := ""
-	for dir := path.Clean(workdir); ; dir, up = path.Dir(dir), path.Join(up, "..") {
-		p := project{Workspace: Workspace{Store: store, Source: tree}, dir: dir}
+	for dir := path.Clean(w.Workdir); ; dir, up = path.Dir(dir), path.Join(up, "..") {
+		p := project{w, dir}
 		commands := slices.DeleteFunc([]string{
 			p.nodeManager().command, p.pythonGuess(), p.ifHas("Gemfile.lock", bundleInstall), p.ifHas("composer.lock", composerInstall),
 		}, func(command string) bool { return command == "" })

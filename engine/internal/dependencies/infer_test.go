@@ -119,10 +119,10 @@ func TestThePathTravelsRelativeToTheWorkspace(t *testing.T) {
 func TestSuggestStartsInTheWorkdir(t *testing.T) {
 	store := sourcetest.New()
 	tree := store.Tree(files{"package.json": `{"workspaces": ["p/*"]}`, "yarn.lock": "", "p/a/package.json": `{"dependencies": {"a": "1"}}`})
-	if got := Suggest(store, tree, "p/a"); got != "cd ../.. && yarn install --frozen-lockfile" {
+	if got := Suggest(Workspace{Store: store, Source: tree, Workdir: "p/a"}); got != "cd ../.. && yarn install --frozen-lockfile" {
 		t.Errorf("got %q", got)
 	}
-	if got := Suggest(store, store.Tree(files{"go.mod": ""}), "."); got != "" {
+	if got := Suggest(Workspace{Store: store, Source: store.Tree(files{"go.mod": ""}), Workdir: "."}); got != "" {
 		t.Errorf("got %q", got)
 	}
 }

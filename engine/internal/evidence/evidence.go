@@ -31,7 +31,11 @@ func Load[T any](store source.Store, ref events.Ref, what string) (value T, err 
 
 // Summary loads a summary of checks.
 func Summary(store source.Store, ref events.Ref) (events.Summary, error) {
-	return Load[events.Summary](store, ref, "a summary of checks")
+	summary, err := Load[events.Summary](store, ref, "a summary of checks")
+	if unfit := summary.Conditions.Validate(); err == nil && unfit != nil {
+		return summary, refusal.New(refusal.Evidence, "The conditions in the summary %s are invalid: %v.", ref.SHA256.Short(), unfit)
+	}
+	return summary, err
 }
 
 // Steps loads a dispatch's tool steps.
@@ -155,6 +159,9 @@ func verifySummary(store source.Store, state controller.State, scope events.Scop
 				Between(fmt.Sprint(field.summary), fmt.Sprint(field.current))
 		}
 	}
+	if len(summary.Unsettled) > 0 && !round.Unproven || summary.Repeated && !state.Rules.SecondPass {
+		return refusal.New(refusal.Evidence, "The summary of these checks tells of a second pass that the event or the run's rules do not.")
+	}
 	if results := summary.Results(); !slices.Equal(results, round.Results) {
 		return refusal.New(refusal.Evidence, "The receipts of these checks disagree with the event's results.").
 			Between(fmt.Sprint(results), fmt.Sprint(round.Results))
@@ -179,7 +186,7 @@ func verifyTrees(store source.Store, state controller.State, summary events.Summ
 			want = baseline
 		case receipt.Kind != events.CheckCommand:
 			want = summary.SourceAfter
-		case n == 0 && state.Created.Policy.Setup == "":
+		case n == 0 && state.Created.Policy.Setup == "" && len(summary.Conditions.Installs) == 0 && !summary.Repeated:
 			want = summary.Source
 		}
 		if receipt.Source != want {

@@ -35,11 +35,6 @@ type StandIn struct {
 	refs    string
 }
 
-// Committed is the view of a repository whose one commit is a source.
-func Committed(tree events.Digest) *events.GitView {
-	return &events.GitView{Head: tree, Index: tree, Branch: "main"}
-}
-
 // Show makes the repository show a view, and nothing that was done to it since the last. Only new
 // objects are written. No process may be at work in it, and the files on disk should have their final times.
 func (s *StandIn) Show(ctx context.Context, view *events.GitView) error {

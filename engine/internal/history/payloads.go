@@ -181,7 +181,7 @@ func (l *Listing) summary(ref events.Ref) error {
 	if err != nil {
 		return err
 	}
-	err = errors.Join(l.add("summary", "", ref), l.tree(summary.Source, summary.SourceAfter))
+	err = errors.Join(l.add("summary", "", ref), l.tree(summary.Source, summary.SourceAfter), l.tree(summary.Conditions.Git.Trees()...))
 	for _, receipt := range summary.Receipts {
 		if err != nil {
 			break

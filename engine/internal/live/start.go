@@ -16,6 +16,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/autocode/autocode/engine/internal/caller"
+	"github.com/autocode/autocode/engine/internal/checks"
 	"github.com/autocode/autocode/engine/internal/config"
 	"github.com/autocode/autocode/engine/internal/git"
 	"github.com/autocode/autocode/engine/internal/history"
@@ -101,6 +102,9 @@ func describeStart(ctx context.Context, r *run.Run, created *events.RunCreated) 
 	for _, name := range files.LeftOut() {
 		created.LeftOut = append(created.LeftOut, known.Mask(name))
 	}
+	if created.Dependencies, err = checks.NoteDependencies(r.Workspace, r.Pack(), created.Workdir, created.Source, r.Host.Environ(), known); err != nil {
+		return err
+	}
 	created.Brief = maskInput("brief", created.Brief, known, r.Host.Observer)
 	created.Policy.VisualRefs = slices.Clone(created.Policy.VisualRefs)
 	for n, ref := range created.Policy.VisualRefs {
@@ -122,8 +126,8 @@ func baseline(ctx context.Context, r *run.Run, created *events.RunCreated) (*eve
 		return nil, err
 	}
 	baseline := &events.Baseline{ObjectFormat: format}
-	if created.Workflow != "" && created.Workflow != events.WorkflowBugfix {
-		return baseline, nil
+	if baseline.Head, err = git.Head(ctx, r.Workspace); err != nil || created.Workflow != "" && created.Workflow != events.WorkflowBugfix {
+		return baseline, err
 	}
 	commit, err := git.PristineCommit(ctx, r.Workspace, r.Pack(), created.Source)
 	if commit != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/autocode/autocode/controller"
+	"github.com/autocode/autocode/engine/internal/dependencies"
 	"github.com/autocode/autocode/engine/internal/evidence"
 	"github.com/autocode/autocode/engine/internal/history"
 	"github.com/autocode/autocode/engine/internal/isolation"
@@ -70,6 +71,7 @@ func (s *Supplier) check(ctx context.Context, scope events.Scope) (events.Data, 
 	env := s.run.Host.Environ()
 	if s.run.State().Created.Origin.Kind == events.OriginFork { // Its checks are still the recording's code.
 		env = isolation.Env(env, s.run.Facts.PassEnv, s.run.Workspace)
+		env = dependencies.Activate(env, s.run.Workspace, s.run.State().Created.Dependencies)
 	}
 	summary, err := s.run.Round(env).Run(ctx, scope)
 	if err != nil {

@@ -37,6 +37,9 @@ type Facts struct {
 	// PassEnv and CopyIn are what a replay was given for its checks.
 	PassEnv []string `json:"pass_env,omitempty"`
 	CopyIn  []Copy   `json:"copy_in,omitempty"`
+	// OwnSetup says that a replay was given its set-up, and FinalChecks that it takes all rounds but the last as recorded.
+	OwnSetup    bool `json:"own_setup,omitempty"`
+	FinalChecks bool `json:"final_checks,omitempty"`
 	// Fork is set until a fork has gone live.
 	Fork *Fork `json:"fork,omitempty"`
 	// Outputs are the files in the workspace to which a command that advanced the run wrote its own output. They are never source.

@@ -5,58 +5,93 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/autocode/autocode/engine/internal/checks"
-	"github.com/autocode/autocode/engine/internal/evidence"
 	"github.com/autocode/autocode/engine/internal/history"
 	"github.com/autocode/autocode/engine/internal/isolation"
 	"github.com/autocode/autocode/engine/internal/local"
-	"github.com/autocode/autocode/engine/internal/secret"
+	"github.com/autocode/autocode/engine/internal/process"
 	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/events"
-	"github.com/autocode/autocode/refusal"
 )
+
+func (s *Supplier) round() checks.Round {
+	return s.run.Round(isolation.Env(s.run.Host.Environ(), s.run.Facts.PassEnv, s.run.Workspace))
+}
+
+// atProof reports whether the round that is due is the run's last. A fork's last is still to come.
+func (s *Supplier) atProof() bool {
+	return s.followed.Fork == nil && checks.IsLastRound(s.followed.Events, s.run.State().Seq)
+}
 
 // checkAfresh runs a recorded round again. The new event holds only the fresh receipts.
 func (s *Supplier) checkAfresh(ctx context.Context, scope events.Scope, recorded *events.ChecksFinished) (events.Data, error) {
-	if err := s.expectSource(ctx); err != nil {
+	var (
+		summary events.Summary
+		putBack []source.Change
+	)
+	err := s.runCommands(ctx, func() (err error) {
+		summary, putBack, err = s.fresh.Run(ctx, s.round(), scope, recorded)
+		return err
+	})
+	if errors.Is(err, checks.ErrSetup) {
+		err = fmt.Errorf("%w%s\nA new replay can take another --setup, or --setup '' for none, and --copy-in or --pass-env", err, s.whatDidNotTravel(summary, ""))
+	}
+	if err != nil {
 		return nil, err
 	}
-	var putBack []source.Change
-	round := s.run.Round(isolation.Env(s.run.Host.Environ(), s.run.Facts.PassEnv, s.run.Workspace))
-	round.PutBack = func(ctx context.Context, left events.Digest) (_ events.Digest, err error) {
-		if left != recorded.SourceAfter {
-			putBack, err = s.replica().Reset(ctx, recorded.SourceAfter)
-		}
-		return recorded.SourceAfter, err
-	}
-	summary, err := round.Run(ctx, scope)
-	if err != nil {
-		// The workspace goes back to the last event, from where the replay can be resumed.
-		_, undoErr := s.replica().Reset(context.WithoutCancel(ctx), recorded.Source)
-		if errors.Is(err, checks.ErrSetup) {
-			err = fmt.Errorf("%w%s\nA new replay can take another --setup, and --copy-in or --pass-env", err, s.whatDidNotTravel())
-		}
-		return nil, errors.Join(err, undoErr)
-	}
 	for n, receipt := range summary.Receipts {
-		if receipt.Holds() != recorded.Results[n].Holds() {
+		if !receipt.Reproduces(recorded.Results[n]) {
 			return s.refuseCheck(ctx, summary, recorded.Results[n], receipt)
 		}
 	}
 	if len(putBack) > 0 {
 		s.run.Host.Observer.Warn("the checks left other files than when they were recorded; put back as recorded: %s", history.SomePaths(putBack))
 	}
-	unproven, err := s.unexamined(putBack, summary)
-	if err != nil {
-		return nil, err
+	unproven := false
+	if !s.run.State().Rules.SecondPass {
+		if unproven, err = s.unexamined(putBack, summary); err != nil {
+			return nil, err
+		}
 	}
 	return s.run.RoundFinished(summary, unproven)
 }
 
-// unexamined reports whether putting back made a tree that the fresh checks cannot
-// vouch for: it brought bytes that none of them saw, or took away a file that was there before the round.
+// runCommands calls a function that lets the recording's code loose in the workspace. If that
+// fails or is killed, the workspace goes back to the last event, from where the replay can be resumed.
+func (s *Supplier) runCommands(ctx context.Context, run func() error) error {
+	if err := s.expectSource(ctx); err != nil {
+		return err
+	}
+	if err := local.SetChecking(s.run.Dir, true); err != nil {
+		return err
+	}
+	err := run()
+	if err != nil {
+		if _, undoErr := s.replica.Reset(context.WithoutCancel(ctx), s.run.State().Source); undoErr != nil {
+			return errors.Join(err, undoErr)
+		}
+	}
+	return errors.Join(err, local.SetChecking(s.run.Dir, false))
+}
+
+// prepareFork runs the set-up, so that a fork's agent finds the dependencies. One that fails may be what the agent is to mend.
+func (s *Supplier) prepareFork(ctx context.Context) error {
+	return s.runCommands(ctx, func() error {
+		round, _, err := s.fresh.Prepare(ctx, s.round())
+		if err != nil {
+			return err
+		}
+		if err = round.Setup(ctx); errors.Is(err, checks.ErrSetup) {
+			s.run.Host.Observer.Warn("the agent starts without its set-up: %v", err)
+			err = nil
+		}
+		return errors.Join(err, process.Reap(round.Tag))
+	})
+}
+
+// unexamined serves rules without a second pass. It reports whether putting back made a tree that the fresh
+// checks cannot vouch for: it brought bytes that none of them saw, or took away a file that was there before the round.
 func (s *Supplier) unexamined(putBack []source.Change, summary events.Summary) (bool, error) {
 	// The tree before the round is not among these, since the set-up may have changed it before any check looked.
 	var seen []events.Digest
@@ -83,66 +118,4 @@ func (s *Supplier) unexamined(putBack []source.Change, summary events.Summary) (
 		}
 	}
 	return false, nil
-}
-
-func (s *Supplier) refuseCheck(ctx context.Context, summary events.Summary, recorded events.Result, fresh events.Receipt) (events.Data, error) {
-	if _, err := s.replica().Reset(ctx, summary.Source); err != nil {
-		return nil, err
-	}
-	pack := s.run.Pack()
-	ref, err := evidence.Save(pack, summary)
-	if err != nil {
-		return nil, err
-	}
-	message := "A check that passed when it was recorded fails now."
-	if fresh.Holds() {
-		message = "A check that failed when it was recorded passes now."
-	}
-	refused := refusal.New(refusal.Check, "%s%s", message, s.whatDidNotTravel()).Between(recorded.String(), fresh.Result.String()).
-		WithHint("Supply what is missing with --setup, --copy-in or --pass-env. To look around:\n  %s", s.debugCommand())
-	if refused.Output, err = evidence.Tail(pack, fresh.Output, checks.OutputTail); err != nil {
-		return nil, err
-	}
-	return s.refuse(refused, ref)
-}
-
-// whatDidNotTravel lists the usual causes of a check that differs elsewhere.
-func (s *Supplier) whatDidNotTravel() string {
-	const shown = 12
-	list := func(names []string) string {
-		if len(names) > shown {
-			names = append(slices.Clone(names[:shown]), "and more")
-		}
-		return strings.Join(names, ", ")
-	}
-	var causes string
-	original := s.original()
-	if len(original.LeftOut) > 0 {
-		causes += fmt.Sprintf("\nThe recording left out: %s.", list(original.LeftOut))
-	}
-	if patterns := s.ignorePatterns(); len(patterns) > 0 {
-		causes += fmt.Sprintf("\nIt holds nothing that its .gitignore ignores: %s.", list(patterns))
-	}
-	if original.System != "" && original.System != local.System {
-		causes += fmt.Sprintf("\nIt was recorded on %s, and this is %s.", original.System, local.System)
-	}
-	if _, removed := secret.Scrub(s.run.Host.Environ(), s.run.Facts.PassEnv); len(removed) > 0 {
-		causes += fmt.Sprintf("\nThe checks ran without these secrets of your environment: %s.", list(removed))
-	}
-	return causes
-}
-
-// ignorePatterns returns the patterns of the tree's top .gitignore, which also hid whatever the agent made there.
-func (s *Supplier) ignorePatterns() (patterns []string) {
-	entry, _ := source.Lookup(s.run.Pack(), s.run.State().Source, ".gitignore")
-	if entry.Kind != events.File {
-		return nil
-	}
-	text, _ := s.run.Pack().Read(entry.Ref) // This only adds to an explanation.
-	for line := range strings.Lines(string(text)) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' && line[0] != '!' {
-			patterns = append(patterns, line)
-		}
-	}
-	return patterns
 }

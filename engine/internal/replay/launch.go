@@ -22,11 +22,12 @@ type Launch struct {
 	Host     caller.Host
 	// Origin is the new run's, but for the recording's digest.
 	Origin events.Origin
-	// Into, Expect, Supplies and Confirm are as in engine.ReplayOptions.
-	Into     string
-	Expect   *events.Digest
-	Supplies Supplies
-	Confirm  func(Exposure) error
+	// Into, Expect, FinalChecks, Supplies and Confirm are as in engine.ReplayOptions.
+	Into        string
+	Expect      *events.Digest
+	FinalChecks bool
+	Supplies    Supplies
+	Confirm     func(Exposure) error
 	// Roles are the changes with which a fork goes on.
 	Roles []config.RoleChange
 	// Part, if set, is as much of a saved run as a fork needs, where the whole cannot be exported.
@@ -58,7 +59,7 @@ func (l Launch) Start(ctx context.Context) (*run.Run, error) {
 	created.Origin = l.Origin
 	created.Origin.Recording = recording.Digest().String()
 	draft := run.Draft{Host: l.Host, Dir: into, Facts: local.New(), Created: &created, Recording: recording.Recording()}
-	draft.Facts.PassEnv = l.Supplies.PassEnv
+	draft.Facts.PassEnv, draft.Facts.OwnSetup, draft.Facts.FinalChecks = l.Supplies.PassEnv, l.Supplies.Setup != nil, l.FinalChecks
 	if point := l.Origin.Fork; point != nil {
 		draft.Facts.Fork = &local.Fork{Shared: point.Shared, Source: point.Source, Roles: l.Roles}
 		created.Format = events.Newest().Format // A fork is a new run, though it keeps the rules of the events that it shares.
@@ -66,7 +67,7 @@ func (l Launch) Start(ctx context.Context) (*run.Run, error) {
 	if draft.Facts.CopyIn, err = l.Supplies.Apply(&created, recording); err != nil {
 		return nil, err
 	}
-	if err := l.confirm(recording, created.Policy); err != nil {
+	if err := l.confirm(recording); err != nil {
 		return nil, err
 	}
 	return create(draft)
@@ -85,11 +86,14 @@ func create(draft run.Draft) (*run.Run, error) {
 	return created, nil
 }
 
-func (l Launch) confirm(recording *history.History, policy events.Policy) (err error) {
+func (l Launch) confirm(recording *history.History) (err error) {
 	if l.Confirm == nil || l.Origin.Kind == events.OriginRecorded {
 		return nil
 	}
-	exposure := Exposure{Commands: Commands(recording.Events(), policy)}
+	var exposure Exposure
+	if exposure.Commands, err = l.Supplies.Commands(recording); err != nil {
+		return err
+	}
 	if l.Origin.Fork != nil {
 		if exposure.AgentSettings, err = recording.AgentSettings(l.Origin.Fork.Source); err != nil {
 			return err

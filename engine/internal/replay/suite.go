@@ -70,18 +70,15 @@ func recordingsBelow(top string) (found []string, err error) {
 	return found, err
 }
 
-// ExposureOf lists the commands of all the recordings. One that cannot be opened has none, and is refused in its turn.
+// ExposureOf lists the commands of all the recordings. One that cannot be read is refused in its turn.
 func ExposureOf(paths []string, s Supplies) (all Exposure) {
 	for _, path := range paths {
 		h, err := history.Open(path)
 		if err != nil {
 			continue
 		}
-		policy := h.Created().Policy
-		if s.Setup != nil {
-			policy.Setup = *s.Setup
-		}
-		all.Commands = append(all.Commands, Commands(h.Events(), policy)...)
+		commands, _ := s.Commands(h)
+		all.Commands = append(all.Commands, commands...)
 		h.Close()
 	}
 	slices.Sort(all.Commands)

@@ -7,10 +7,11 @@ import (
 	"slices"
 
 	"github.com/autocode/autocode/controller"
+	"github.com/autocode/autocode/engine/internal/checks"
 	"github.com/autocode/autocode/engine/internal/history"
+	"github.com/autocode/autocode/engine/internal/replica"
 	"github.com/autocode/autocode/engine/internal/run"
 	"github.com/autocode/autocode/engine/internal/shell"
-	"github.com/autocode/autocode/engine/internal/worktree"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/refusal"
 )
@@ -21,8 +22,9 @@ type Supplier struct {
 	followed *history.Followed
 	// given is the path that the user replayed, if this is the process in which they did.
 	given string
-	// files is set once this process has put the workspace at the run's last event.
-	files *worktree.Workspace
+	// replica is set once this process has put the workspace at the run's last event, and fresh runs the rounds in it.
+	replica *replica.Replica
+	fresh   *checks.Fresh
 }
 
 // New returns the supplier of a run that follows a recording. Given is for hints, and may be empty.
@@ -47,14 +49,14 @@ func (s *Supplier) next(ctx context.Context, request controller.Request) (events
 		return nil, err
 	}
 	state := s.run.State()
-	if s.files == nil && s.followed.Unfinished(state) {
+	if s.replica == nil && s.followed.Unfinished(state) {
 		if err := s.placeWorkspace(ctx); err != nil {
 			return nil, err
 		}
 	}
 	switch fork := s.followed.Fork; {
 	case fork != nil && state.Seq >= fork.Shared && fork.Source == state.Source:
-		return nil, nil
+		return nil, s.prepareFork(ctx)
 	case fork != nil && state.Seq >= fork.Shared:
 		return s.withTree(ctx, &events.SourceEdited{Source: fork.Source})
 	case state.Seq >= len(s.followed.Events):
@@ -76,7 +78,13 @@ func (s *Supplier) recorded(ctx context.Context, request controller.Request, dat
 	case *events.DecisionMade:
 		return s.decide(ctx, data)
 	case *events.ChecksFinished:
-		if s.run.State().Created.Origin.Kind != events.OriginRecorded {
+		switch state := s.run.State(); {
+		case state.Created.Origin.Kind == events.OriginRecorded:
+		case s.run.Facts.FinalChecks && !s.atProof():
+			archived := *data
+			archived.Unproven = true
+			return s.withTree(ctx, &archived)
+		default:
 			return s.checkAfresh(ctx, request.Scope, data)
 		}
 		if slices.ContainsFunc(data.Results, func(result events.Result) bool { return result.Kind == events.CheckBefore }) {
@@ -117,6 +125,9 @@ func (s *Supplier) refuse(refused *refusal.Refusal, summary events.Ref) (events.
 	}
 	return &events.ReplayRefused{Refusal: *refused, Summary: summary}, refused
 }
+
+// home is the workspace in which the recording was made, if that is known here.
+func (s *Supplier) home() string { return "" }
 
 func (s *Supplier) debugCommand() string {
 	return shell.Join([]string{"autocode", "debug", cmp.Or(s.given, s.run.Dir)})

@@ -5,9 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/autocode/autocode/engine/internal/checks"
 	"github.com/autocode/autocode/engine/internal/history"
 	"github.com/autocode/autocode/engine/internal/local"
 	"github.com/autocode/autocode/engine/internal/replica"
+	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/events"
 )
 
@@ -34,17 +36,37 @@ func (s Supplies) Apply(created *events.RunCreated, h *history.History) ([]local
 			return nil, fmt.Errorf("--pass-env takes the name of a variable, and %q is none", name)
 		}
 	}
+	return checkCopies(s.CopyIn, h.Store(), h.Events())
+}
+
+func checkCopies(copies []local.Copy, store source.Store, recorded []events.Event) ([]local.Copy, error) {
 	var trees []events.Digest
 	var tree events.Digest
-	for _, event := range h.Events() {
+	for _, event := range recorded {
 		tree = event.SourceAfter(tree)
 		trees = append(trees, tree)
 	}
-	return replica.CheckCopies(s.CopyIn, h.Store(), slices.Compact(trees))
+	return replica.CheckCopies(copies, store, slices.Compact(trees))
+}
+
+// SetupCommands lists what can run as the set-up of a history: the one that was named, or else those that were inferred.
+func (s Supplies) SetupCommands(h *history.History) ([]string, error) {
+	named := h.Created().Policy.Setup
+	if s.Setup != nil {
+		named = *s.Setup
+	}
+	if named != "" {
+		return []string{named}, nil
+	} else if s.Setup != nil {
+		return nil, nil
+	}
+	return checks.Inferred(h.Store(), h.Events())
 }
 
 // Commands lists every command that following the history can run.
-func Commands(recorded []events.Event, policy events.Policy) (commands []string) {
+func (s Supplies) Commands(h *history.History) (commands []string, err error) {
+	setup, err := s.SetupCommands(h)
+	recorded, policy := h.Events(), h.Created().Policy
 	listed := map[string]bool{"": true}
 	add := func(more ...string) {
 		for _, command := range more {
@@ -53,7 +75,7 @@ func Commands(recorded []events.Event, policy events.Policy) (commands []string)
 			}
 		}
 	}
-	add(policy.Setup)
+	add(setup...)
 	add(policy.Checks...)
 	add(policy.ProtectChecks...)
 	for _, event := range recorded {
@@ -66,5 +88,5 @@ func Commands(recorded []events.Event, policy events.Policy) (commands []string)
 			}
 		}
 	}
-	return commands
+	return commands, err
 }

@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/autocode/autocode/controller"
+	"github.com/autocode/autocode/engine/internal/checks"
 	"github.com/autocode/autocode/engine/internal/history"
+	"github.com/autocode/autocode/engine/internal/local"
 	"github.com/autocode/autocode/engine/internal/replica"
 	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/events"
@@ -15,7 +17,7 @@ import (
 // expectSource examines the disk, and refuses any difference from the run's tree.
 func (s *Supplier) expectSource(ctx context.Context) error {
 	want := s.run.State().Source
-	changes, err := s.files.Compare(ctx, want)
+	changes, err := s.replica.Tree.Compare(ctx, want)
 	if err != nil || len(changes) == 0 {
 		return err
 	}
@@ -29,14 +31,10 @@ func (s *Supplier) expectSource(ctx context.Context) error {
 	return refused
 }
 
-func (s *Supplier) replica() *replica.Replica {
-	return &replica.Replica{Root: s.run.Workspace, Tree: s.files, Store: s.run.Pack()}
-}
-
 // withTree takes the workspace from the run's tree to the one after an event, and returns the event.
 func (s *Supplier) withTree(ctx context.Context, data events.Data) (events.Data, error) {
 	from := s.run.State().Source
-	uncovered, err := s.replica().Move(ctx, from, events.Event{Data: data}.SourceAfter(from))
+	uncovered, err := s.replica.Move(ctx, from, events.Event{Data: data}.SourceAfter(from))
 	if err != nil {
 		return nil, err
 	}
@@ -47,13 +45,21 @@ func (s *Supplier) withTree(ctx context.Context, data events.Data) (events.Data,
 }
 
 // placeWorkspace writes the initial tree or, after an interruption, undoes the step that was under way.
-func (s *Supplier) placeWorkspace(ctx context.Context) (err error) {
-	state := s.run.State()
-	if s.files, err = s.run.Files(); err != nil {
+func (s *Supplier) placeWorkspace(ctx context.Context) error {
+	state, facts := s.run.State(), s.run.Facts
+	files, err := s.run.Files()
+	if err != nil {
 		return err
 	}
+	s.replica = &replica.Replica{Root: s.run.Workspace, Tree: files, Store: s.run.Pack()}
+	s.fresh = &checks.Fresh{Replica: s.replica, Recorded: s.followed.Events, OwnSetup: facts.OwnSetup, Spare: facts.Outputs}
 	if state.Seq == 1 {
-		return s.replica().Fill(ctx, state.Created, state.Source, s.run.Facts.CopyIn)
+		return s.replica.Fill(ctx, state.Created, state.Source, s.run.Facts.CopyIn)
+	}
+	if local.WasChecking(s.run.Dir) { // A check can have written anything.
+		changes, err := s.replica.Reset(ctx, state.Source)
+		s.warnUndone(changes)
+		return err
 	}
 	next := state.Source
 	if fork := s.followed.Fork; fork != nil && state.Seq >= fork.Shared {
@@ -65,7 +71,7 @@ func (s *Supplier) placeWorkspace(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	changes, err := s.files.Compare(ctx, state.Source)
+	changes, err := files.Compare(ctx, state.Source)
 	if err != nil {
 		return err
 	}
@@ -78,8 +84,12 @@ func (s *Supplier) placeWorkspace(ctx context.Context) (err error) {
 	changes = slices.DeleteFunc(changes, func(change source.Change) bool {
 		return !written[change.Path] && (!writing || change.New.Kind != 0)
 	})
+	s.warnUndone(changes)
+	return files.Apply(ctx, changes)
+}
+
+func (s *Supplier) warnUndone(changes []source.Change) {
 	if len(changes) > 0 {
 		s.run.Host.Observer.Warn("undid what the interrupted step had written: %s", history.SomePaths(changes))
 	}
-	return s.files.Apply(ctx, changes)
 }

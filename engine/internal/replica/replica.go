@@ -1,28 +1,27 @@
 package replica
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/autocode/autocode/engine/internal/git"
 	"github.com/autocode/autocode/engine/internal/local"
 	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/engine/internal/worktree"
 	"github.com/autocode/autocode/events"
-	"github.com/autocode/autocode/refusal"
 )
 
 // Selection returns how a replay selects its source.
 func Selection(run *events.RunCreated, copies []local.Copy) worktree.Selection {
-	selection := worktree.Selection{Include: run.Policy.Include, Exclude: run.Policy.Exclude, IgnoreGit: true}
+	rules, _ := run.Version().RuleSet()
+	selection := worktree.Selection{Include: run.Policy.Include, Exclude: run.Policy.Exclude, IgnoreGit: true, SkipInstalled: rules.SkipInstalled}
 	for _, each := range copies {
 		selection.Never = append(selection.Never, each.Path)
 	}
@@ -34,6 +33,8 @@ type Replica struct {
 	Root  string
 	Tree  *worktree.Workspace
 	Store source.Store
+
+	git *git.StandIn
 }
 
 // Scratch makes a replica of a tree in a temporary folder. Progress may be nil. The caller owes a Remove.
@@ -59,14 +60,25 @@ func (r *Replica) Fill(ctx context.Context, run *events.RunCreated, tree events.
 		return err
 	}
 	if run.Git != nil {
-		if err := RemoveAll(filepath.Join(r.Root, ".git")); err != nil {
+		if err := r.ShowGit(ctx, run, git.Committed(tree)); err != nil {
 			return err
-		}
-		if err := git.Init(ctx, r.Root, r.Store, run.Git.ObjectFormat, tree); err != nil {
-			return fmt.Errorf("give the workspace a Git repository: %w", err)
 		}
 	}
 	return r.CopyIn(copies)
+}
+
+// ShowGit gives the replica a repository that shows the view. Without one, that is the
+// run's initial source as one commit, or no repository if the run began outside any.
+func (r *Replica) ShowGit(ctx context.Context, run *events.RunCreated, view *events.GitView) error {
+	baseline := cmp.Or(run.Git, &events.Baseline{ObjectFormat: events.ObjectFormatSHA1})
+	if view == nil && run.Git == nil {
+		r.git = nil
+		return RemoveAll(filepath.Join(r.Root, ".git"))
+	}
+	if r.git == nil {
+		r.git = &git.StandIn{Dir: r.Root, Store: r.Store, Format: baseline.ObjectFormat, Base: baseline.Head}
+	}
+	return r.git.Show(ctx, cmp.Or(view, git.Committed(run.Source)))
 }
 
 // Reset examines the disk and makes it hold the tree. It returns what it had to change.
@@ -128,74 +140,4 @@ func RemoveAll(dir string) error {
 		return nil
 	}
 	return errors.Join(filepath.WalkDir(dir, unlock), os.RemoveAll(dir))
-}
-
-// CheckCopies returns the copies with absolute files and clean paths. Each file must be
-// readable, and no path may lead out of the workspace or be source in one of the trees.
-func CheckCopies(copies []local.Copy, store source.Store, trees []events.Digest) (checked []local.Copy, err error) {
-	for _, each := range copies {
-		each.Path = path.Clean(filepath.ToSlash(each.Path))
-		if each.File, err = filepath.Abs(each.File); err != nil {
-			return nil, err
-		}
-		if info, err := os.Stat(each.File); err != nil {
-			return nil, fmt.Errorf("--copy-in: %w", err)
-		} else if !info.Mode().IsRegular() {
-			return nil, fmt.Errorf("--copy-in: %s is not a regular file", each.File)
-		}
-		folded := "/" + strings.ToLower(each.Path) + "/"
-		if !filepath.IsLocal(each.Path) || each.Path == "." || strings.Contains(folded, "/.git/") || strings.HasPrefix(folded, "/"+local.Home+"/") {
-			return nil, fmt.Errorf("--copy-in: %q is not the path of a file inside the workspace", each.Path)
-		}
-		for _, tree := range trees {
-			if entry, err := source.Lookup(store, tree, each.Path); err != nil {
-				return nil, err
-			} else if entry.Kind != 0 {
-				return nil, fmt.Errorf("--copy-in: %s is part of the recorded source, which a replay never replaces", each.Path)
-			}
-		}
-		checked = append(checked, each)
-	}
-	return checked, nil
-}
-
-// CopyIn writes the files from outside, never through a link.
-func (r *Replica) CopyIn(copies []local.Copy) error {
-	root, err := os.OpenRoot(r.Root)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	for _, each := range copies {
-		for at := each.Path; at != "."; at = path.Dir(at) {
-			if info, err := root.Lstat(at); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-				return refusal.New(refusal.Destination, "The file for %s cannot be copied in, because %s is a symbolic link.", each.Path, at)
-			}
-		}
-		if err := copyFile(root, each); err != nil {
-			return fmt.Errorf("copy in %s: %w", each.Path, err)
-		}
-	}
-	return nil
-}
-
-func copyFile(root *os.Root, each local.Copy) error {
-	from, err := os.Open(each.File)
-	if err != nil {
-		return err
-	}
-	defer from.Close()
-	info, err := from.Stat()
-	if err != nil {
-		return err
-	}
-	if err := root.MkdirAll(path.Dir(each.Path), 0o777); err != nil {
-		return err
-	}
-	to, err := root.OpenFile(each.Path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600|info.Mode()&0o100)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(to, from)
-	return errors.Join(err, to.Close())
 }

@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/autocode/autocode/engine/internal/history"
 	"github.com/autocode/autocode/engine/internal/source"
@@ -14,6 +15,10 @@ import (
 func (r *Run) WhyNotCurrent(ctx context.Context) (string, error) {
 	state := r.State()
 	switch {
+	case state.Checks != nil && len(state.Checks.Unsettled) > 0:
+		return "these files kept changing while the checks ran: " + strings.Join(state.Checks.Unsettled, ", "), nil
+	case state.Checks != nil && state.Checks.Unproven && r.followed == nil:
+		return "the files changed while the checks ran, and a second pass did not hold", nil
 	case state.Checks != nil && state.Checks.Unproven:
 		return "the recorded checks left files that the fresh checks neither saw nor wrote", nil
 	case state.Workflow == events.WorkflowReview || state.Workflow == events.WorkflowDiscuss:

@@ -4,7 +4,6 @@ import (
 	"github.com/autocode/autocode/engine/internal/caller"
 	"github.com/autocode/autocode/engine/internal/checks"
 	"github.com/autocode/autocode/engine/internal/evidence"
-	"github.com/autocode/autocode/engine/internal/process"
 	"github.com/autocode/autocode/events"
 )
 
@@ -13,20 +12,32 @@ func (r *Run) Round(env []string) checks.Round {
 	observer := r.Host.Observer
 	return checks.Round{
 		Root: r.Workspace, Tree: r.files, Store: r.Pack(), State: r.State(), History: r.Events(),
-		Env: env, CopyIn: r.Facts.CopyIn, Tag: r.Tag(), Start: process.Run, Secrets: r.Secrets,
+		Env: env, CopyIn: r.Facts.CopyIn, Tag: r.Tag(), Start: checks.Plainly, Secrets: r.Secrets, Notes: &r.notes, Warn: observer.Warn,
 		Checking: func(check events.Check) { caller.Tell(observer.Checking, check) },
 		Checked:  func(receipt events.Receipt) { caller.Tell(observer.Checked, receipt) },
 	}
 }
 
+// SaveSummary stores a round's summary, as far as the run's rules have its keys.
+func (r *Run) SaveSummary(summary events.Summary) (events.Ref, error) {
+	if !r.State().Rules.SecondPass {
+		summary.Unsettled = nil
+	}
+	return evidence.Save(r.Pack(), summary)
+}
+
 // RoundFinished stores a round's summary, and returns the event that names it.
 func (r *Run) RoundFinished(summary events.Summary, unproven bool) (events.Data, error) {
-	ref, err := evidence.Save(r.Pack(), summary)
+	ref, err := r.SaveSummary(summary)
 	if err != nil {
 		return nil, err
 	}
-	return &events.ChecksFinished{
+	round := &events.ChecksFinished{
 		Verdict: summary.Verdict, Summary: ref, Source: summary.Source, SourceAfter: summary.SourceAfter,
-		Results: summary.Results(), Unproven: unproven,
-	}, nil
+		Results: summary.Results(), Unproven: unproven || len(summary.Unsettled) > 0,
+	}
+	if r.State().Rules.SecondPass {
+		round.Unsettled = summary.Unsettled
+	}
+	return round, nil
 }

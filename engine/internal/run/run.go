@@ -6,6 +6,7 @@ import (
 
 	"github.com/autocode/autocode/controller"
 	"github.com/autocode/autocode/engine/internal/caller"
+	"github.com/autocode/autocode/engine/internal/checks"
 	"github.com/autocode/autocode/engine/internal/config"
 	"github.com/autocode/autocode/engine/internal/history"
 	"github.com/autocode/autocode/engine/internal/local"
@@ -32,6 +33,7 @@ type Run struct {
 
 	files   *worktree.Workspace
 	secrets masking.Known
+	notes   checks.Notes
 	// projectConfig is the project's config file when the lock was taken, to put back if an agent deletes it with the run.
 	projectConfig []byte
 }

@@ -2,6 +2,7 @@ package git
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,14 +14,18 @@ import (
 	"github.com/autocode/autocode/refusal"
 )
 
+func commitAll(ctx context.Context, dir string, store memory, format events.ObjectFormat, tree events.Digest) error {
+	return (&StandIn{Dir: dir, Store: store, Format: format}).Show(ctx, Committed(tree))
+}
+
 func initFrom(t *testing.T, dir string, format events.ObjectFormat) (memory, events.Digest) {
 	store := memory{}
 	source := store.capture(t, dir).SHA256
-	must(t, Init(t.Context(), dir, store, format, source))
+	must(t, commitAll(t.Context(), dir, store, format, source))
 	return store, source
 }
 
-func TestInitCommitsTheExactBytes(t *testing.T) {
+func TestAStandInCommitsTheExactBytes(t *testing.T) {
 	inEachFormat(t, func(t *testing.T, dir string, format events.ObjectFormat) {
 		sh(t, dir, sample+`printf 'a\r\n$Id: x $\r\n' >crlf; echo a0 >.gitignore; head -c 2000000 /dev/zero >large
 			printf '* text eol=lf ident working-tree-encoding=UTF-16\n' >.gitattributes
@@ -46,7 +51,7 @@ func TestInitCommitsTheExactBytes(t *testing.T) {
 	})
 }
 
-func TestInitOfNothing(t *testing.T) {
+func TestAStandInOfNothing(t *testing.T) {
 	dir := workspace(t)
 	initFrom(t, dir, events.ObjectFormatSHA1)
 	if got := sh(t, dir, "git status --porcelain; git rev-list --count HEAD"); got != "1" {
@@ -54,7 +59,7 @@ func TestInitOfNothing(t *testing.T) {
 	}
 }
 
-func TestInitLeavesOutWhatGitRejects(t *testing.T) {
+func TestAStandInLeavesOutWhatGitRejects(t *testing.T) {
 	dir := workspace(t)
 	sh(t, dir, `ln -s kept .gitmodules; : >kept`)
 	initFrom(t, dir, events.ObjectFormatSHA1)
@@ -72,12 +77,12 @@ func TestGitSeesAnEditThatKeepsSizeAndTime(t *testing.T) {
 	}
 }
 
-func TestAFailedInitLeavesNoRepository(t *testing.T) {
+func TestAFailedShowLeavesNoRepository(t *testing.T) {
 	dir, store := workspace(t), memory{}
 	sh(t, dir, sample)
 	source := store.capture(t, dir).SHA256
 	delete(store, events.Sum([]byte("3\n")))
-	if err := Init(t.Context(), dir, store, events.ObjectFormatSHA1, source); refusal.As(err) == nil || IsRepository(dir) {
+	if err := commitAll(t.Context(), dir, store, events.ObjectFormatSHA1, source); refusal.As(err) == nil || IsRepository(dir) {
 		t.Errorf("a lost payload: %v, .git left: %v", err, IsRepository(dir))
 	}
 }
@@ -107,13 +112,13 @@ func BenchmarkRepository(b *testing.B) {
 		must(b, os.WriteFile(filepath.Join(folder, fmt.Sprint(n)), []byte(strings.Repeat(fmt.Sprintf("line %05d\n", n), 1000)), 0o644))
 	}
 	source := store.capture(b, dir).SHA256
-	must(b, Init(b.Context(), dir, store, events.ObjectFormatSHA1, source))
-	b.Run("Init", func(b *testing.B) {
+	must(b, commitAll(b.Context(), dir, store, events.ObjectFormatSHA1, source))
+	b.Run("Show", func(b *testing.B) {
 		for b.Loop() {
 			b.StopTimer()
 			must(b, os.RemoveAll(filepath.Join(dir, ".git")))
 			b.StartTimer()
-			must(b, Init(b.Context(), dir, store, events.ObjectFormatSHA1, source))
+			must(b, commitAll(b.Context(), dir, store, events.ObjectFormatSHA1, source))
 		}
 	})
 	b.Run("PristineCommit", func(b *testing.B) {
