@@ -109,6 +109,12 @@ func (h *History) Patch(w io.Writer, change Change) (DiffStat, error) {
 	return patch.Write(w, h.inner.Store(), change.Path, change.Old, change.New)
 }
 
+// Converted returns those of the changes' paths that the .gitattributes at a point have Git convert, as Git LFS
+// does. Inside a repository, `git apply` may reject their parts of a patch.
+func (h *History) Converted(from Point, changes []Change) ([]string, error) {
+	return patch.Converted(h.inner.Store(), from.Source, changes)
+}
+
 // Preview is like Patch, but gives a binary or huge file one line.
 func (h *History) Preview(w io.Writer, change Change) (DiffStat, error) {
 	return patch.Preview(w, h.inner.Store(), change.Path, change.Old, change.New)

@@ -51,6 +51,8 @@ type Refusal struct {
 	Output string `json:"output,omitzero"`
 	// Flags are those of `autocode replay` that may get a new replay past the cause. They can name local paths, and are never journalled.
 	Flags []string `json:"-"`
+	// Retry is the refused command with those flags and a new destination, for sh. Only the command line fills it in.
+	Retry string `json:"retry,omitzero" since:"2"`
 }
 
 // New returns a refusal with a formatted message, and the hint that usually fits its reason.

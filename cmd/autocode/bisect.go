@@ -81,12 +81,12 @@ func (a *app) bisect(ctx context.Context, path string, history *engine.History, 
 		Skipped  []pointJSON `json:"skipped"`
 		Runs     int         `json:"runs"`
 	}{pointToJSON(found.FirstBad), pointToJSON(found.LastGood), skipped, found.Runs}, func(out *term.Stream) {
-		err = printCulprit(ctx, out, path, history, found)
+		err = printCulprit(ctx, out, path, history, found, options.Supplies)
 	})
 	return err
 }
 
-func printCulprit(ctx context.Context, out *term.Stream, path string, history *engine.History, found engine.Bisection) error {
+func printCulprit(ctx context.Context, out *term.Stream, path string, history *engine.History, found engine.Bisection, supplies engine.Supplies) error {
 	const heading = "First bad step:"
 	culprit := found.FirstBad
 	out.Printf("\n%s %s\n", out.Paint(term.Bold, heading), term.Fit(history.Describe(culprit), out.Width()-len(heading)-1))
@@ -114,6 +114,6 @@ func printCulprit(ctx context.Context, out *term.Stream, path string, history *e
 		at = culprit.String()
 	}
 	out.Printf("\nTo try again from just before it (add --provider or --model for another agent):\n  %s\n",
-		commandLine("fork", path, "--before", at, "--into", "../retry/.autocode/runs/fork"))
+		commandLine(append([]string{"fork", path, "--before", at, "--into", freePath("../retry") + "/.autocode/runs/fork"}, supplyArguments(supplies)...)...))
 	return nil
 }

@@ -137,6 +137,20 @@ func declareSupplies(flags *pflag.FlagSet) *supplyFlags {
 	return f
 }
 
+// supplyArguments are the flags that give another command the same supplies.
+func supplyArguments(supplies engine.Supplies) (words []string) {
+	if supplies.Setup != nil {
+		words = append(words, "--setup", *supplies.Setup)
+	}
+	for _, copied := range supplies.CopyIn {
+		words = append(words, "--copy-in", copied.File+"="+copied.Path)
+	}
+	for _, name := range supplies.PassEnv {
+		words = append(words, "--pass-env", name)
+	}
+	return words
+}
+
 func parseCopy(text string) (engine.Copy, error) {
 	at := strings.LastIndex(text, "=")
 	if at < 1 || at == len(text)-1 {

@@ -19,6 +19,7 @@ func forkCommand() command {
 			var options engine.ForkOptions
 			flags.StringVar(&options.Before, "before", "", "the `DISPATCH` (build#2) or tool step (build#2.7) to do anew")
 			flags.StringVar(&options.Into, "into", "", "create `RUN`, which is WORKSPACE/.autocode/runs/NAME in a new workspace")
+			flags.BoolVar(&options.FinalChecks, "final-checks", false, "take the rounds of checks before the fork as recorded")
 			routes := declareRoutes(flags)
 			supplies := declareSupplies(flags)
 			return func(ctx context.Context, a *app, args []string) error {

@@ -3,8 +3,10 @@ package main
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -36,24 +38,38 @@ func diffCommand() command {
 					_, err := changes.preview(ctx, a.Out)
 					return err
 				default:
-					return changes.writeExact(ctx, a.Out)
+					return changes.writeExact(ctx, a.Out, a.warn)
 				}
 			})
 		},
 	}
 }
 
-// writeExact writes the patch that `git apply` accepts.
-func (d diff) writeExact(ctx context.Context, out io.Writer) error {
+// applyVerbatim applies a patch to the current folder from outside it, where no repository or attribute has a say.
+const applyVerbatim = `git -C / --git-dir=/dev/null apply --unsafe-paths --directory="$(pwd -P)"`
+
+// writeExact writes the patch that `git apply` accepts, and warns of what may keep it from doing so.
+func (d diff) writeExact(ctx context.Context, out io.Writer, warn func(string)) error {
+	const examined, shown = 10_000, 5
+	var first []engine.Change
 	buffered := bufio.NewWriter(out)
 	err := d.each(ctx, func(change engine.Change) error {
+		if len(first) < examined {
+			first = append(first, change)
+		}
 		_, err := d.history.Patch(buffered, change)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	return buffered.Flush()
+	converted, err := d.history.Converted(d.from, first)
+	if len(converted) > 0 {
+		warn(fmt.Sprintf("the patch is of exact bytes, and .gitattributes has Git convert %s first (by LFS or another filter, ident or an encoding), "+
+			"such as %s. So `git apply` may reject it. At the top of the project, pipe it into this instead:\n  %s",
+			plural(len(converted), "file"), strings.Join(converted[:min(len(converted), shown)], ", "), applyVerbatim))
+	}
+	return errors.Join(err, buffered.Flush())
 }
 
 func (d diff) printStat(ctx context.Context, out *term.Stream) error {

@@ -39,6 +39,7 @@ func main() {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	err := recovering(func() error { return a.execute(os.Args[1:]) })
 	a.Status(nil)
+	offerRetry(refusal.As(err), os.Args[1:])
 	os.Exit(int(a.conclude(err)))
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -11,6 +12,10 @@ import (
 	"github.com/autocode/autocode/engine"
 	"github.com/autocode/autocode/events"
 )
+
+const finalChecksUsage = "take earlier rounds of checks as recorded, and run only the last again"
+
+var errNoFinalChecks error = usageError{errors.New("--recorded-checks runs no check, so it does not go with --final-checks")}
 
 func replayCommand() command {
 	return command{
@@ -26,6 +31,7 @@ func replayCommand() command {
 			export := flags.String("export", "", "write a recording into the new `DIR`")
 			flags.StringVar(&options.Into, "into", "", "replay into `RUN`, which is WORKSPACE/.autocode/runs/NAME in a new workspace")
 			flags.BoolVar(&options.RecordedChecks, "recorded-checks", false, "simulate: run nothing, and so prove nothing")
+			flags.BoolVar(&options.FinalChecks, "final-checks", false, finalChecksUsage)
 			flags.Func("expect", "refuse a recording whose SHA-256 is not `DIGEST`, and do not ask", func(text string) error {
 				options.Expect = &events.Digest{}
 				return options.Expect.UnmarshalText([]byte(strings.ToLower(text)))
@@ -35,7 +41,10 @@ func replayCommand() command {
 				if (*export == "") == (options.Into == "") {
 					return usagef("replay needs either --export or --into")
 				}
-				for _, name := range []string{"recorded-checks", "expect", "setup", "copy-in", "pass-env"} {
+				if options.RecordedChecks && options.FinalChecks {
+					return errNoFinalChecks
+				}
+				for _, name := range []string{"recorded-checks", "final-checks", "expect", "setup", "copy-in", "pass-env"} {
 					if *export != "" && flags.Changed(name) {
 						return usagef("--%s goes with --into, and not with --export", name)
 					}

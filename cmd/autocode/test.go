@@ -37,8 +37,12 @@ func testCommand() command {
 				return nil
 			})
 			flags.BoolVar(&suite.RecordedChecks, "recorded-checks", false, "simulate: run nothing, and so test only the controller")
+			flags.BoolVar(&suite.FinalChecks, "final-checks", false, finalChecksUsage)
 			supplies := declareSupplies(flags)
 			return func(ctx context.Context, a *app, args []string) error {
+				if suite.RecordedChecks && suite.FinalChecks {
+					return errNoFinalChecks
+				}
 				suite.Paths, suite.Supplies, suite.Confirm = args, supplies.Supplies, a.confirm(ctx, supplies.yes)
 				suite.Tested = func(result engine.TestResult) { printTest(a.progressOut(), result) }
 				results, err := engine.Test(ctx, suite, a.host(engine.Observer{}))
@@ -60,6 +64,8 @@ func printTest(out *term.Stream, result engine.TestResult) {
 		label, style, note = "ERROR  ", term.Red, "not replayed"
 	case result.View.ReplayResult != nil:
 		note += ", simulated"
+	case reproducedFailure(result.View):
+		note += ", its checks fail as recorded"
 	case result.View.Done && !result.View.CompletionCurrent:
 		note += ", not current: " + result.View.NotCurrent
 	}

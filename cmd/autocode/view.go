@@ -60,6 +60,8 @@ func printStanding(out *term.Stream, dir string, view engine.View) {
 		row("proof", "current: the checks passed in this run, on these very files")
 	case view.Done:
 		row("proof", "not current: "+view.NotCurrent)
+	case reproducedFailure(view):
+		row("proof", "none: the checks fail, here as they did in the recording")
 	}
 	switch view.Status {
 	case engine.StatusPaused:
@@ -170,4 +172,9 @@ func printNext(out *term.Stream, dir string, view engine.View) {
 	default:
 		out.Printf("\nNext, one of:\n  %s\n  %s\n", on("approve", "--token", needs.Token), on("feedback", "--token", needs.Token, "what to change"))
 	}
+}
+
+// reproducedFailure reports whether a replay has come to its end, and its last checks fail.
+func reproducedFailure(view engine.View) bool {
+	return view.Origin == events.OriginFresh && view.Refusal == nil && view.Status != engine.StatusRunning && events.VerdictOf(view.Checks) == events.Fail
 }

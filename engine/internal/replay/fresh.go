@@ -34,7 +34,9 @@ func (s *Supplier) checkAfresh(ctx context.Context, scope events.Scope, recorded
 		summary, putBack, err = s.fresh.Run(ctx, s.round(), scope, recorded)
 		return err
 	})
-	if errors.Is(err, checks.ErrSetup) {
+	if err == nil {
+		err = local.SetChecking(s.run.Dir, false)
+	} else if errors.Is(err, checks.ErrSetup) {
 		err = fmt.Errorf("%w%s\nA new replay can take another --setup, or --setup '' for none, and --copy-in or --pass-env", err, s.whatDidNotTravel(summary, ""))
 	}
 	if err != nil {
@@ -57,8 +59,8 @@ func (s *Supplier) checkAfresh(ctx context.Context, scope events.Scope, recorded
 	return s.run.RoundFinished(summary, unproven)
 }
 
-// runCommands calls a function that lets the recording's code loose in the workspace. If that
-// fails or is killed, the workspace goes back to the last event, from where the replay can be resumed.
+// runCommands calls a function that lets the recording's code loose in the workspace. If that fails, the workspace
+// goes back to the last event, from where the replay can be resumed. After a success the caller owes a SetChecking.
 func (s *Supplier) runCommands(ctx context.Context, run func() error) error {
 	if err := s.expectSource(ctx); err != nil {
 		return err
@@ -67,15 +69,17 @@ func (s *Supplier) runCommands(ctx context.Context, run func() error) error {
 		return err
 	}
 	err := run()
-	if err != nil {
-		if _, undoErr := s.replica.Reset(context.WithoutCancel(ctx), s.run.State().Source); undoErr != nil {
-			return errors.Join(err, undoErr)
-		}
+	if err == nil {
+		return nil
+	}
+	if _, undoErr := s.replica.Reset(context.WithoutCancel(ctx), s.run.State().Source); undoErr != nil {
+		return errors.Join(err, undoErr)
 	}
 	return errors.Join(err, local.SetChecking(s.run.Dir, false))
 }
 
 // prepareFork runs the set-up, so that a fork's agent finds the dependencies. One that fails may be what the agent is to mend.
+// The workspace counts as being checked until the fork is live, so a resume before that undoes the set-up and runs it again.
 func (s *Supplier) prepareFork(ctx context.Context) error {
 	return s.runCommands(ctx, func() error {
 		round, _, err := s.fresh.Prepare(ctx, s.round())
