@@ -146,7 +146,11 @@ func (c *ChecksFinished) String() string {
 			held++
 		}
 	}
-	return fmt.Sprintf("%s %d of %d", c.Verdict, held, len(c.Results))
+	text := fmt.Sprintf("%s %d of %d", c.Verdict, held, len(c.Results))
+	if len(c.Unsettled) > 0 {
+		text += ", with changes to " + firstLine(strings.Join(c.Unsettled, ", "))
+	}
+	return text
 }
 
 func (c *ChecksFinished) validate(Version) error { return oneOf("verdict", c.Verdict, Pass, Fail) }

@@ -36,7 +36,7 @@ func offerRetry(refused *refusal.Refusal, args []string) {
 	}
 	refused.Retry = "autocode"
 	for _, word := range slices.Concat(words, refused.Flags, args[end:]) {
-		quoted := quote(word)
+		quoted := strings.TrimPrefix(commandLine(word), "autocode ")
 		if strings.HasPrefix(quoted, "$'") { // Not every sh knows that form.
 			quoted = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}

@@ -87,6 +87,11 @@ func (f *Fresh) Run(ctx context.Context, r Round, scope events.Scope, recorded *
 		if tree, err = f.again(ctx, r, &summary, last, tree); err != nil {
 			return summary, nil, err
 		}
+		if unseen && events.VerdictOf(summary.Results()) == events.Fail {
+			// The checks did as recorded. It is the tree behind them that is not theirs.
+			r.Warn("the checks fail on the files that the recording has after them")
+			summary.Receipts, summary.Repeated = last.receipts, false
+		}
 	}
 	if summary.SourceAfter = tree; recorded != nil {
 		more, err := f.reset(ctx, tree, recorded.SourceAfter)

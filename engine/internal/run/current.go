@@ -16,7 +16,7 @@ func (r *Run) WhyNotCurrent(ctx context.Context) (string, error) {
 	state := r.State()
 	switch {
 	case state.Checks != nil && len(state.Checks.Unsettled) > 0:
-		return "these files kept changing while the checks ran: " + strings.Join(state.Checks.Unsettled, ", "), nil
+		return "the checks never passed on just the final files, because these kept changing: " + strings.Join(state.Checks.Unsettled, ", "), nil
 	case state.Checks != nil && state.Checks.Unproven && r.followed == nil:
 		return "the files changed while the checks ran, and a second pass did not hold", nil
 	case state.Checks != nil && state.Checks.Unproven:
