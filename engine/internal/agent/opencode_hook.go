@@ -61,8 +61,8 @@ func readOpencodeHook(payload []byte) Hook {
 	case HookCallEnded:
 		hook.Call.Output, hook.Call.Failed = cmp.Or(event.Error, responseText(event.Response)), event.Event == "PostToolUseFailure"
 		var code *int
-		if json.Unmarshal(event.ExitCode, &code) == nil && code != nil && hook.Call.Tool == "" {
-			hook.Call.ExitCode, hook.Call.Failed = code, *code != 0
+		if json.Unmarshal(event.ExitCode, &code) == nil && hook.Call.Tool == "" {
+			hook.Call.ExitCode, hook.Call.Failed = code, code == nil || *code != 0 // It is null for a command that was killed.
 		}
 	case HookTurnEnded, HookInterrupted:
 		hook.Said = Transcript{Model: event.Model, Usage: plausible(event.Usage)}

@@ -29,13 +29,8 @@ export const AutoCodeHook = async ({ client, directory }) => {
   }
 
   const turnOf = (root) => {
-    if (!turns.has(root)) turns.set(root, { messages: new Map(), steps: new Map() })
+    if (!turns.has(root)) turns.set(root, { messages: new Map(), steps: new Map(), open: new Set() })
     return turns.get(root)
-  }
-
-  const endCall = async (sessionID, callID, event, keys) => {
-    const call = calls.get(callID)
-    if (calls.delete(callID)) await send(await rootOf(sessionID), event, { ...call, ...keys })
   }
 
   const endTurn = async (root, event) => {
@@ -49,6 +44,20 @@ export const AutoCodeHook = async ({ client, directory }) => {
       usage.cost_usd += cost ?? 0
     }
     await send(root, turn.failed ? "Interrupt" : event, { model: turn.model, usage, messages: [...turn.messages.values()] })
+  }
+
+  // After an abort the session is idle before its calls have ended, and they still belong to the turn.
+  const endTurnIfIdle = async (root) => {
+    const turn = turns.get(root)
+    if (turn?.idle && turn.open.size === 0) await endTurn(root, "Stop")
+  }
+
+  const endCall = async (sessionID, callID, event, keys) => {
+    const call = calls.get(callID)
+    if (!calls.delete(callID)) return
+    await send(await rootOf(sessionID), event, { ...call, ...keys })
+    turns.get(sessionID)?.open.delete(callID)
+    await endTurnIfIdle(sessionID)
   }
 
   const partUpdated = async ({ part }) => {
@@ -68,7 +77,10 @@ export const AutoCodeHook = async ({ client, directory }) => {
   const handlers = {
     "session.created": async ({ info }) => roots.set(info.id, info.parentID ? await rootOf(info.parentID) : info.id),
     "session.error": ({ sessionID }) => turns.has(sessionID) && (turns.get(sessionID).failed = true),
-    "session.idle": ({ sessionID }) => endTurn(sessionID, "Stop"),
+    "session.idle": async ({ sessionID }) => {
+      if (turns.has(sessionID)) turns.get(sessionID).idle = true
+      await endTurnIfIdle(sessionID)
+    },
     "message.part.updated": partUpdated,
   }
 
@@ -76,6 +88,7 @@ export const AutoCodeHook = async ({ client, directory }) => {
     "chat.message": ({ sessionID }, { message, parts }) =>
       inOrder(async () => {
         if ((await rootOf(sessionID)) !== sessionID) return
+        if (turns.get(sessionID)?.idle) await endTurn(sessionID, "Interrupt")
         const model = message.model && `${message.model.providerID}/${message.model.modelID}`
         const prompt = parts.filter((part) => part.type === "text" && !part.synthetic).map((part) => part.text).join("\n")
         turnOf(sessionID).model = model
@@ -84,6 +97,7 @@ export const AutoCodeHook = async ({ client, directory }) => {
     "tool.execute.before": ({ sessionID, callID, tool }, { args }) =>
       inOrder(async () => {
         calls.set(callID, { tool_name: tool, tool_input: args, tool_use_id: callID })
+        turns.get(sessionID)?.open.add(callID)
         await send(await rootOf(sessionID), "PreToolUse", calls.get(callID))
       }),
     "tool.execute.after": ({ sessionID, callID }, result) =>

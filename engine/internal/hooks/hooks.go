@@ -104,13 +104,14 @@ func Found(env []string) (names []string) {
 //
 // An agent shows or obeys what a hook prints, and takes status 2 as a veto. A binary that is
 // missing or too old leaves the input unread, for the one on PATH. If that fails too the input
-// is drained, because an agent reports a broken pipe. The syntax suits sh, bash, zsh and fish,
-// and has no variable, which Gemini CLI would expand.
+// is drained, because an agent reports a broken pipe. Codex runs this in the user's own
+// shell, and fish gives up at a command that it cannot find, which test and env prevent. There is
+// no variable, because Gemini CLI would expand it.
 func command(name, binary string) string {
-	return fmt.Sprintf("%s hook %s >/dev/null 2>&1%s>/dev/null 2>&1 || cat >/dev/null 2>&1 || true", shell.Join([]string{binary}), name, fallback(name))
+	return fmt.Sprintf("test -x %[1]s && %[1]s hook %s >/dev/null 2>&1%s>/dev/null 2>&1 || cat >/dev/null 2>&1 || true", shell.Join([]string{binary}), name, fallback(name))
 }
 
-func fallback(name string) string { return " || autocode hook " + name + " " }
+func fallback(name string) string { return " || env autocode hook " + name + " " }
 
 // isOurs reports whether text holds a command that [Install] wrote.
 func isOurs(name, text string) bool { return strings.Contains(text, fallback(name)) }

@@ -82,8 +82,8 @@ func TestRemoveGivesBackTheUsersBytes(t *testing.T) {
 func TestWhatCodexTrusts(t *testing.T) {
 	installed := install(t, "codex", binary, []string{"HOME=" + t.TempDir()})
 	event := func(name, timeout string) string {
-		return "\n    \"" + name + "\": [\n" + `      {"hooks": [{"type": "command", "command": "'/opt/my tools/autocode' hook codex >/dev/null 2>&1` +
-			` || autocode hook codex >/dev/null 2>&1 || cat >/dev/null 2>&1 || true", "timeout": ` + timeout + "}]}\n    ]"
+		return "\n    \"" + name + "\": [\n" + `      {"hooks": [{"type": "command", "command": "test -x '/opt/my tools/autocode' &&` +
+			` '/opt/my tools/autocode' hook codex >/dev/null 2>&1 || env autocode hook codex >/dev/null 2>&1 || cat >/dev/null 2>&1 || true", "timeout": ` + timeout + "}]}\n    ]"
 	}
 	events := []string{event("UserPromptSubmit", "60"), event("PreToolUse", "60"), event("PostToolUse", "60"), event("Stop", "60"), event("Interrupt", "3"), event("SessionEnd", "3")}
 	if want := "{\n  \"hooks\": {" + strings.Join(events, ",") + "\n  }\n}\n"; read(installed.File) != want || !strings.Contains(installed.Advice, "trust") {
