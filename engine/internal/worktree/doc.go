@@ -6,7 +6,10 @@
 // Examining a workspace has three passes. The scan lists directories, selects
 // paths and stats them, so that a limit is met before any file is read. Then the
 // files whose status changed are read. Last, the digests are folded upwards.
-// What each pass learns is kept in memory for the next examination.
+// What each pass learns is kept in memory for the next examination, and
+// [Workspace.SaveCache] keeps it for the next process. A warm examination lists
+// no directory whose status is unchanged, matches no pattern again and starts no
+// Git. What remains is one stat for each selected file.
 //
 // Every access goes from a directory's descriptor to one name in it and follows
 // no link. That is stricter than [os.Root], which follows links that stay inside.

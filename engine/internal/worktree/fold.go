@@ -66,6 +66,19 @@ func (d *directory) fold(comparing bool, total *source.Extent) error {
 	return nil
 }
 
+// addDiffering adds the trees of d and the directories below it, as far as they differ from the pinned source.
+func (d *directory) addDiffering(trees map[events.Ref]events.Tree) {
+	if d.ref == d.pinned {
+		return
+	}
+	trees[d.ref] = d.tree()
+	for i := range d.items {
+		if it := &d.items[i]; it.folded == events.Directory {
+			d.below(it).addDiffering(trees)
+		}
+	}
+}
+
 // storeTrees stores the directories that the store lacks, each after those that it names.
 func (w *Workspace) storeTrees(d *directory) error {
 	if d.ref == d.pinned && w.cache != nil {

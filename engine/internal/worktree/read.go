@@ -46,12 +46,7 @@ const readRun = 16
 
 // readStale gives every selected file and link its ref.
 func (s *scan) readStale(top descriptor) error {
-	var files []stale
-	s.top.each(func(d *directory) {
-		files = append(files, slices.DeleteFunc(d.stale, func(file stale) bool { return !file.selected })...)
-		d.stale = nil
-	})
-	progress := &meter{report: s.progress}
+	files, progress := s.top.takeStale(nil), &meter{report: s.progress}
 	return inParallel(s.ctx, top, len(files), readRun, func(w *worker, i int) error {
 		file := files[i]
 		err := s.read(w, file, progress)
@@ -69,6 +64,23 @@ func (s *scan) readStale(top descriptor) error {
 		}
 		return s.survive(file.place, failure("read", file.dir.pathOf(file.item), err))
 	})
+}
+
+// takeStale appends the stale files in and below d that are still selected, in tree order.
+func (d *directory) takeStale(files []stale) []stale {
+	for i := 0; i < len(d.items) && len(d.children)+len(d.stale) > 0; i++ {
+		it := &d.items[i]
+		if len(d.stale) > 0 && d.stale[0].item == it {
+			if it.selected {
+				files = append(files, d.stale[0])
+			}
+			d.stale = d.stale[1:]
+		} else if below := d.below(it); below != nil {
+			files = below.takeStale(files)
+		}
+	}
+	d.stale = nil
+	return files
 }
 
 // storeError is an error of the store, which says nothing about the file.

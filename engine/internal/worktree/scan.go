@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
 
 	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/events"
@@ -230,7 +231,7 @@ func (v *visit) descend(it *item, pin events.TreeEntry) error {
 	if below.depth > events.MaxTreeDepth || below.depth == events.MaxTreeDepth && v.selection.Lenient {
 		return v.survive(here, source.PastLimit(below.path, source.DepthLimit))
 	}
-	fd, err := v.fd.openDir(name)
+	fd, err := v.fd.open(name, searchOnly|unix.O_DIRECTORY, 0)
 	if gone(err) {
 		v.changed()
 		v.lose(it)

@@ -131,11 +131,7 @@ func (w *Workspace) Compare(ctx context.Context, want events.Digest) ([]source.C
 		return nil, err
 	}
 	unstored := map[events.Ref]events.Tree{}
-	w.top.each(func(dir *directory) {
-		if dir.ref != dir.pinned {
-			unstored[dir.ref] = dir.tree()
-		}
-	})
+	w.top.addDiffering(unstored)
 	changes, err := source.DiffUnstored(w.store, unstored, w.top.ref, wanted)
 	return slices.DeleteFunc(changes, func(c source.Change) bool {
 		return c.Old.Kind == events.Directory && c.New.Kind == 0 || w.untouchable(c.Path)
