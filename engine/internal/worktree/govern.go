@@ -40,7 +40,7 @@ func (v *visit) govern(above *scope, inherited traits) error {
 	v.scope = above
 	if v.governed || v.comparing && slices.ContainsFunc(v.pins, func(e events.TreeEntry) bool { return governs(e.Name) }) {
 		// An unreadable manifest is an error only if it is selected, and then reading it says so.
-		if err := v.readControl(&v.manifest, manifestName, maxManifest); err != nil && !errors.Is(err, fs.ErrPermission) {
+		if err := v.readControl(&v.manifest, manifestName, maxManifest); err != nil && !errors.Is(err, fs.ErrPermission) && !v.selection.Lenient {
 			return err
 		}
 		if next.recording = isManifest(v.manifest.text); next.recording && v.depth > 0 {
