@@ -45,6 +45,12 @@ func (m memory) PutFrom(r io.ReadSeeker) (events.Ref, error) {
 	return m.put(data), err
 }
 
+func (m memory) PutVersion(data []byte, _ events.Ref) (events.Ref, error) { return m.Put(data) }
+
+func (m memory) PutVersionFrom(r io.ReadSeeker, _ events.Ref) (events.Ref, error) {
+	return m.PutFrom(r)
+}
+
 // capture stores everything in dir but .git.
 func (m memory) capture(t testing.TB, dir string) events.Ref {
 	var tree events.Tree

@@ -18,6 +18,9 @@ type Store interface {
 	Put([]byte) (events.Ref, error)
 	// PutFrom is Put for a payload too large to hold in memory.
 	PutFrom(io.ReadSeeker) (events.Ref, error)
+	// PutVersion and PutVersionFrom are for a payload that replaces previous, which is only a hint for saving space.
+	PutVersion(data []byte, previous events.Ref) (events.Ref, error)
+	PutVersionFrom(r io.ReadSeeker, previous events.Ref) (events.Ref, error)
 }
 
 // EmptyRef names the empty payload, which is also the empty directory.

@@ -94,7 +94,7 @@ func (w *Workspace) storeTrees(d *directory) error {
 	if _, found := w.store.Size(d.ref.SHA256); found {
 		return nil
 	}
-	if _, err := versions(w.store).PutVersion(d.tree().Encode(), d.pinned); err != nil {
+	if _, err := w.store.PutVersion(d.tree().Encode(), d.pinned); err != nil {
 		return failure("store the listing of", d.path, err)
 	}
 	return nil

@@ -148,7 +148,7 @@ func (s *scan) load(w *worker, fd descriptor, size int64, previous events.Ref, p
 		hash := sha256.New()
 		ref.Size, err = io.Copy(hash, stream)
 		ref.SHA256 = events.Digest(hash.Sum(nil))
-	} else if ref, err = versions(s.store).PutVersionFrom(struct {
+	} else if ref, err = s.store.PutVersionFrom(struct {
 		io.Reader
 		io.Seeker
 	}{stream, section}, previous); err != nil && !stream.failed {
@@ -161,7 +161,7 @@ func (s *scan) put(data []byte, previous events.Ref) (events.Ref, error) {
 	if s.comparing {
 		return events.RefTo(data), nil
 	}
-	ref, err := versions(s.store).PutVersion(data, previous)
+	ref, err := s.store.PutVersion(data, previous)
 	if err != nil {
 		return ref, storeError{err}
 	}

@@ -141,12 +141,13 @@ func (v *visit) refresh(now status) error {
 	}
 	v.listed = status{}
 	names, err := v.fd.names()
-	if gone(err) {
+	switch {
+	case gone(err):
 		names = nil
 		v.unsteady.Store(true)
-	} else if err != nil {
+	case err != nil:
 		return err
-	} else if now.settled(v.now) {
+	case now.settled(v.now):
 		v.listed = now
 	}
 	v.list(names)
