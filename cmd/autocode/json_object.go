@@ -99,7 +99,8 @@ type jsonEscaper struct {
 }
 
 func (e *jsonEscaper) Write(data []byte) (int, error) {
-	text := append(e.partial, data...) //nolint:gocritic // What is left of it becomes partial again.
+	e.partial = append(e.partial, data...)
+	text := e.partial
 	whole := len(text)
 	for start := max(0, len(text)-utf8.UTFMax+1); start < whole; start++ {
 		if !utf8.FullRune(text[start:]) {
@@ -107,6 +108,6 @@ func (e *jsonEscaper) Write(data []byte) (int, error) {
 		}
 	}
 	_, err := e.out.Write(insideOf(string(text[:whole])))
-	e.partial = append(text[:0], text[whole:]...)
+	e.partial = append(e.partial[:0], text[whole:]...)
 	return len(data), err
 }

@@ -124,11 +124,12 @@ func (a *app) conclude(err error) exitCode {
 		return code
 	}
 	if refused := refusal.As(err); refused != nil {
-		if a.json {
+		switch {
+		case a.json:
 			writeJSON(a.Err, refusalJSON(refused))
-		} else if a.replaying {
+		case a.replaying:
 			printRefusal(a.Err, err)
-		} else {
+		default:
 			printRefusalOutsideReplay(a.Err, err)
 		}
 		return exitRefused

@@ -42,7 +42,7 @@ func (t *Terminal) ReadLine(ctx context.Context) (string, error) {
 			if err != nil && len(line) == 0 {
 				return "", err
 			} else if err != nil || next[0] == '\n' {
-				return string(line), nil
+				return string(line), nil //nolint:nilerr // The last line may lack its newline, and the next read meets the error again.
 			}
 		}
 	})
