@@ -11,6 +11,7 @@ import (
 
 	"github.com/autocode/autocode/engine/internal/caller"
 	"github.com/autocode/autocode/engine/internal/debug"
+	"github.com/autocode/autocode/engine/internal/isolation"
 	"github.com/autocode/autocode/engine/internal/local"
 	"github.com/autocode/autocode/engine/internal/replay"
 	"github.com/autocode/autocode/engine/internal/replica"
@@ -42,6 +43,11 @@ type Supplies struct {
 	CopyIn []Copy
 	// PassEnv names the secrets that stay in the checks' environment.
 	PassEnv []string
+	// Allow lists paths that the checks may use though they are in the original workspace, or hidden by the sandbox.
+	Allow []string
+	// Sandbox lets set-up and checks write only the workspace and read no credential. It gives
+	// checks no network but loopback, unless Network is set. Where there is none, the error is [ErrNoSandbox].
+	Sandbox, Network bool
 }
 
 // Copy puts a File from outside, such as a .env, at a Path in the workspace. It is never source.
@@ -63,11 +69,13 @@ type ReplayOptions struct {
 	Confirm func(Exposure) error
 }
 
-// Exposure is the part of a recording that will run on this machine, with no sandbox.
+// Exposure is the part of a recording that will run on this machine.
 type Exposure struct {
 	Commands []string
 	// AgentSettings are files in the tree that configure the agents which a fork starts.
 	AgentSettings []string
+	// Sandbox says that the commands run in one, and Network that checks have the network. A set-up always has it.
+	Sandbox, Network bool
 }
 
 func innerConfirm(confirm func(Exposure) error) func(replay.Exposure) error {
@@ -149,6 +157,11 @@ func Test(ctx context.Context, suite Suite, host Host) ([]TestResult, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !suite.RecordedChecks {
+		if _, err := isolation.Ask(suite.Allow, suite.Sandbox, suite.Network); err != nil {
+			return nil, err
+		}
+	}
 	if suite.Confirm != nil && !suite.RecordedChecks {
 		if err := suite.Confirm(Exposure(replay.ExposureOf(paths, replay.Supplies(suite.Supplies)))); err != nil {
 			return nil, err
@@ -186,13 +199,18 @@ func (s Suite) replay(ctx context.Context, path string, host Host) (view View, e
 		return view, err
 	}
 	defer history.Close()
+	return replayInScratch(ctx, history, ReplayOptions{RecordedChecks: s.RecordedChecks, FinalChecks: s.FinalChecks, Supplies: s.Supplies}, host)
+}
+
+// replayInScratch replays to the end in a workspace that it removes again, and returns the last view.
+func replayInScratch(ctx context.Context, history *History, options ReplayOptions, host Host) (view View, err error) {
 	workspace, err := replica.TempDir()
 	if err != nil {
 		return view, err
 	}
 	defer func() { err = errors.Join(err, replica.RemoveAll(workspace)) }()
-	into := filepath.Join(local.RunsDir(workspace), "test")
-	run, err := Replay(ctx, history, ReplayOptions{Into: into, RecordedChecks: s.RecordedChecks, FinalChecks: s.FinalChecks, Supplies: s.Supplies}, host)
+	options.Into = filepath.Join(local.RunsDir(workspace), "test")
+	run, err := Replay(ctx, history, options, host)
 	if err != nil {
 		return view, err
 	}

@@ -129,6 +129,11 @@ func (r *TaskRun) Status(ctx context.Context) (View, error) {
 		return View{}, err
 	}
 	view := viewOf(r.run.Standing())
+	if progress, walls := view.ReplayProgress, r.run.Facts.Walls; progress != nil {
+		if progress.Isolation = walls.Kind; walls.Sandbox {
+			progress.Sandbox = walls.Kind
+		}
+	}
 	if view.Status == StatusRunning {
 		view.Needs.Unattended = !local.Attended(r.run.Dir)
 	} else if view.Needs != nil && view.Needs.Kind != events.RequestResume {

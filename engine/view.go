@@ -85,6 +85,10 @@ type ReplayProgress struct {
 	Total    int `json:"total"`
 	// NextDispatch is an id, or "end".
 	NextDispatch events.DispatchID `json:"next_dispatch"`
+	// Isolation names what hides the original from the checks, and Sandbox what confines them:
+	// "namespaces", "bubblewrap" or "sandbox-exec". Each is empty if it is not in force.
+	Isolation string `json:"isolation"`
+	Sandbox   string `json:"sandbox"`
 }
 
 // ReplayResult marks a simulation.

@@ -33,7 +33,7 @@ func debugCommand() command {
 					return err
 				}
 				a.Status(nil)
-				s := &debugSession{app: a, history: history, debugger: debugger, yes: supplies.yes}
+				s := &debugSession{app: a, history: history, debugger: debugger, supplies: supplies}
 				return errors.Join(s.readCommands(ctx), debugger.Close())
 			})
 		},

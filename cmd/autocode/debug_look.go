@@ -79,10 +79,11 @@ func (s *debugSession) diff(ctx context.Context, _ string, r *reply) error {
 }
 
 func (s *debugSession) checks(ctx context.Context, _ string, r *reply) error {
-	if err := s.confirm(ctx, s.yes)(engine.Exposure{Commands: s.debugger.Commands()}); err != nil {
+	exposure := engine.Exposure{Commands: s.debugger.Commands(), Sandbox: s.supplies.Sandbox, Network: s.supplies.Network}
+	if err := s.confirm(ctx, s.supplies.yes)(exposure); err != nil {
 		return err
 	}
-	s.yes = s.yes || len(s.debugger.Commands()) > 0
+	s.supplies.yes = s.supplies.yes || len(exposure.Commands) > 0
 	outcomes, err := s.debugger.Checks(ctx)
 	if err != nil {
 		return err

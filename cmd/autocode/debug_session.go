@@ -19,8 +19,8 @@ type debugSession struct {
 	*app
 	history  *engine.History
 	debugger *engine.Debugger
-	// yes says that the recording's commands may run without asking.
-	yes bool
+	// supplies say how the recording's commands run, and whether they may without asking.
+	supplies *supplyFlags
 	// quitting is set by the command quit.
 	quitting bool
 }

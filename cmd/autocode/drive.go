@@ -119,6 +119,16 @@ func (a *app) askText(ctx context.Context, question term.Safe) (text string, err
 	return text, err
 }
 
+func confinement(exposure engine.Exposure) string {
+	switch {
+	case !exposure.Sandbox:
+		return "with no sandbox"
+	case exposure.Network:
+		return "in a sandbox with the network"
+	}
+	return "in a sandbox where only set-up and downloads have the network"
+}
+
 // confirm shows what a recording will run and, on a terminal, asks once unless the user has said yes already.
 func (a *app) confirm(ctx context.Context, yes bool) func(engine.Exposure) error {
 	return func(exposure engine.Exposure) error {
@@ -131,13 +141,13 @@ func (a *app) confirm(ctx context.Context, yes bool) func(engine.Exposure) error
 			out = a.Person()
 		}
 		if len(exposure.Commands) > 0 {
-			out.Printf("These commands will run the recording's code on this machine, with no sandbox:\n")
+			out.Printf("These commands will run the recording's code on this machine, %s:\n", confinement(exposure))
 		}
 		for _, command := range exposure.Commands {
 			out.Printf("  $ %s\n", command)
 		}
 		if len(exposure.AgentSettings) > 0 {
-			out.Printf("Your agent will follow these settings from the recording, which can run commands too:\n")
+			out.Printf("Your agent will follow these settings from the recording, which can run commands too, with no sandbox:\n")
 		}
 		for _, path := range exposure.AgentSettings {
 			out.Printf("  %s\n", path)

@@ -133,6 +133,9 @@ func declareSupplies(flags *pflag.FlagSet) *supplyFlags {
 	parsedFlag(flags, "setup", "run `CMD` before each round of checks, in place of the recorded set-up", optionalText, storeIn(&f.Setup))
 	parsedFlag(flags, "copy-in", "copy `FILE=PATH` into the workspace, such as a .env that checks need", parseCopy, appendTo(&f.CopyIn))
 	parsedFlag(flags, "pass-env", "keep the secret variable `NAME` in the checks' environment", nonBlank, appendTo(&f.PassEnv))
+	parsedFlag(flags, "allow", "let checks use `PATH`, though it is in the original or hidden by the sandbox", nonBlank, appendTo(&f.Allow))
+	flags.BoolVar(&f.Sandbox, "sandbox", false, "let the recording's code write only its workspace, and read no credentials")
+	flags.BoolVar(&f.Network, "network", false, "give checks the network in the sandbox, where only the set-up has it")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "run the recording's commands without asking")
 	return f
 }
@@ -141,6 +144,15 @@ func declareSupplies(flags *pflag.FlagSet) *supplyFlags {
 func supplyArguments(supplies engine.Supplies) (words []string) {
 	if supplies.Setup != nil {
 		words = append(words, "--setup", *supplies.Setup)
+	}
+	for _, path := range supplies.Allow {
+		words = append(words, "--allow", path)
+	}
+	if supplies.Sandbox {
+		words = append(words, "--sandbox")
+	}
+	if supplies.Network {
+		words = append(words, "--network")
 	}
 	for _, copied := range supplies.CopyIn {
 		words = append(words, "--copy-in", copied.File+"="+copied.Path)

@@ -83,6 +83,12 @@ func scriptParams(dir string) testscript.Params {
 			return err
 		},
 		Cmds: commands,
+		Condition: func(name string) (bool, error) {
+			if name != "namespaces" {
+				return false, errors.New("unknown condition " + name)
+			}
+			return exec.Command("unshare", "-Urmpfn", "--mount-proc", "true").Run() == nil, nil
+		},
 	}
 }
 

@@ -26,8 +26,8 @@ type Round struct {
 	Env     []string
 	CopyIn  []local.Copy
 	Tag     process.Tag
-	// Start runs every command of the round, as [process.Run] does. It is told the Root, and whether the command is set-up.
-	Start func(ctx context.Context, spec process.Spec, root string, setup bool) (process.Exit, error)
+	// Start runs every command of the round.
+	Start Starter
 	// Secrets returns what to mask, in the light of the latest capture.
 	Secrets func() *secret.Set
 	// Notes must be the same for each round of a run in one process.
@@ -41,10 +41,8 @@ type Round struct {
 	supply *supply
 }
 
-// Plainly is the [Round.Start] that puts nothing around a command.
-func Plainly(ctx context.Context, spec process.Spec, _ string, _ bool) (process.Exit, error) {
-	return process.Run(ctx, spec)
-}
+// Starter runs a command as [process.Run] does. It is told the round's Root, and whether the command is set-up.
+type Starter func(ctx context.Context, spec process.Spec, root string, setup bool) (process.Exit, error)
 
 // Run runs the set-up and then every check that is due, whatever the earlier ones did. If they
 // pass, would complete the run and changed the tree, they run once more. A set-up that fails is

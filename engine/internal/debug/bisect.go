@@ -58,7 +58,7 @@ func Bisect(ctx context.Context, h *history.History, options BisectOptions, host
 	if err != nil {
 		return result, err
 	}
-	scratch, err := newScratch(ctx, h, options.Supplies, host)
+	scratch, err := newScratch(ctx, h, options.Supplies, host, options.Command...)
 	if err != nil {
 		return result, err
 	}
@@ -68,7 +68,7 @@ func Bisect(ctx context.Context, h *history.History, options BisectOptions, host
 		return result, err
 	}
 	if len(setup) > 0 && options.Confirm != nil {
-		if err := options.Confirm(replay.Exposure{Commands: setup}); err != nil {
+		if err := options.Confirm(options.Supplies.Exposing(setup)); err != nil {
 			return result, err
 		}
 	}
@@ -192,7 +192,7 @@ func (b *bisector) try(ctx context.Context, point history.Point) (Trial, error) 
 func (b *bisector) run(ctx context.Context) (Trial, error) {
 	spec := b.scratch.spec(b.options.Command, b.options.Output)
 	spec.Timeout = time.Duration(b.scratch.created.Policy.CheckTimeout)
-	exit, err := process.Run(ctx, spec)
+	exit, err := b.scratch.start(ctx, spec)
 	switch b.status = exit.Code; {
 	case errors.Is(err, fs.ErrNotExist):
 		return "", fmt.Errorf("%w; it starts in a scratch workspace, so name a script of your own by its absolute path", err)

@@ -32,6 +32,7 @@ type scratch struct {
 	copies  []local.Copy
 	env     []string
 	tag     process.Tag
+	runner  *isolation.Runner
 	secrets masking.Known
 	fresh   *checks.Fresh
 	// at is the point whose tree it holds, and noted the conditions there.
@@ -43,7 +44,8 @@ type scratch struct {
 	notesDir string
 }
 
-func newScratch(ctx context.Context, h *history.History, supplies replay.Supplies, host caller.Host) (_ *scratch, err error) {
+// newScratch takes the user's own command, if it is known already, so that the files which it names stay in reach.
+func newScratch(ctx context.Context, h *history.History, supplies replay.Supplies, host caller.Host, own ...string) (_ *scratch, err error) {
 	if err := h.VerifyPayloads(ctx, host.Observer); err != nil {
 		return nil, err
 	}
@@ -56,6 +58,11 @@ func newScratch(ctx context.Context, h *history.History, supplies replay.Supplie
 	if s.copies, err = supplies.Apply(&s.created, h); err != nil {
 		return nil, err
 	}
+	walls, err := supplies.Walls(host, h, h)
+	if err != nil {
+		return nil, err
+	}
+	walls.Allow = append(walls.Allow, isolation.OwnFiles(walls, h, own)...)
 	if s.notesDir, err = replica.TempDir(); err != nil {
 		return nil, err
 	}
@@ -68,6 +75,7 @@ func newScratch(ctx context.Context, h *history.History, supplies replay.Supplie
 		return nil, err
 	}
 	s.env = isolation.Env(host.Environ(), supplies.PassEnv, s.Root)
+	s.runner = isolation.NewRunner(host, walls, s.Root)
 	s.fresh = &checks.Fresh{Replica: s.Replica, Recorded: h.Events(), OwnSetup: supplies.Setup != nil}
 	return s, s.hold(ctx, history.Point{Seq: 1, Source: s.created.Source})
 }
@@ -97,7 +105,7 @@ func (s *scratch) round(state controller.State) checks.Round {
 	state.Rules, _ = s.created.Version().RuleSet()
 	return checks.Round{
 		Root: s.Root, Tree: s.Tree, Store: s.Store, State: state, History: s.history.Events()[:state.Seq],
-		Env: s.env, CopyIn: s.copies, Tag: s.tag, Start: checks.Plainly, Warn: s.host.Observer.Warn,
+		Env: s.env, CopyIn: s.copies, Tag: s.tag, Start: s.runner.Start, Warn: s.host.Observer.Warn,
 		Secrets:  func() *secret.Set { return s.secrets.Refresh(s.host.Environ(), nil, local.CopiedFiles(s.copies)) },
 		Checking: func(check events.Check) { caller.Tell(s.host.Observer.Checking, check) },
 		Checked:  func(receipt events.Receipt) { caller.Tell(s.host.Observer.Checked, receipt) },
@@ -121,8 +129,14 @@ func (s *scratch) spec(argv []string, output io.Writer) process.Spec {
 	return process.Spec{Argv: argv, Dir: dir, Env: dependencies.Activate(s.env, s.Root, s.noted.Dependencies), Stdout: output, Stderr: output, Tag: s.tag}
 }
 
+// start runs a command of the user's own, and ends all that it started.
+func (s *scratch) start(ctx context.Context, spec process.Spec) (process.Exit, error) {
+	exit, err := s.runner.Start(ctx, spec, s.Root, false)
+	return exit, errors.Join(err, process.Reap(s.tag))
+}
+
 func (s *scratch) close() error {
-	err := process.Reap(s.tag)
+	err := errors.Join(process.Reap(s.tag), s.runner.Close())
 	if s.Replica != nil {
 		err = errors.Join(err, s.Remove())
 	}

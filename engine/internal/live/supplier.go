@@ -68,12 +68,12 @@ func (s *Supplier) edit(ctx context.Context) (events.Data, error) {
 }
 
 func (s *Supplier) check(ctx context.Context, scope events.Scope) (events.Data, error) {
-	env := s.run.Host.Environ()
+	env, start := s.run.Host.Environ(), s.run.Runner().StartOwn
 	if s.run.State().Created.Origin.Kind == events.OriginFork { // Its checks are still the recording's code.
-		env = isolation.Env(env, s.run.Facts.PassEnv, s.run.Workspace)
+		env, start = isolation.Env(env, s.run.Facts.PassEnv, s.run.Workspace), s.run.Runner().Start
 		env = dependencies.Activate(env, s.run.Workspace, s.run.State().Created.Dependencies)
 	}
-	summary, err := s.run.Round(env).Run(ctx, scope)
+	summary, err := s.run.Round(env, start).Run(ctx, scope)
 	if err != nil {
 		return nil, err
 	}

@@ -40,6 +40,8 @@ type Facts struct {
 	// OwnSetup says that a replay was given its set-up, and FinalChecks that it takes all rounds but the last as recorded.
 	OwnSetup    bool `json:"own_setup,omitempty"`
 	FinalChecks bool `json:"final_checks,omitempty"`
+	// Walls say what the commands of a replay or a fork may reach.
+	Walls Walls `json:"walls,omitzero"`
 	// Fork is set until a fork has gone live.
 	Fork *Fork `json:"fork,omitempty"`
 	// Outputs are the files in the workspace to which a command that advanced the run wrote its own output. They are never source.

@@ -96,7 +96,7 @@ func (s *Supplier) whatDidNotTravel(summary events.Summary, clues string) (cause
 		causes += fmt.Sprintf("\nIt was recorded on %s, and this is %s.", system, local.System)
 	}
 	add("The checks ran without these secrets of your environment", s.withheld())
-	return causes
+	return causes + s.run.Runner().Explain()
 }
 
 func (s *Supplier) withheld() []string {
@@ -137,6 +137,7 @@ func (s *Supplier) supplies(summary events.Summary, fresh events.Receipt, clues 
 			flags = append(flags, "--pass-env", name)
 		}
 	}
+	flags = append(flags, s.run.Runner().Flags(clues)...)
 	needed, others := s.leftOut(summary, clues)
 	if len(flags)+len(needed) == 0 && !fresh.NotStarted() && !fresh.TimedOut { // The check does not say what it missed.
 		needed = others

@@ -9,6 +9,7 @@ import (
 
 	"github.com/autocode/autocode/engine/internal/caller"
 	"github.com/autocode/autocode/engine/internal/history"
+	"github.com/autocode/autocode/engine/internal/isolation"
 	"github.com/autocode/autocode/engine/internal/local"
 	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/events"
@@ -46,6 +47,11 @@ func Export(ctx context.Context, h *history.History, dir string, host caller.Hos
 		result.Secrets, err = h.Search(ctx, store, payloads, h.SecretFinder(host))
 		return err
 	})
+	if err == nil {
+		if err := isolation.Remember(host, h, h.Created()); err != nil {
+			host.Observer.Warn("cannot note where the recording came from, so a replay may not know to hide that folder: %v", err)
+		}
+	}
 	return result, err
 }
 

@@ -16,7 +16,7 @@ import (
 )
 
 func (s *Supplier) round() checks.Round {
-	return s.run.Round(isolation.Env(s.run.Host.Environ(), s.run.Facts.PassEnv, s.run.Workspace))
+	return s.run.Round(isolation.Env(s.run.Host.Environ(), s.run.Facts.PassEnv, s.run.Workspace), s.run.Runner().Start)
 }
 
 // atProof reports whether the round that is due is the run's last. A fork's last is still to come.

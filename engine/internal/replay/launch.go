@@ -67,6 +67,11 @@ func (l Launch) Start(ctx context.Context) (*run.Run, error) {
 	if draft.Facts.CopyIn, err = l.Supplies.Apply(&created, recording); err != nil {
 		return nil, err
 	}
+	if l.Origin.Kind != events.OriginRecorded {
+		if draft.Facts.Walls, err = l.Supplies.Walls(l.Host, l.Original, recording); err != nil {
+			return nil, err
+		}
+	}
 	if err := l.confirm(recording); err != nil {
 		return nil, err
 	}
@@ -90,7 +95,7 @@ func (l Launch) confirm(recording *history.History) (err error) {
 	if l.Confirm == nil || l.Origin.Kind == events.OriginRecorded {
 		return nil
 	}
-	var exposure Exposure
+	exposure := l.Supplies.Exposing(nil)
 	if exposure.Commands, err = l.Supplies.Commands(recording); err != nil {
 		return err
 	}

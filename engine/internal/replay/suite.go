@@ -71,7 +71,8 @@ func recordingsBelow(top string) (found []string, err error) {
 }
 
 // ExposureOf lists the commands of all the recordings. One that cannot be read is refused in its turn.
-func ExposureOf(paths []string, s Supplies) (all Exposure) {
+func ExposureOf(paths []string, s Supplies) Exposure {
+	all := s.Exposing(nil)
 	for _, path := range paths {
 		h, err := history.Open(path)
 		if err != nil {

@@ -5,8 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/autocode/autocode/engine/internal/caller"
 	"github.com/autocode/autocode/engine/internal/checks"
 	"github.com/autocode/autocode/engine/internal/history"
+	"github.com/autocode/autocode/engine/internal/isolation"
 	"github.com/autocode/autocode/engine/internal/local"
 	"github.com/autocode/autocode/engine/internal/replica"
 	"github.com/autocode/autocode/engine/internal/source"
@@ -15,15 +17,33 @@ import (
 
 // Supplies is engine.Supplies, which documents its fields.
 type Supplies struct {
-	Setup   *string
-	CopyIn  []local.Copy
-	PassEnv []string
+	Setup            *string
+	CopyIn           []local.Copy
+	PassEnv          []string
+	Allow            []string
+	Sandbox, Network bool
 }
 
 // Exposure is engine.Exposure, which documents its fields.
 type Exposure struct {
-	Commands      []string
-	AgentSettings []string
+	Commands         []string
+	AgentSettings    []string
+	Sandbox, Network bool
+}
+
+// Exposing returns the exposure of commands that run with these supplies.
+func (s Supplies) Exposing(commands []string) Exposure {
+	return Exposure{Commands: commands, Sandbox: s.Sandbox, Network: s.Network || !s.Sandbox}
+}
+
+// Walls returns what the commands of a history may reach. Recording is the history itself or its export, and is verified.
+func (s Supplies) Walls(host caller.Host, h, recording *history.History) (local.Walls, error) {
+	walls, err := isolation.Ask(s.Allow, s.Sandbox, s.Network)
+	if err != nil {
+		return walls, err
+	}
+	commands, err := s.Commands(recording)
+	return isolation.Around(walls, host, h, recording, commands), err
 }
 
 // Apply puts the set-up into a run's policy, and returns the copies once they are checked against the history.

@@ -4,15 +4,24 @@ import (
 	"github.com/autocode/autocode/engine/internal/caller"
 	"github.com/autocode/autocode/engine/internal/checks"
 	"github.com/autocode/autocode/engine/internal/evidence"
+	"github.com/autocode/autocode/engine/internal/isolation"
 	"github.com/autocode/autocode/events"
 )
 
-// Round prepares the checks that are due, to run in env. The caller has just examined the disk.
-func (r *Run) Round(env []string) checks.Round {
+// Runner starts commands inside the run's walls, until the run is closed.
+func (r *Run) Runner() *isolation.Runner {
+	if r.runner == nil {
+		r.runner = isolation.NewRunner(r.Host, r.Facts.Walls, r.Workspace)
+	}
+	return r.runner
+}
+
+// Round prepares the checks that are due, to run in env through start. The caller has just examined the disk.
+func (r *Run) Round(env []string, start checks.Starter) checks.Round {
 	observer := r.Host.Observer
 	return checks.Round{
 		Root: r.Workspace, Tree: r.files, Store: r.Pack(), State: r.State(), History: r.Events(),
-		Env: env, CopyIn: r.Facts.CopyIn, Tag: r.Tag(), Start: checks.Plainly, Secrets: r.Secrets, Notes: &r.notes, Warn: observer.Warn,
+		Env: env, CopyIn: r.Facts.CopyIn, Tag: r.Tag(), Start: start, Secrets: r.Secrets, Notes: &r.notes, Warn: observer.Warn,
 		Checking: func(check events.Check) { caller.Tell(observer.Checking, check) },
 		Checked:  func(receipt events.Receipt) { caller.Tell(observer.Checked, receipt) },
 	}

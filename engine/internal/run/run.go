@@ -9,6 +9,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/checks"
 	"github.com/autocode/autocode/engine/internal/config"
 	"github.com/autocode/autocode/engine/internal/history"
+	"github.com/autocode/autocode/engine/internal/isolation"
 	"github.com/autocode/autocode/engine/internal/local"
 	"github.com/autocode/autocode/engine/internal/masking"
 	"github.com/autocode/autocode/engine/internal/process"
@@ -33,6 +34,7 @@ type Run struct {
 
 	files   *worktree.Workspace
 	secrets masking.Known
+	runner  *isolation.Runner
 	notes   checks.Notes
 	// projectConfig is the project's config file when the lock was taken, to put back if an agent deletes it with the run.
 	projectConfig []byte
@@ -134,8 +136,8 @@ func (r *Run) unload() error {
 
 // Close releases the run's files and the lock. The run stays on disk.
 func (r *Run) Close() error {
-	err := errors.Join(r.unload(), r.lock.Release())
-	r.lock = nil
+	err := errors.Join(r.runner.Close(), r.unload(), r.lock.Release())
+	r.lock, r.runner = nil, nil
 	return err
 }
 

@@ -185,7 +185,7 @@ func TestCommandsEndAsTheyDoOutside(t *testing.T) {
 			r.Errorf("a cancelled command gave %v", err)
 		}
 		spec.Argv = []string{"/no/program"}
-		if _, err := r.Run(context.Background(), spec, false); err == nil || !strings.Contains(err.Error(), "/no/program") {
+		if _, err := r.Run(context.Background(), spec, false); !errors.Is(err, os.ErrNotExist) || !strings.Contains(err.Error(), "/no/program") {
 			r.Errorf("a missing program gave %v", err)
 		}
 	})

@@ -61,6 +61,8 @@ type job struct {
 type reply struct {
 	Exit    process.Exit
 	Failure string
+	// Errno is the system's error within the failure, if there is one.
+	Errno syscall.Errno
 	// Unlayered lists the folders over which a builder could put no layer.
 	Unlayered []string
 }
@@ -69,12 +71,22 @@ func (r reply) err() error {
 	if r.Failure == "" {
 		return nil
 	}
-	return errors.New(r.Failure)
+	return failure{r.Failure, r.Errno}
 }
+
+// A failure is a keeper's error, as far as it can be told to another process.
+type failure struct {
+	text  string
+	errno syscall.Errno
+}
+
+func (f failure) Error() string { return f.text }
+func (f failure) Unwrap() error { return f.errno }
 
 func (r reply) with(err error) reply {
 	if err != nil {
 		r.Failure = err.Error()
+		r.Errno, _ = errors.AsType[syscall.Errno](err)
 	}
 	return r
 }

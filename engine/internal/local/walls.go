@@ -1,0 +1,13 @@
+package local
+
+// Walls say what a recording's commands may reach on this machine. Every path is absolute.
+type Walls struct {
+	// Originals are the folders that the recording came from, or that hold the same project. The best known come first.
+	Originals []string `json:"originals,omitempty"`
+	// Allow, Sandbox and Network are the flags of those names.
+	Allow   []string `json:"allow,omitempty"`
+	Sandbox bool     `json:"sandbox,omitzero"`
+	Network bool     `json:"network,omitzero"`
+	// Kind names what kept the commands in, and is empty if nothing did.
+	Kind string `json:"kind,omitzero"`
+}
