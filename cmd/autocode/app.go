@@ -15,6 +15,8 @@ import (
 type app struct {
 	*term.Terminal
 	json bool
+	// reserveOut keeps standard output for the answer alone, as --json does.
+	reserveOut bool
 	// command is the name of the one that is running.
 	command string
 	// replaying says that a refusal is that of a replay, and not only of a file that cannot be read.
@@ -23,7 +25,7 @@ type app struct {
 
 // progressOut is where a command tells what it is doing. With --json that is standard error.
 func (a *app) progressOut() *term.Stream {
-	if a.json {
+	if a.json || a.reserveOut {
 		return a.Err
 	}
 	return a.Out

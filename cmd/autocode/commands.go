@@ -48,10 +48,10 @@ func groups() []group {
 			runCommand(), recordCommand(), markCommand(), statusCommand(), approveCommand(), answerCommand(),
 			feedbackCommand(), followUpCommand(), resumeCommand(), runsCommand(), pruneCommand(),
 		}},
-		{"Replay", []command{replayCommand(), testCommand(), demoCommand()}},
+		{"Replay", []command{replayCommand(), verifyCommand(), testCommand(), demoCommand()}},
 		{"Investigate", []command{
 			debugCommand(), bisectCommand(), forkCommand(), compareCommand(), reportCommand(),
-			logCommand(), showCommand(), verifyCommand(), lsCommand(), catCommand(), diffCommand(),
+			logCommand(), showCommand(), journalVerifyCommand(), lsCommand(), catCommand(), diffCommand(),
 			checkoutCommand(), scanCommand(), grepCommand(), graphCommand(),
 		}},
 		{"Set up", []command{doctorCommand(), completionCommand(), versionCommand(), helpCommand()}},

@@ -10,7 +10,7 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-func verifyCommand() command {
+func journalVerifyCommand() command {
 	return command{
 		name: "journal verify", args: "SOURCE", least: 1, most: 1,
 		summary:   "Verify the chain, the payloads and the controller's fold",

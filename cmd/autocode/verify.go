@@ -1,0 +1,87 @@
+package main
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/autocode/autocode/cmd/autocode/internal/term"
+	"github.com/autocode/autocode/engine"
+)
+
+func verifyCommand() command {
+	return command{
+		name: "verify", args: "[SOURCE]", most: 1,
+		summary: "Prove a recording's checks here, in a sandbox",
+		details: "It replays in a scratch folder, runs the last round of checks, and leaves nothing\n" +
+			"behind. It exits 0 only if they pass on the final tree, and 3 for REPLAY_REFUSED.",
+		example: "autocode verify ../login-recording --commit HEAD --markdown",
+		replays: true,
+		declare: func(flags *pflag.FlagSet) action {
+			var options engine.VerifyOptions
+			parsedFlag(flags, "commit", "also ask that the final tree is that of `REV`, in the current repository", nonBlank, storeIn(&options.Commit))
+			markdown := flags.Bool("markdown", false, "print a short summary for a pull request")
+			flags.BoolVar(&options.NoSandbox, "no-sandbox", false, "run the recording's code with no sandbox")
+			supplies := declareSupplies(flags)
+			flags.Lookup("sandbox").Usage = "run the recording's code in the sandbox, which is the default"
+			return func(ctx context.Context, a *app, args []string) error {
+				switch {
+				case options.NoSandbox && supplies.Sandbox:
+					return usagef("--sandbox and --no-sandbox contradict each other")
+				case *markdown && a.json:
+					return usagef("--markdown and --json cannot both be printed")
+				}
+				a.reserveOut = *markdown
+				options.Supplies, options.Confirm = supplies.Supplies, a.confirm(ctx, supplies.yes)
+				return a.withHistory(ctx, strings.Join(args, ""), func(history *engine.History) error {
+					found, err := engine.Verify(ctx, history, options, a.checkingHost())
+					return a.concludeVerification(found, err, *markdown)
+				})
+			}
+		},
+	}
+}
+
+// checkingHost tells of the checks and of trouble, and not of each replayed event.
+func (a *app) checkingHost() engine.Host {
+	host := a.narratingHost(a.progressOut())
+	host.Observer.Event = nil
+	return host
+}
+
+func (a *app) concludeVerification(found engine.Verification, failure error, markdown bool) error {
+	switch {
+	case markdown:
+		a.Status(nil)
+		a.Out.Printf("%s", term.Safe(verificationMarkdown(found, failure)))
+	case failure == nil:
+		a.answer(found, func(out *term.Stream) { printVerification(out, found) })
+	}
+	if failure == nil && !found.Proved {
+		return exitError
+	}
+	return failure
+}
+
+func printVerification(out *term.Stream, found engine.Verification) {
+	if found.Proved {
+		out.Printf("%s %s passed on the final tree, %s.\n", out.Paint(term.Green, "Proved:"), plural(len(found.Checks), "check"), whereChecked(found))
+	} else {
+		out.Printf("%s %s.\n", out.Paint(term.Red, "Not proved:"), found.NotProved)
+	}
+	out.Printf("  recording %s\n", found.Digest)
+	if found.Commit != "" {
+		out.Printf("  commit    %s\n", found.Commit)
+	}
+	for _, path := range found.Uncovered {
+		out.Printf("  in the commit, and not covered: %s\n", path)
+	}
+}
+
+func whereChecked(found engine.Verification) string {
+	if found.Sandbox == "" {
+		return "with no sandbox"
+	}
+	return "in a sandbox (" + found.Sandbox + ")"
+}
