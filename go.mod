@@ -30,5 +30,6 @@ require (
 
 require (
 	github.com/clipperhouse/uax29/v2 v2.7.0 // indirect
+	github.com/zricethezav/gitleaks/v8 v8.30.1
 	golang.org/x/tools v0.53.0 // indirect
 )

@@ -35,6 +35,8 @@ type RuleSet struct {
 	CleanRounds bool
 	// SkipInstalled leaves installed environments out of the source, unless Git tracks them.
 	SkipInstalled bool
+	// SkipTokens leaves a package manager's settings out of the source in the same way, if they hold a token.
+	SkipTokens bool
 }
 
 // formats and ruleSets have a row for each number. A released row never changes.
@@ -45,7 +47,7 @@ var (
 	}
 	ruleSets = map[int]RuleSet{
 		1: {},
-		2: {SecondPass: true, CleanRounds: true, SkipInstalled: true},
+		2: {SecondPass: true, CleanRounds: true, SkipInstalled: true, SkipTokens: true},
 	}
 )
 

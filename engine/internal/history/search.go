@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/autocode/autocode/engine/internal/caller"
-	"github.com/autocode/autocode/engine/internal/masking"
 	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/events"
 )
@@ -27,7 +26,11 @@ type Finder func(io.Reader) ([]Match, error)
 
 // Scan lists what looks secret in any event or payload, earlier trees included.
 func (h *History) Scan(ctx context.Context, host caller.Host) ([]Match, error) {
-	return h.searchAll(ctx, h.SecretFinder(host))
+	payloads, err := h.Payloads(ctx, h.store)
+	if err != nil {
+		return nil, err
+	}
+	return h.Search(ctx, h.store, payloads, FinderOf(h.Secrets(host, h.store, payloads)))
 }
 
 // Grep finds exact text in any event or payload, also where JSON has escaped it. It gives the first 20 matches in each.
@@ -93,23 +96,6 @@ func findInEvent(event events.Event, find Finder) ([]Match, error) {
 		return nil, err
 	}
 	return find(bytes.NewReader(respelt))
-}
-
-// SecretFinder knows the token shapes, this environment's secrets and, for a saved run, those of its left-out .env files.
-func (h *History) SecretFinder(host caller.Host) Finder {
-	var files []string
-	if h.Workspace != "" {
-		run := h.Created()
-		files = masking.DotenvFiles(h.store, h.Workspace, run.Workdir, h.FinalTree(), run.LeftOut)
-	}
-	known := new(masking.Known).Refresh(host.Environ(), nil, files)
-	return func(content io.Reader) (matches []Match, err error) {
-		hits, err := known.Scan(content)
-		for _, hit := range hits {
-			matches = append(matches, Match{Line: hit.Line, Text: hit.Kind})
-		}
-		return matches, err
-	}
 }
 
 // grep reads content to its end through window, which is much longer than any spelling.

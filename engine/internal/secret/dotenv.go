@@ -1,27 +1,19 @@
 package secret
 
-import (
-	"regexp"
-	"strings"
-	"sync"
-)
+import "strings"
 
-var (
-	assignment      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=`) })
-	trailingComment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[ \t]#.*`) })
-	dotenvEscapes   = strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\t`, "\t", `\"`, `"`, `\'`, `'`, `\\`, `\`, `\$`, `$`, "\\`", "`")
-)
+var dotenvEscapes = strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\t`, "\t", `\"`, `"`, `\'`, `'`, `\\`, `\`, `\$`, `$`, "\\`", "`")
 
 // readDotenv reports the assignments in a .env file. Loaders disagree on details,
 // so it reports each likely reading of a value. It also tries the lines inside a
 // quoted value, or else one stray quote would hide the secrets after it.
 func readDotenv(text string, found func(name, value string)) {
-	text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
 	for text != "" {
 		line, rest, _ := strings.Cut(text, "\n")
-		if match := assignment().FindStringSubmatch(line); match != nil {
-			for _, value := range readings(line[len(match[0]):], text[len(match[0]):]) {
-				found(match[1], value)
+		left, right, assigns := strings.Cut(line, "=")
+		if words := strings.Fields(left); assigns && (len(words) == 1 || len(words) == 2 && words[0] == "export") && dotted.holds(words[len(words)-1]) {
+			for _, value := range readings(right, text[len(left)+1:]) {
+				found(words[len(words)-1], value)
 			}
 		}
 		text = rest
@@ -52,5 +44,7 @@ func readings(line, text string) []string {
 }
 
 func withoutComment(line string) string {
-	return strings.Trim(trailingComment().ReplaceAllString(line, ""), " \t")
+	line, _, _ = strings.Cut(line, " #")
+	line, _, _ = strings.Cut(line, "\t#")
+	return strings.Trim(line, " \t")
 }

@@ -5,11 +5,18 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 	"sync"
 )
 
 // Mask returns text with "[masked]" in place of each secret, or of several that overlap. Masking twice changes nothing more.
 func (s *Set) Mask(text string) string {
+	if len(text) > bufferSize { // A search needs memory in proportion to what it is given.
+		var out strings.Builder
+		out.Grow(len(text))
+		_ = s.Copy(&out, strings.NewReader(text)) // Neither side can fail.
+		return out.String()
+	}
 	search := search{set: s}
 	return string(search.mask(make([]byte, 0, len(text)), []byte(text), len(text)))
 }
@@ -29,13 +36,16 @@ func (s *Set) Copy(dst io.Writer, src io.Reader) error {
 
 // mask appends the masked form of the text from the search's position up to limit.
 func (s *search) mask(out, text []byte, limit int) []byte {
-	for {
-		plain, found := s.next(text, limit)
-		if out = append(out, plain...); found == nil {
-			return out
+	s.advance(text, limit, func(from, to int, secret *span) {
+		switch out = append(out, text[from:to]...); {
+		case secret == nil:
+		case secret.wide:
+			out = append(out, "[\x00m\x00a\x00s\x00k\x00e\x00d\x00]"...)
+		default:
+			out = append(out, masked...)
 		}
-		out = append(out, masked...)
-	}
+	})
+	return out
 }
 
 // Hit is where a secret was seen. It never holds the secret.
@@ -53,15 +63,19 @@ func (s *Set) Scan(src io.Reader) ([]Hit, error) {
 	var hits []Hit
 	line := 1
 	err := s.stream(src, func(search *search, text []byte, limit int) error {
-		for counted := search.at; len(hits) < maxHits; {
-			_, found := search.next(text, limit)
-			line += bytes.Count(text[counted:search.at], []byte("\n"))
-			if counted = search.at; found == nil {
-				return nil
-			}
-			hits = append(hits, Hit{Kind: found.kind, Line: line})
+		if len(hits) == maxHits {
+			return nil // Read on: a source may tell only at its end that it was damaged.
 		}
-		search.at = limit // read on: a source may tell only at its end that it was damaged
+		// Lines are counted up to a fixed distance before limit, since a secret may run on past it.
+		counted := max(0, search.at-lookBehind)
+		count := func(to int) { line, counted = line+bytes.Count(text[counted:to], []byte("\n")), to }
+		search.advance(text, limit, func(_, to int, secret *span) {
+			if secret != nil && len(hits) < maxHits {
+				count(max(to, counted))
+				hits = append(hits, Hit{Kind: secret.kind, Line: line})
+			}
+		})
+		count(max(counted, limit-lookBehind))
 		return nil
 	})
 	return hits, err
@@ -91,7 +105,7 @@ func (s *Set) stream(src io.Reader, step func(search *search, text []byte, limit
 			if err := step(&search, text, limit); err != nil {
 				return err
 			}
-			done := limit - lookBehind
+			done := limit - 2*lookBehind
 			text = text[:copy(text, text[done:])]
 			search.shift(done)
 		}

@@ -18,10 +18,11 @@ func filler(n int) string { return strings.Repeat("aB3dE6gH9", n)[:n] }
 
 var (
 	github  = "gh" + "p_" + filler(36)
-	aws     = "AK" + "IA" + strings.Repeat("Q7", 8)
+	aws     = "AK" + "IA" + "Q7WX2RT5YB3MZK4D"
 	begin   = "-----BEGIN RSA " + "PRIVATE KEY-----"
 	end     = "-----END RSA " + "PRIVATE KEY-----"
 	keyBody = filler(64) + "\n" + filler(60) + "+/+/\n" + filler(10) + "=="
+	hash    = strings.Repeat("9f86d081884c7e65", 4)
 	key     = begin + "\n" + keyBody + "\n" + end
 
 	tokens = []struct{ kind, text string }{
@@ -31,7 +32,7 @@ var (
 		{"GitLab token", "gl" + "pat-" + filler(27) + ".01." + filler(9)},
 		{"OpenAI key", "s" + "k-" + strings.Repeat("a", 48)},
 		{"OpenAI key", "s" + "k-proj-" + strings.Repeat(filler(9)+"_-", 12)},
-		{"Anthropic key", "s" + "k-ant-api03-" + filler(93) + "AA"},
+		{"Anthropic key", "s" + "k-ant-oat01-" + filler(93) + "AA"},
 		{"AWS access key", aws},
 		{"Google key", "AI" + "za" + filler(35)},
 		{"Google client secret", "GOC" + "SPX-" + filler(28)},
@@ -40,10 +41,14 @@ var (
 		{"Slack webhook", "hooks.slack" + ".com/services/T00000000/B00000000/" + filler(24)},
 		{"Stripe key", "sk" + "_live_" + filler(24)},
 		{"npm token", "np" + "m_" + filler(36)},
-		{"PyPI token", "py" + "pi-AgE" + filler(150)},
-		{"Hugging Face token", "h" + "f_" + filler(34)},
+		{"PyPI token", "py" + "pi-AgEIcHlwaS5vcmc" + filler(150)},
+		{"Hugging Face token", "h" + "f_" + strings.Repeat("aBcDeFgHiJkLmNoPq", 2)},
 		{"JSON web token", "ey" + "J" + filler(17) + ".ey" + "J" + filler(40) + "." + filler(43)},
 		{"private key", key},
+		{"Supabase key", "sb" + "_secret_" + filler(22) + "_" + filler(8)},
+		{"digitalocean pat", "do" + "p_v1_" + strings.Repeat("0123456789abcdef", 4)},
+		{"sendgrid api token", "S" + "G." + filler(22) + "." + filler(43)},
+		{"hashicorp tf api token", filler(14) + ".atl" + "asv1." + strings.Repeat("zyxwvutsrq0123456789", 3)},
 	}
 )
 
@@ -73,6 +78,11 @@ func TestOrdinaryTextStays(t *testing.T) {
 		"sk-learn", "sk-learn-compatible-estimator-interface-version-2", "sk-ecdsa-sha2-nistp256-cert-v01@openssh.com",
 		"token := lexer.NextToken(); password = read_password()", "npm_config_registry npm_package_devDependencies_typescript",
 		"hf_hub_download", "disk_test_" + filler(30), "highp_mat4x4", "xoxb-your-token-goes-here", "ASIAPACIFICSOUTHEASTREGION",
+		"gh" + "p_" + strings.Repeat("x", 36), "AK" + "IAIOSFODNN7EXAMPLE", "s.base64EncodeWithPadding12()", "+/EAAA" + filler(40) + "/",
+		`cache_key = "` + hash + `"`, `"datadog-agent": "` + hash[:40] + `"`, "sentry_sdk.whl, " + hash, "sourcegraph " + hash[:40],
+		"twitter_token = readTokenFromTheKeyringNow", "token = base64UrlEncode256(value)", `secret: "` + hash + `"`, "Bearer YOUR_ACCESS_TOKEN_HERE",
+		"postgres://postgres:postgres@db/app", "https://user:password@host", "redis://:${REDIS_PASSWORD}@cache", "amqp://u:$PASSWORD@h", "mysql://%s:%s@%s",
+		"http://localhost:8080/@scope/name", "https://host:443?mail=me@example.invalid", "ssh://git@host:22/a@b", `f"db://{user}:{password}@h"`,
 		"eyJ" + filler(80), "-----BEGIN CERTIFICATE-----\n" + keyBody + "\n-----END CERTIFICATE-----",
 		`if strings.HasPrefix(s, "` + begin + `") && strings.HasSuffix(s, "` + end + `") {`,
 		`pem := "` + begin + `\n" + body + "\n` + end + `"`,
@@ -110,16 +120,16 @@ func TestPrivateKeys(t *testing.T) {
 
 func TestValues(t *testing.T) {
 	const odd = "pä\"ss\\<w/o😀rd\n2"
-	set := New([]string{"a_key=abcdefgh", "MyToken=efghijkl", "PASSWORD=" + odd, "CREDENTIALS= padded-value\n", "SECRET=" + filler(12)})
+	set := New([]string{"a_key=abcdxfgh", "MyToken=xfghijkl", "PASSWORD=" + odd, "CREDENTIALS= padded-value\n", "SECRET=" + filler(12)})
 	once, _ := json.Marshal(odd)
 	twice, _ := json.Marshal(string(once))
 	for text, want := range map[string]string{
-		"xabcdefghx":                          "x[masked]x",
-		"abcdefghijkl":                        "[masked]",
-		"abcdefghabcdefgh":                    "[masked][masked]",
+		"xabcdxfghx":                          "x[masked]x",
+		"abcdxfghijkl":                        "[masked]",
+		"abcdxfghabcdxfgh":                    "[masked][masked]",
 		"padded-value":                        "[masked]",
 		github:                                "[masked]",
-		"abcdefgh" + aws:                      "[masked][masked]",
+		"abcdxfgh" + aws:                      "[masked][masked]",
 		odd:                                   "[masked]",
 		strings.ReplaceAll(odd, "\n", "\r\n"): "[masked]",
 		string(once):                          `"[masked]"`,
@@ -167,7 +177,7 @@ func TestStreamErrors(t *testing.T) {
 	}
 }
 
-var awkward = New([]string{"A_KEY=abcdefgh", "B_KEY=ghabghab", "C_KEY=]bracket[", "D_KEY=" + masked, "E_KEY=line\nbreak"})
+var awkward = New([]string{"A_KEY=abcdxfgh", "B_KEY=ghabghab", "C_KEY=]bracket[", "D_KEY=" + masked, "E_KEY=line\nbreak"})
 
 // checkStream puts the end of the first part, or of the first buffer, at an offset into text.
 func checkStream(t rapid.TB, set *Set, text string, offset int, bufferEnd bool) {
@@ -207,7 +217,7 @@ func TestALongKeyAcrossTheBuffer(t *testing.T) {
 }
 
 func TestStreamEqualsWhole(t *testing.T) {
-	pieces := []string{"abcdefgh", "abgh", "]bracket[", "bracket[", "]bracket", masked, " ", "\n", `\n`, "-", ".", "x", "sk-", begin, end, filler(45), filler(9)}
+	pieces := []string{"abcdxfgh", "abgh", "://u:", "@", "token=", "]bracket[", "bracket[", "]bracket", masked, " ", "\n", `\n`, "-", ".", "x", "sk-", begin, end, filler(45), filler(9)}
 	for _, token := range tokens {
 		pieces = append(pieces, token.text, token.text[:len(token.text)/2])
 	}
@@ -219,7 +229,7 @@ func TestStreamEqualsWhole(t *testing.T) {
 
 func FuzzCopy(f *testing.F) {
 	for _, token := range tokens {
-		f.Add("abcdefgh"+token.text+"]bracket[", uint16(12), false)
+		f.Add("abcdxfgh"+token.text+"]bracket[", uint16(12), false)
 	}
 	f.Fuzz(func(t *testing.T, text string, offset uint16, bufferEnd bool) {
 		checkStream(t, reaching(text), text, int(offset)%(len(text)+1), bufferEnd)
@@ -233,6 +243,7 @@ func BenchmarkScan(b *testing.B) {
 		size       int
 	}{
 		{"small file", code, 4 << 10}, {"large file", code, 4 << 20},
+		{"coloured", "\x1b[32mPASS\x1b[0m src/token.test.ts (12 ms)\n", 4 << 20},
 		{"only prefixes", "s" + "k-ant-aB3-", 4 << 20}, {"only headers", begin, 4 << 20}, {"only near misses", "eyJ-", 4 << 20},
 	} {
 		text := bytes.Repeat([]byte(c.unit), c.size/len(c.unit))

@@ -8,8 +8,8 @@ import (
 )
 
 var (
-	urlPassword = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://[^\s/:@]*:[^\s/]+@|(?i:[?&;]password=[^\s&;])`) })
-	gitSetting  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^GIT_CONFIG_(KEY|VALUE)_\d+$`) })
+	loginURL   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://[^\s/:@]*:[^\s/]+@|(?i:[?&;]password=[^\s&;])`) })
+	gitSetting = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^GIT_CONFIG_(KEY|VALUE)_\d+$`) })
 )
 
 // Scrub returns env without its secrets, and the sorted names of what it removed. A variable goes if it holds a secret by
@@ -18,7 +18,7 @@ func Scrub(env []string, keep []string) (kept []string, removed []string) {
 	shapes := New(nil)
 	for _, variable := range env {
 		name, value, _ := strings.Cut(variable, "=")
-		if secretByName(name, value) || urlPassword().MatchString(value) || shapes.Mask(value) != value {
+		if longEnough(value) && concernsSecret(wordsOf(name)) || loginURL().MatchString(value) || shapes.Mask(value) != value {
 			removed = append(removed, name)
 		}
 	}

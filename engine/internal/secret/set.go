@@ -1,115 +1,122 @@
 package secret
 
 import (
+	"bytes"
 	"encoding/binary"
-	"fmt"
-	"regexp"
+	"slices"
 	"strings"
-	"sync"
-	"unicode/utf16"
-	"unicode/utf8"
 )
 
 // Set is the secrets to look for. It is immutable and safe for concurrent use.
 type Set struct {
+	// patterns starts with an unused one, so that 0 can end a chain.
 	patterns []pattern
-	// index maps the hash of three bytes to a bucket of the patterns that may start so. Bucket 0 is empty.
-	index   [1 << indexBits]uint16
-	buckets [][]int
-	// reach is how far past its start a match may have to be read.
+	// filter has a bit for the hash of any four bytes with which an anchor may start, whatever their case.
+	filter [1 << filterBits / 64]uint64
+	// buckets holds the first of a chain of patterns, for each hash of three bytes.
+	buckets [1 << bucketBits]int32
+	// reach is how far past its anchor a match may have to be read.
 	reach int
 }
 
-const (
-	indexBits = 14
-	// minValue is the length in characters below which a value would match ordinary text.
-	minValue = 8
-)
+// pattern is a known value, or the shape of a token.
+type pattern struct {
+	kind string
+	// anchor has at least three bytes. A value is its anchor, less lead bytes at the start.
+	// A shape starts lead bytes before its anchor.
+	anchor string
+	lead   int
+	// A shape has one of these.
+	find finder
+	rule *rule
+	// fold says that the anchor's case does not count. word says that it counts only at the start of a word.
+	fold, word bool
+	next       int32
+}
 
-var tellingName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL`) })
+// A finder returns where the secret stands in a text that starts with an anchor of that length, or zeros.
+// Putting the mask in place of some of the text must never make a match of what was none: Mask is idempotent.
+type finder func(text []byte, anchor int) (start, end int)
 
-// New returns the well-known shapes, and the values of 8 or more characters that env
-// (NAME=VALUE, as from os.Environ) or the .env files hold under a telling name.
+func (p *pattern) anchors(text []byte) bool {
+	return string(text) == p.anchor || p.fold && text[len(text)-1]|0x20 == p.anchor[len(text)-1]|0x20 && bytes.EqualFold(text, []byte(p.anchor))
+}
+
+// File is a .env or a credential file. Its name, which may be a path, says how it is read.
+type File struct {
+	Name    string
+	Content []byte
+}
+
+// New returns the well-known shapes, and the secret values in env (NAME=VALUE, as from os.Environ) and in the .env files.
 func New(env []string, dotenv ...[]byte) *Set {
-	s := &Set{buckets: [][]int{nil}, reach: maxShape}
-	known := map[string]bool{}
-	learn := func(name, value string) {
-		if !secretByName(name, value) {
-			return
-		}
-		// A shell's $(...) and most readers of a file drop the white space around a value.
-		if trimmed := strings.TrimSpace(value); secretByName(name, trimmed) {
-			value = trimmed
-		}
-		for _, spelling := range spellings(value) {
-			if !known[spelling] {
-				known[spelling] = true
-				s.add(pattern{kind: "value of $" + name, prefix: spelling})
-			}
-		}
+	files := make([]File, len(dotenv))
+	for n, content := range dotenv {
+		files[n] = File{".env", content}
 	}
+	return FromFiles(env, files)
+}
+
+// FromFiles is [New] for credential files too.
+func FromFiles(env []string, files []File) *Set {
+	known := values{seen: map[string]bool{}}
 	for _, variable := range env {
 		name, value, _ := strings.Cut(variable, "=")
-		learn(name, value)
+		known.variable(name, value)
 	}
-	for _, file := range dotenv {
-		readDotenv(string(file), learn)
+	for _, file := range files {
+		known.file(file)
 	}
-	for _, shape := range shapes {
-		s.add(shape)
+	s := &Set{reach: maxShape}
+	s.patterns = append(make([]pattern, 1, 1+len(known.patterns)+shapeCount), known.patterns...)
+	s.patterns = appendShapes(s.patterns)
+	// Where two match at one place, the earlier names the hit, so it must head the chain.
+	for i := range slices.Backward(s.patterns[1:]) {
+		s.index(int32(i + 1))
 	}
 	return s
 }
 
-func secretByName(name, value string) bool {
-	return utf8.RuneCountInString(value) >= minValue && strings.TrimSpace(value) != "" && tellingName().MatchString(name)
-}
-
-func (s *Set) add(p pattern) {
+func (s *Set) index(i int32) {
+	p := &s.patterns[i]
 	var start [4]byte
-	copy(start[:], p.prefix)
-	bucket := &s.index[slot(start[:])]
-	if *bucket == 0 {
-		*bucket = uint16(len(s.buckets))
-		s.buckets = append(s.buckets, nil)
+	copy(start[:], p.anchor)
+	bucket := &s.buckets[bucketOf(start[:])]
+	p.next, *bucket = *bucket, i
+	fourths := p.anchor[3:min(4, len(p.anchor))]
+	if fourths == "" {
+		fourths = folded
 	}
-	s.buckets[*bucket] = append(s.buckets[*bucket], len(s.patterns))
-	s.patterns = append(s.patterns, p)
-	s.reach = max(s.reach, len(p.prefix)+len(masked))
+	for _, start[3] = range []byte(fourths) {
+		bit := bitOf(start[:])
+		s.filter[bit/64] |= 1 << (bit % 64)
+	}
+	s.reach = max(s.reach, len(p.anchor)+len(masked))
 }
 
-// slot hashes the first three of at least four bytes.
-func slot(text []byte) uint32 {
-	return binary.LittleEndian.Uint32(text) << 8 * 0x9e3779b1 >> (32 - indexBits)
-}
+// folded has each byte that can follow a short anchor, as the filter sees it.
+const folded = digits + small + "!$%&*+-./:=\x7f`{}~#("
 
-// spellings returns value as it is, as a terminal prints it, and as JSON encoders write it, once and twice over.
-func spellings(value string) []string {
-	all := []string{value, strings.ReplaceAll(value, "\n", "\r\n")}
-	for _, ascii := range []bool{false, true} {
-		for _, also := range []string{"", "<>&\u2028\u2029", "/"} {
-			once := escapeJSON(value, ascii, also)
-			all = append(all, once, escapeJSON(once, ascii, also), escapeJSON(once, false, ""))
+// candidate returns the first position from start at which some anchor may begin, or else limit.
+func (s *Set) candidate(text []byte, start, limit int) int {
+	for i, end := start, min(limit, len(text)-3); i < end; i++ {
+		if bit := bitOf(text[i : i+4]); s.filter[bit/64]&(1<<(bit%64)) != 0 {
+			return i
 		}
 	}
-	return all
+	return limit
 }
 
-// escapeJSON escapes what JSON demands, the characters in also and, if ascii is set, all others beyond ASCII.
-func escapeJSON(value string, ascii bool, also string) string {
-	var text []byte
-	for _, r := range value {
-		short := strings.IndexRune("\"\\\b\f\n\r\t/", r)
-		switch {
-		case r >= ' ' && r != '"' && r != '\\' && (r < 0x7f || !ascii) && !strings.ContainsRune(also, r):
-			text = utf8.AppendRune(text, r)
-		case short >= 0:
-			text = append(text, '\\', `"\bfnrt/`[short])
-		default:
-			for _, unit := range utf16.AppendRune(nil, r) {
-				text = fmt.Appendf(text, `\u%04x`, unit)
-			}
-		}
-	}
-	return string(text)
+const (
+	filterBits, bucketBits = 17, 10
+	caseBits, multiplier   = 0x20202020, 0x9e3779b1
+)
+
+// bitOf and bucketOf take at least four bytes.
+func bitOf(text []byte) uint32 {
+	return (binary.LittleEndian.Uint32(text) | caseBits) * multiplier >> (32 - filterBits)
+}
+
+func bucketOf(text []byte) uint32 {
+	return (binary.LittleEndian.Uint32(text) | caseBits) << 8 * multiplier >> (32 - bucketBits)
 }

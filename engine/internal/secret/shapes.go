@@ -2,103 +2,50 @@ package secret
 
 import (
 	"bytes"
-	"slices"
+	"strings"
 )
-
-// pattern is a known value, or the shape of a token.
-type pattern struct {
-	kind string
-	// prefix has at least three bytes. For a value it is the whole.
-	prefix string
-	// body returns the length of what belongs to the token after its prefix, or 0 if this is none.
-	// Putting the mask in place of some of the text must never turn a 0 into a match: Mask is idempotent.
-	body func(text []byte) int
-	// word says that the prefix also occurs inside ordinary words, and counts only at the start of one.
-	word bool
-}
-
-// maxShape bounds a token or a key. A 16,384-bit RSA key takes 13 KiB.
-const maxShape = 64 << 10
 
 const (
-	digits  = "0123456789"
-	capital = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-	small   = "abcdefghijklmnopqrstuvwxyz"
+	// maxShape bounds a token or a key. A 16,384-bit RSA key takes 13 KiB.
+	maxShape = 64 << 10
+	// shapeCount is about how many patterns appendShapes adds.
+	shapeCount = 400
 )
 
-var (
-	alphanumeric = classOf(digits + capital + small)
-	upperCase    = classOf(digits + capital)
-	urlSafe      = classOf(digits + capital + small + "_-")
-	dotted       = classOf(digits + capital + small + "_-.")
-	base64Chars  = classOf(digits + capital + small + "+/=")
-)
-
-// Where two shapes match at one place, the earlier names the hit.
-var shapes = slices.Concat(
-	anywhere("private key", privateKey, keyBegin),
-	anywhere("GitHub token", atLeast(20, alphanumeric), "ghp_"),
-	asWord("GitHub token", atLeast(30, alphanumeric), "gho_", "ghu_", "ghs_", "ghr_"),
-	anywhere("GitHub token", generated, "github_pat_"),
-	anywhere("GitLab token", atLeast(20, dotted), "glpat-"),
-	asWord("GitLab token", generated, "glrt-", "gldt-", "glptt-", "glcbt-", "gloas-"),
-	asWord("Anthropic key", generated, "sk-ant-"),
-	anywhere("Anthropic key", generated, "sk-ant-api", "sk-ant-oat", "sk-ant-ort"),
-	asWord("OpenAI key", generated, "sk-"),
-	asWord("AWS access key", awsKey, "AKIA", "ASIA"),
-	asWord("Google key", atLeast(35, urlSafe), "AIza"),
-	anywhere("Google client secret", atLeast(24, urlSafe), "GOCSPX-"),
-	asWord("Google token", atLeast(40, dotted), "ya29."),
-	anywhere("Slack token", slackToken, "xoxa-", "xoxb-", "xoxc-", "xoxe-", "xoxp-", "xoxr-", "xoxs-"),
-	asWord("Slack token", generated, "xapp-"),
-	anywhere("Slack webhook", atLeast(40, base64Chars), "hooks.slack.com/services/"),
-	asWord("Stripe key", atLeast(20, alphanumeric), "sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_"),
-	asWord("npm token", atLeast(36, alphanumeric), "npm_"),
-	anywhere("PyPI token", atLeast(40, urlSafe), "pypi-AgE"),
-	asWord("Hugging Face token", atLeast(34, alphanumeric), "hf_"),
-	asWord("JSON web token", webToken, "eyJ"),
-)
-
-func anywhere(kind string, body func([]byte) int, prefixes ...string) (patterns []pattern) {
-	for _, prefix := range prefixes {
-		patterns = append(patterns, pattern{kind: kind, prefix: prefix, body: body})
-	}
-	return patterns
-}
-
-func asWord(kind string, body func([]byte) int, prefixes ...string) []pattern {
-	patterns := anywhere(kind, body, prefixes...)
-	for i := range patterns {
-		patterns[i].word = true
-	}
-	return patterns
-}
-
-// class is a set of bytes.
-type class [256]bool
-
-func classOf(members string) *class {
-	var c class
-	for _, b := range []byte(members) {
-		c[b] = true
-	}
-	return &c
-}
-
-// run returns the number of bytes at the start of text that are in the class.
-func (c *class) run(text []byte) int {
-	for i, b := range text {
-		if !c[b] {
-			return i
+// appendShapes adds gitleaks' rules, and then what they lack.
+func appendShapes(patterns []pattern) []pattern {
+	patterns = appendRules(patterns)
+	add := func(shape pattern, anchors ...string) {
+		for _, shape.anchor = range anchors {
+			patterns = append(patterns, shape)
 		}
 	}
-	return len(text)
+	add(pattern{kind: "private key", find: prefixed(privateKey)}, keyBegin)
+	add(pattern{kind: "JSON web token", find: prefixed(webToken), word: true}, "eyJ")
+	// The agents' own logins are the likeliest to be printed, also cut short, and their vendors keep changing the length.
+	add(pattern{kind: "Anthropic key", find: prefixed(generated)}, "sk-ant-api", "sk-ant-oat", "sk-ant-ort")
+	add(pattern{kind: "OpenAI key", find: prefixed(generated), word: true}, "sk-")
+	add(pattern{kind: "GitHub token", find: prefixed(generated)}, "ghp_", "github_pat_")
+	add(pattern{kind: "Google client secret", find: prefixed(atLeast(24, urlSafe))}, "GOCSPX-")
+	add(pattern{kind: "Google token", find: prefixed(atLeast(40, dotted)), word: true}, "ya29.")
+	add(pattern{kind: "Slack token", find: prefixed(generated)}, "xoxc-")
+	add(pattern{kind: "Stripe key", find: prefixed(atLeast(20, alphanumeric)), word: true}, "whsec_")
+	add(pattern{kind: "Supabase key", find: prefixed(generated), word: true}, "sb_secret_", "sbp_")
+	add(pattern{kind: "password in a URL", find: urlPassword}, "://")
+	add(pattern{kind: "random value with a telling name", find: assigned, fold: true},
+		"password", "passwd", "_pass", "secret", "token", "api_key", "api-key", "apikey", "access_key", "bearer")
+	return patterns
 }
 
-// token is run without the full stop of a sentence.
-func (c *class) token(text []byte) int { return len(bytes.TrimRight(text[:c.run(text)], ".")) }
-
-func first(text []byte, n int) []byte { return text[:min(n, len(text))] }
+// prefixed makes a finder of a function that measures what follows a token's prefix, or returns 0.
+func prefixed(body func([]byte) int) finder {
+	return func(text []byte, prefix int) (start, end int) {
+		if n := body(text[prefix:]); n > 0 && !bytes.Contains(bytes.ToLower(first(text[prefix:prefix+n], 24)), []byte(crossedOut)) {
+			return 0, prefix + n
+		}
+		return 0, 0
+	}
+}
 
 func atLeast(n int, c *class) func([]byte) int {
 	return func(text []byte) int {
@@ -121,28 +68,26 @@ func generated(text []byte) int {
 			return urlSafe.run(text)
 		}
 	}
-	if len(head) >= 40 && bytes.ContainsAny(head, digits) && bytes.ContainsAny(head, capital) && bytes.ContainsAny(head, small) {
+	if len(head) >= 30 && mixed(head) {
 		return urlSafe.run(text)
 	}
 	return 0
 }
 
-// awsKey wants the exact length, because its prefixes also turn up in base64 and in names.
-func awsKey(text []byte) int {
-	const length = 16
-	if upperCase.run(first(text, length)) < length || alphanumeric.run(first(text, length+1)) > length ||
-		bytes.HasPrefix(text[length:], []byte(masked)) {
-		return 0
-	}
-	return length
+func mixed(text []byte) bool {
+	return bytes.ContainsAny(text, digits) && bytes.ContainsAny(text, capital) && bytes.ContainsAny(text, small)
 }
 
-// slackToken wants the numbers that a real one starts with, which a placeholder lacks.
-func slackToken(text []byte) int {
-	if head := first(text, 10); urlSafe.run(head) == 10 && bytes.ContainsAny(head, digits) {
-		return urlSafe.run(text)
+// random tells what a generator wrote from a hash, which has one case, and from a name, which keeps to one for a while.
+func random(text []byte) bool {
+	kind := func(b byte) byte { return b >> 5 } // Digits, capitals and small letters each have a row of ASCII.
+	changes := 0
+	for i := 1; i < len(text); i++ {
+		if alphanumeric[text[i]] && alphanumeric[text[i-1]] && kind(text[i]) != kind(text[i-1]) {
+			changes++
+		}
 	}
-	return generated(text)
+	return len(text) >= 16 && changes*100 >= len(text)*45 && mixed(text)
 }
 
 // webToken wants a header and then claims, both JSON objects in base64.
@@ -153,3 +98,52 @@ func webToken(text []byte) int {
 	}
 	return dotted.token(text)
 }
+
+// userInfo is what may stand between a URL's scheme and its host. People leave more unescaped there than they should.
+var userInfo = classOf(digits + capital + small + "-._~%!$&*+=:@^#(){}")
+
+// passwordIn finds the password in a text that starts with "://".
+func passwordIn(text []byte) (start, end int) {
+	const scheme = len("://")
+	authority := text[:scheme+userInfo.run(first(text[scheme:], 512))]
+	start, end = scheme+bytes.IndexByte(authority[scheme:], ':')+1, bytes.LastIndexByte(authority, '@')
+	if start == scheme || end <= start {
+		return 0, 0
+	}
+	return start, end
+}
+
+// urlPassword passes over the passwords of manuals and development databases.
+func urlPassword(text []byte, _ int) (start, end int) {
+	if start, end = passwordIn(text); end-start < 6 {
+		return 0, 0
+	}
+	user, password := string(text[len("://"):start-1]), string(text[start:end])
+	if password == user || placeholder(password) || stock(password) || strings.ContainsAny(password, "{}") {
+		return 0, 0
+	}
+	return start, end
+}
+
+// assigned finds a random value after a name that ends in a telling word. It stands in for gitleaks' generic rule.
+func assigned(text []byte, name int) (start, end int) {
+	if key := first(text[name:], 4); bytes.EqualFold(key, []byte("_key")) {
+		name += len(key)
+	}
+	gap := first(text[name:], 8)
+	gap = gap[:len(gap)-len(bytes.TrimLeft(gap, "\"'`\\ \t=:>"))]
+	if bearer := text[0]|0x20 == 'b'; len(gap) == 0 || !bearer && !bytes.ContainsAny(gap, "=:") {
+		return 0, 0
+	}
+	start = name + len(gap)
+	if end = start + assignable.run(first(text[start:], 64)); !random(text[start:end]) {
+		return 0, 0
+	}
+	end = start + assignable.token(text[start:])
+	if bytes.HasPrefix(text[end:], []byte("(")) || bytes.HasPrefix(text[start+assignable.run(text[start:]):], []byte(masked)) {
+		return 0, 0
+	}
+	return start, end
+}
+
+var assignable = classOf(digits + capital + small + "_-.+/=~")

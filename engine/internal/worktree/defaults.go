@@ -69,6 +69,7 @@ var installedMarkers = []string{"pyvenv.cfg", "CACHEDIR.TAG"}
 var (
 	localFiles      = parseOnce(localPatterns)
 	credentialFiles = parseOnce(credentialPatterns)
+	tokenFiles      = parseOnce(tokenPatterns)
 	keyFiles        = parseOnce(keyPatterns)
 	clutterFiles    = parseOnce(clutterPatterns)
 	installedFiles  = parseOnce(installedPatterns)
@@ -96,6 +97,13 @@ const keyPatterns = "id_*\n!id_*.*\n*_rsa\n*_ecdsa\n*_ed25519\n*.pem\n*.key\n*.p
 // mayHoldKey reports whether a name is one that private keys share with harmless files.
 func mayHoldKey(name string) bool {
 	return matches(keyFiles(), strings.ToLower(name), false)
+}
+
+// tokenPatterns name the settings of package managers and the like, which are source unless they hold a token.
+const tokenPatterns = ".yarnrc.yml\n.bunfig.toml\nbunfig.toml\n.my.cnf\n**/.gem/credentials\n**/.config/gh/hosts.yml"
+
+func (s *Selection) mayHoldToken(path string) bool {
+	return s.SkipTokens && matches(tokenFiles(), path, false)
 }
 
 var privateKey = sync.OnceValue(func() *regexp.Regexp {

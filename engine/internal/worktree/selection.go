@@ -4,6 +4,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/autocode/autocode/engine/internal/secret"
 	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/events"
 )
@@ -24,6 +25,8 @@ type Selection struct {
 	SkipInstalled bool
 	// SkipClutter ignores .DS_Store and .claude/worktrees in the same way.
 	SkipClutter bool
+	// SkipTokens takes a file such as .yarnrc.yml for a credential if it holds a token.
+	SkipTokens bool
 	// MaxFile is the size of the largest file, in bytes. Zero stands for the format's limit.
 	MaxFile int64
 	// Lenient leaves out what is unreadable, past a limit or always changing, where
@@ -106,7 +109,7 @@ func (v *visit) traitsOf(it *item, inherited traits) (t traits, err error) {
 	} else {
 		mark(recorded, v.recording && isRecordingFile(name))
 		mark(credential|ignored, isCredential(path))
-		mark(suspect, isRegular(it.seen.kind()) && mayHoldKey(name))
+		mark(suspect, isRegular(it.seen.kind()) && (mayHoldKey(name) || v.selection.mayHoldToken(path)))
 		mark(tracked, t&recorded == 0 && t&(ignored|suspect) != 0 && tracks(trackedPaths.hasFile))
 	}
 	if err != nil {
@@ -146,7 +149,7 @@ func (v *visit) selects(it *item, pin events.TreeEntry) (bool, error) {
 	if err != nil {
 		return false, failure("read", v.pathOf(it), err)
 	}
-	if holdsPrivateKey(head) {
+	if path := v.pathOf(it); holdsPrivateKey(head) || v.selection.mayHoldToken(path) && secret.Holds(secret.File{Name: path, Content: head}) {
 		it.verdict |= credential
 		return false, nil
 	}

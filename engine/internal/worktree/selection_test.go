@@ -218,3 +218,16 @@ func TestWhatWasIgnoredStaysOutOfItsRun(t *testing.T) {
 	step("", "data/a", "secret", "src/other", "src/secret")
 	equal(t, ignored, []string{"data/"})
 }
+
+func TestSettingsAreLeftOutOnlyIfTheyHoldAToken(t *testing.T) {
+	isolateGit(t)
+	const files = `mkdir web; echo 'npmAuthToken: 0b1c-plain-77' > .yarnrc.yml; echo 'npmAuthToken: ${TOKEN}' > web/.yarnrc.yml`
+	f := newFolder(t, Selection{SkipTokens: true})
+	f.sh(files)
+	f.selects("web/.yarnrc.yml")
+	equal(t, f.LeftOut(), []string{".yarnrc.yml"})
+
+	earlier := newFolder(t, Selection{})
+	earlier.sh(files)
+	earlier.selects(".yarnrc.yml", "web/.yarnrc.yml")
+}

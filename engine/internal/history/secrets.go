@@ -1,0 +1,45 @@
+package history
+
+import (
+	"io"
+
+	"github.com/autocode/autocode/engine/internal/caller"
+	"github.com/autocode/autocode/engine/internal/masking"
+	"github.com/autocode/autocode/engine/internal/secret"
+	"github.com/autocode/autocode/engine/internal/source"
+	"github.com/autocode/autocode/events"
+)
+
+// Secrets knows the token shapes, the secrets of this environment and home folder, those of the credential
+// files among the payloads and, for a saved run, those of its workspace's left-out files.
+func (h *History) Secrets(host caller.Host, store source.Store, payloads []Payload) *secret.Set {
+	var files []string
+	if h.Workspace != "" {
+		run := h.Created()
+		files = masking.DotenvFiles(store, h.Workspace, run.Workdir, h.FinalTree(), run.LeftOut)
+	}
+	var known masking.Known
+	for _, payload := range payloads {
+		if payload.Part == PartFile && payload.Ref.Size <= events.MaxText && secret.IsCredentialFile(payload.Path) {
+			content, _ := store.Read(payload.Ref) // The search will report one that is lost.
+			known.Learn(secret.File{Name: payload.Path, Content: content})
+		}
+	}
+	return known.Refresh(host.Environ(), nil, files)
+}
+
+// SecretFinder finds what [History.Secrets] knows without reading any payload.
+func (h *History) SecretFinder(host caller.Host) Finder {
+	return FinderOf(h.Secrets(host, h.store, nil))
+}
+
+// FinderOf finds the secrets of a set.
+func FinderOf(known *secret.Set) Finder {
+	return func(content io.Reader) (matches []Match, err error) {
+		hits, err := known.Scan(content)
+		for _, hit := range hits {
+			matches = append(matches, Match{Line: hit.Line, Text: hit.Kind})
+		}
+		return matches, err
+	}
+}
