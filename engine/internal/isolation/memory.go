@@ -42,11 +42,11 @@ func Remember(host caller.Host, h *history.History, written *events.RunCreated) 
 	return errors.Join(err, file.Close())
 }
 
-// origins returns the workspaces in which a history is known to have run.
+// origins returns the workspaces in which a history is known to have run, the one in which it was made first.
 func origins(host caller.Host, h *history.History) (found []string) {
 	if h.IsRun() {
 		facts, _ := local.Load(h.Dir) // The memory may still know what damaged facts do not.
-		found = append([]string{h.Workspace}, facts.Walls.Originals...)
+		found = append([]string{facts.Walls.Home, h.Workspace}, facts.Walls.Originals...)
 	}
 	return distinct(append(found, recall(host, h.Created())...))
 }

@@ -48,8 +48,12 @@ func Around(walls local.Walls, host caller.Host, h, recording *history.History, 
 	for _, text := range slices.Concat(commands, pointers(env)) {
 		named = append(named, pathsIn(text, host.Getenv("HOME"))...)
 	}
+	known := origins(host, h)
+	if at := slices.IndexFunc(known, local.Exists); at >= 0 {
+		walls.Home = known[at]
+	}
 	// What is recognized goes before the current repository, which may merely hold it.
-	walls.Originals = distinct(slices.Concat(origins(host, h), lookalikes(recording, named), currentRepository(host)))
+	walls.Originals = distinct(slices.Concat(known, lookalikes(recording, named), currentRepository(host)))
 	if len(commands) == 0 || len(placesOf(walls, "", env).originals) == 0 && !walls.Sandbox {
 		walls.Kind = ""
 	}

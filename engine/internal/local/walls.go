@@ -2,6 +2,8 @@ package local
 
 // Walls say what a recording's commands may reach on this machine. Every path is absolute.
 type Walls struct {
+	// Home is the workspace in which the recording was made, if this user made it and that is still there.
+	Home string `json:"home,omitzero"`
 	// Originals are the folders that the recording came from, or that hold the same project. The best known come first.
 	Originals []string `json:"originals,omitempty"`
 	// Allow, Sandbox and Network are the flags of those names.

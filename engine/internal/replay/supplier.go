@@ -127,7 +127,7 @@ func (s *Supplier) refuse(refused *refusal.Refusal, summary events.Ref) (events.
 }
 
 // home is the workspace in which the recording was made, if that is known here.
-func (s *Supplier) home() string { return "" }
+func (s *Supplier) home() string { return s.run.Facts.Walls.Home }
 
 func (s *Supplier) debugCommand() string {
 	return shell.Join([]string{"autocode", "debug", cmp.Or(s.given, s.run.Dir)})
