@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
+	"github.com/autocode/autocode/engine"
 )
 
 func completionCommand() command {
@@ -41,7 +42,7 @@ type completion struct {
 // flagValues are the values of the flags that take one of a few.
 var flagValues = []completion{
 	{"--workflow", []string{"build", "bugfix", "direct", "review", "discuss"}},
-	{"--provider", []string{"codex", "claude", "opencode"}},
+	{"--provider", engine.BuiltinProviders()},
 }
 
 func completions() []completion {
