@@ -4,11 +4,14 @@ import (
 	"context"
 	"io"
 	"io/fs"
+	"path/filepath"
 
 	"github.com/autocode/autocode/controller"
 	"github.com/autocode/autocode/engine/internal/caller"
 	"github.com/autocode/autocode/engine/internal/history"
+	"github.com/autocode/autocode/engine/internal/local"
 	"github.com/autocode/autocode/events"
+	"github.com/autocode/autocode/journal"
 )
 
 // History is a saved run or a recording, opened only to be read. Its chain is
@@ -28,6 +31,11 @@ func newHistory(inner *history.History, err error) (*History, error) {
 // OpenHistory opens a saved run, a recording's directory or its recording.json. It works beside a busy writer.
 func OpenHistory(path string) (*History, error) { return newHistory(history.Open(path)) }
 
+// IsHistory reports whether path is a folder that holds a saved run or a recording, damaged or not.
+func IsHistory(path string) bool {
+	return journal.IsRun(path) || local.Exists(filepath.Join(path, history.ManifestName))
+}
+
 // OpenHistoryFS opens the recording at the top of a file system, such as an embedded one.
 func OpenHistoryFS(files fs.FS) (*History, error) { return newHistory(history.OpenFS(files)) }
 
@@ -36,6 +44,10 @@ func (h *History) Close() error { return h.inner.Close() }
 
 // Events returns the events, which the caller must not change. Event n is at index n-1.
 func (h *History) Events() []events.Event { return h.inner.Events() }
+
+// Journalled counts the events that will never change. Any after them are those of a session's latest turns, as they stand now:
+// a turn that is still under way is given an end, so that it can be read and exported like any other.
+func (h *History) Journalled() int { return h.inner.Journalled() }
 
 // IsRun reports whether this is a saved run, which may still grow, and not a recording.
 func (h *History) IsRun() bool { return h.inner.IsRun() }
@@ -63,7 +75,7 @@ func (h *History) View() (View, error) {
 	}
 	view := viewOf(standing)
 	if view.Status == StatusRunning {
-		view.Needs.Unattended = !h.inner.Attended()
+		view.Needs.Unattended = !h.inner.Attended() && !standing.TurnUnderWay()
 	}
 	return view, nil
 }

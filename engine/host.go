@@ -7,6 +7,7 @@ import (
 	"github.com/autocode/autocode/controller"
 	"github.com/autocode/autocode/engine/internal/caller"
 	"github.com/autocode/autocode/engine/internal/live"
+	"github.com/autocode/autocode/engine/internal/session"
 	"github.com/autocode/autocode/engine/internal/shell"
 	"github.com/autocode/autocode/engine/internal/spelling"
 	"github.com/autocode/autocode/events"
@@ -67,9 +68,21 @@ type Diagnosis struct {
 
 // Doctor reports what is installed, configured and usable for runs in a workspace. It calls no model.
 func Doctor(ctx context.Context, workspace string, host Host) []Diagnosis {
-	return convert(live.Doctor(ctx, workspace, host.inner()), func(d live.Diagnosis) Diagnosis {
+	all := convert(live.Doctor(ctx, workspace, host.inner()), func(d live.Diagnosis) Diagnosis {
 		return Diagnosis{d.Subject, Health(d.Health), d.Detail}
 	})
+	if worktree, err := session.At(workspace, host.inner()); err == nil {
+		for _, report := range worktree.Examine() {
+			health := HealthOK
+			if report.Broken {
+				health = HealthBroken
+			} else if report.Absent {
+				health = HealthAbsent
+			}
+			all = append(all, Diagnosis{report.Subject, health, report.Detail})
+		}
+	}
+	return all
 }
 
 // CommandLine returns a line that a person can paste into a shell to run argv.

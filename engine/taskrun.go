@@ -128,14 +128,15 @@ func (r *TaskRun) Status(ctx context.Context) (View, error) {
 	if err := r.run.Refresh(); err != nil {
 		return View{}, err
 	}
-	view := viewOf(r.run.Standing())
+	standing := r.run.Standing()
+	view := viewOf(standing)
 	if progress, walls := view.ReplayProgress, r.run.Facts.Walls; progress != nil {
 		if progress.Isolation = walls.Kind; walls.Sandbox {
 			progress.Sandbox = walls.Kind
 		}
 	}
 	if view.Status == StatusRunning {
-		view.Needs.Unattended = !local.Attended(r.run.Dir)
+		view.Needs.Unattended = !local.Attended(r.run.Dir) && !standing.TurnUnderWay()
 	} else if view.Needs != nil && view.Needs.Kind != events.RequestResume {
 		view.Needs.Token = r.run.Token()
 	}

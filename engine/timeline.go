@@ -26,6 +26,8 @@ type Point struct {
 	Label string
 	Exact bool
 	Call  int
+	// Outside marks an edit that no call made, just before the tool step with this number.
+	Outside bool
 }
 
 // String is the point as [History.Locate] reads it.

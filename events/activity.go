@@ -3,6 +3,8 @@ package events
 import (
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -32,6 +34,13 @@ type Notes struct {
 	NotCaptured []NotCaptured `json:"not_captured,omitempty"`
 }
 
+// LeavesOut reports whether a path is, or lies below, one that was not captured.
+func (n Notes) LeavesOut(path string) bool {
+	return slices.ContainsFunc(n.NotCaptured, func(left NotCaptured) bool {
+		return left.Path == path || strings.HasSuffix(left.Path, "/") && strings.HasPrefix(path, left.Path)
+	})
+}
+
 // Commit is a Git commit.
 type Commit struct {
 	ID      string `json:"id"`
@@ -39,6 +48,7 @@ type Commit struct {
 }
 
 // NotCaptured is a file or directory that could not be captured, such as one that is unreadable or too large.
+// The path of a directory ends in a slash.
 type NotCaptured struct {
 	Path string `json:"path"`
 	Why  string `json:"why"`

@@ -37,6 +37,10 @@ type RuleSet struct {
 	SkipInstalled bool
 	// SkipTokens leaves a package manager's settings out of the source in the same way, if they hold a token.
 	SkipTokens bool
+	// KeepIgnoredOut leaves a path that was ignored out of a live run, even if the ignore patterns change.
+	KeepIgnoredOut bool
+	// LenientRecording lets a session, and the record workflow, go on without a file that cannot be captured.
+	LenientRecording bool
 }
 
 // formats and ruleSets have a row for each number. A released row never changes.
@@ -47,7 +51,7 @@ var (
 	}
 	ruleSets = map[int]RuleSet{
 		1: {},
-		2: {SecondPass: true, CleanRounds: true, SkipInstalled: true, SkipTokens: true},
+		2: {SecondPass: true, CleanRounds: true, SkipInstalled: true, SkipTokens: true, KeepIgnoredOut: true, LenientRecording: true},
 	}
 )
 

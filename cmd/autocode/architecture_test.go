@@ -99,6 +99,7 @@ func TestNoRoomReachesWhatItMustNot(t *testing.T) {
 		"run":     {"provider", "live", "replay"},
 		"live":    {"replay"},
 		"replay":  {"provider", "live"},
+		"session": {"provider", "live", "replay"},
 	} {
 		if imported[room] == nil {
 			t.Errorf("there is no room %s", room)
@@ -152,11 +153,14 @@ func TestTheControllerIsPure(t *testing.T) {
 }
 
 func TestNoLibraryPrintsOrExits(t *testing.T) {
-	eachSourceFile(t, func(path string, file *ast.File, _ []string) {
+	eachSourceFile(t, func(path string, file *ast.File, imports []string) {
+		if owner(path) != "cmd" && file.Name.Name != "main" && (slices.Contains(imports, "log") || slices.Contains(imports, "log/slog")) {
+			t.Errorf("%s imports a logger", path)
+		}
 		for node := range ast.Preorder(file) {
 			if selector, ok := node.(*ast.SelectorExpr); ok && owner(path) != "cmd" && file.Name.Name != "main" {
 				used := types.ExprString(selector)
-				if slices.Contains([]string{"os.Exit", "os.Stdout", "os.Stderr"}, used) || strings.HasPrefix(used, "fmt.Print") || strings.HasPrefix(used, "log.") {
+				if slices.Contains([]string{"os.Exit", "os.Stdout", "os.Stderr"}, used) || strings.HasPrefix(used, "fmt.Print") {
 					t.Errorf("%s uses %s", path, used)
 				}
 			}

@@ -13,7 +13,7 @@ import (
 
 func bisectCommand() command {
 	return command{
-		name: "bisect", args: "SOURCE -- COMMAND...", least: 1, most: -1,
+		name: "bisect", args: "[SOURCE] -- COMMAND...", least: 1, most: -1, newestByDefault: true,
 		summary: "Find the step at which a command began to fail",
 		details: "The command runs in a scratch workspace, after the set-up. It must pass on the\n" +
 			"first tree and fail on the last. Exit status 125 skips a step.",
@@ -23,11 +23,10 @@ func bisectCommand() command {
 			supplies := declareSupplies(flags)
 			verbose := flags.BoolP("verbose", "v", false, "show what the command prints")
 			return func(ctx context.Context, a *app, args []string) error {
-				command, err := afterDash(flags, 1)
-				if err != nil {
-					return err
+				if dash := flags.ArgsLenAtDash(); dash < 0 || dash > 1 || dash == flags.NArg() {
+					return usagef("bisect needs a command, after --")
 				}
-				options := engine.BisectOptions{Command: command, Supplies: supplies.Supplies, Confirm: a.confirm(ctx, supplies.yes)}
+				options := engine.BisectOptions{Command: args[1:], Supplies: supplies.Supplies, Confirm: a.confirm(ctx, supplies.yes)}
 				if *verbose {
 					output := a.Err.Lines("    ", nil)
 					defer output.Close()

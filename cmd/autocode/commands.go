@@ -31,6 +31,8 @@ type command struct {
 	declare func(flags *pflag.FlagSet) action
 	// handles lists the signals that the command deals with itself.
 	handles []os.Signal
+	// newestByDefault says that the first argument is a SOURCE which may be left out, and then is the newest run or session.
+	newestByDefault bool
 	// replays says that the command replays a history, so that its refusals are headed REPLAY_REFUSED.
 	replays bool
 	// onlyReads says that the command changes nothing on disk, so that a signal may end it wherever it is.
@@ -44,6 +46,7 @@ type group struct {
 
 func groups() []group {
 	return []group{
+		{"Your own sessions", []command{enableCommand(), turnLogCommand(), checkCommand(), disableCommand(), hookCommand()}},
 		{"Record", []command{
 			runCommand(), recordCommand(), markCommand(), statusCommand(), approveCommand(), answerCommand(),
 			feedbackCommand(), followUpCommand(), resumeCommand(), runsCommand(), pruneCommand(),
@@ -120,10 +123,21 @@ func (a *app) execute(args []string) error {
 	}
 	stopping := []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
 	ctx := untilSignal(slices.DeleteFunc(stopping, func(s os.Signal) bool { return slices.Contains(c.handles, s) })...)
-	if c.onlyReads {
-		return untilInterrupted(ctx, func() error { return act(ctx, a, flags.Args()) })
+	work := func() error {
+		args := flags.Args()
+		if c.newestByDefault && (len(args) == 0 || flags.ArgsLenAtDash() == 0 && c.most < 0) {
+			newest, err := findRun(ctx, "", "")
+			if err != nil {
+				return err
+			}
+			args = slices.Insert(args, 0, newest)
+		}
+		return act(ctx, a, args)
 	}
-	return act(ctx, a, flags.Args())
+	if c.onlyReads {
+		return untilInterrupted(ctx, work)
+	}
+	return work()
 }
 
 func isHelp(arg string) bool { return arg == "--help" || arg == "-h" }

@@ -16,7 +16,7 @@ import (
 
 func debugCommand() command {
 	return command{
-		name: "debug", args: "SOURCE", least: 1, most: 1,
+		name: "debug", args: "[SOURCE]", most: 1, newestByDefault: true,
 		summary: "Step through a run, forwards and backwards",
 		details: "It works in a scratch workspace, and runs none of the recording's commands unless\n" +
 			"told to. It reads commands from the terminal or from stdin; `help` lists them.",

@@ -10,7 +10,7 @@ import (
 
 func forkCommand() command {
 	return command{
-		name: "fork", args: "SOURCE", least: 1, most: 1,
+		name: "fork", args: "[SOURCE]", most: 1, newestByDefault: true,
 		summary: "Replay up to a dispatch, then go on live",
 		details: "Given a tool step, that dispatch starts from the tree just before the step.\nThe result is a run like any other.",
 		example: "autocode fork ./recording --before build#2 --role builder.effort=max \\\n  --into ../retry/.autocode/runs/fork",

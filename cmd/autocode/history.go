@@ -2,6 +2,10 @@ package main
 
 import (
 	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/autocode/autocode/engine"
 )
@@ -9,7 +13,7 @@ import (
 // withHistory opens a SOURCE. A recording is verified whole, so that no command passes over a damaged
 // one. A saved run is verified as it is read, since its owner must still look into it and export can mend it.
 func (a *app) withHistory(ctx context.Context, path string, use func(*engine.History) error) error {
-	history, err := engine.OpenHistory(path)
+	history, err := openSource(ctx, path)
 	if err != nil {
 		return err
 	}
@@ -21,6 +25,40 @@ func (a *app) withHistory(ctx context.Context, path string, use func(*engine.His
 		a.Status(nil)
 	}
 	return use(history)
+}
+
+func openSource(ctx context.Context, typed string) (*engine.History, error) {
+	path, err := findSource(ctx, typed, "")
+	if err != nil {
+		return nil, err
+	}
+	return engine.OpenHistory(path)
+}
+
+// findSource returns the path of a SOURCE. A run's name wins over a file or folder that is neither run nor recording.
+func findSource(ctx context.Context, typed, workspace string) (string, error) {
+	if typed == "" {
+		return "", usagef("the SOURCE is empty")
+	} else if strings.ContainsRune(typed, filepath.Separator) || engine.IsHistory(typed) {
+		return typed, nil
+	}
+	dir, err := findRun(ctx, typed, workspace)
+	if _, absent := os.Lstat(typed); err != nil && absent == nil {
+		return typed, nil // Opening it says what is wrong with it.
+	}
+	return dir, err
+}
+
+// findRun returns the path of the run or session with a name, or of the newest if that is empty.
+func findRun(ctx context.Context, name, workspace string) (string, error) {
+	workspace, err := findWorkspace(workspace)
+	if err != nil && name != "" {
+		return "", fmt.Errorf("%s is neither a saved run nor a recording: there is no such file, and no project here to look the name up in", name)
+	} else if err != nil {
+		return "", err
+	}
+	dir, err := engine.FindRun(ctx, workspace, name, engine.Host{})
+	return shortPath(dir), err
 }
 
 // onHistory is the action of a command whose first argument is a SOURCE.

@@ -16,7 +16,7 @@ import (
 
 func logCommand() command {
 	return command{
-		name: "journal log", args: "SOURCE", least: 1, most: 1,
+		name: "journal log", args: "[SOURCE]", most: 1, newestByDefault: true,
 		summary: "Show the timeline: events and tool steps",
 		details: "A tool step has = if it is exact, and ~ if it is approximate: it raced the agent.\n" +
 			"With --json it prints the event lines as they are stored, and with --steps as well\na line of the type tool.step for each tool step.",
@@ -33,7 +33,7 @@ func logCommand() command {
 				filter.steps = filter.steps || !a.json && !flags.Changed("steps")
 				for shown, running := (engine.Point{}), true; ; {
 					err := a.withHistory(ctx, args[0], func(history *engine.History) (err error) {
-						if shown, err = a.printLog(ctx, history, filter, shown); err != nil {
+						if shown, err = a.printLog(ctx, history, filter, shown, *follow); err != nil {
 							return err
 						}
 						running, err = a.stillRunning(history, *follow)
@@ -108,10 +108,13 @@ type stepJSON struct {
 }
 
 // printLog prints the points after the last that was shown, and returns the new last one.
-func (a *app) printLog(ctx context.Context, history *engine.History, filter logFilter, shown engine.Point) (engine.Point, error) {
+func (a *app) printLog(ctx context.Context, history *engine.History, filter logFilter, shown engine.Point, follow bool) (engine.Point, error) {
 	timeline, err := history.Timeline()
 	if err != nil {
 		return shown, err
+	}
+	if follow { // The end that a session's open turn is given for now would hide all that is still to come.
+		timeline = slices.DeleteFunc(slices.Clone(timeline), func(point engine.Point) bool { return point.Seq > history.Journalled() })
 	}
 	all := history.Events()
 	for _, point := range timeline {

@@ -11,7 +11,7 @@ import (
 
 func scanCommand() command {
 	return command{
-		name: "journal scan", args: "SOURCE", least: 1, most: 1,
+		name: "journal scan", args: "[SOURCE]", most: 1, newestByDefault: true,
 		summary:   "List what looks secret, earlier trees included",
 		details:   "It knows common token shapes, and the secrets of your environment. It exits 1 if\nit finds any, and never prints the secret.",
 		example:   "autocode journal scan ./recording",

@@ -12,7 +12,7 @@ import (
 
 func journalVerifyCommand() command {
 	return command{
-		name: "journal verify", args: "SOURCE", least: 1, most: 1,
+		name: "journal verify", args: "[SOURCE]", most: 1, newestByDefault: true,
 		summary:   "Verify the chain, the payloads and the controller's fold",
 		details:   "It runs nothing, so it shows that a run is whole and not that its checks pass.",
 		example:   "autocode journal verify ./recording",
@@ -20,7 +20,7 @@ func journalVerifyCommand() command {
 		declare: func(*pflag.FlagSet) action {
 			return func(ctx context.Context, a *app, args []string) error {
 				// Not onHistory: that would verify the payloads first, and Verify does so beside its audit.
-				history, err := engine.OpenHistory(args[0])
+				history, err := openSource(ctx, args[0])
 				if err != nil {
 					return err
 				}

@@ -34,6 +34,10 @@ type usageError struct{ error }
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 func main() {
+	if isHook(os.Args[1:]) {
+		runHook(os.Args[2:])
+		return
+	}
 	a := &app{Terminal: term.New(os.Stdin, os.Stdout, os.Stderr)}
 	// A reader that has gone away must not kill a run in the middle of a dispatch.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)

@@ -12,21 +12,31 @@ import (
 func pruneCommand() command {
 	return command{
 		name:    "prune",
-		summary: "Delete finished runs",
-		details: "With no flag it deletes them all. It never deletes a run that is running,\nwaiting, paused or damaged.",
+		summary: "Delete finished runs and sessions, and give their space back",
+		details: "With no flag it deletes them all. It never deletes a run that is running, waiting\nor damaged, nor a session whose turn is open.",
 		example: "autocode prune --keep 10 --older-than 30d --dry-run",
 		declare: func(flags *pflag.FlagSet) action {
 			var options engine.PruneOptions
 			parsedFlag(flags, "keep", "spare the `N` newest finished runs", parseAtLeast(0), storeIn(&options.Keep))
 			parsedFlag(flags, "older-than", "spare the runs begun within this `DURATION`, such as 30d", parseAge, storeIn(&options.OlderThan))
 			flags.BoolVar(&options.DryRun, "dry-run", false, "only list what would be deleted")
+			flags.BoolVar(&options.Unfinished, "unfinished", false, "also delete task runs that are paused or have crashed")
+			overLimit := flags.Bool("over-limit", false, "only delete the oldest sessions, until the rest fit in max-history")
 			given := workspaceFlag(flags)
-			return func(_ context.Context, a *app, _ []string) error {
+			return func(ctx context.Context, a *app, _ []string) error {
 				workspace, err := findWorkspace(*given)
 				if err != nil {
 					return err
 				}
-				pruned, err := engine.Prune(workspace, options)
+				var pruned []engine.RunInfo
+				switch {
+				case !*overLimit:
+					pruned, err = engine.Prune(workspace, options)
+				case options != engine.PruneOptions{}:
+					return usagef("--over-limit chooses the sessions itself, and takes no other choice")
+				default:
+					pruned, err = engine.Trim(ctx, workspace, a.quietHost())
+				}
 				if err != nil && len(pruned) == 0 {
 					return err
 				}

@@ -19,7 +19,7 @@ var errNoFinalChecks error = usageError{errors.New("--recorded-checks runs no ch
 
 func replayCommand() command {
 	return command{
-		name: "replay", args: "SOURCE", least: 1, most: 1,
+		name: "replay", args: "[SOURCE]", most: 1, newestByDefault: true,
 		summary: "Export a recording, or replay one with no model call",
 		details: "Fresh checks run the recording's code, with no sandbox unless you ask for one.\nThe exit status is 0 if " +
 			"the recorded outcome was reproduced, and 3 for REPLAY_REFUSED.",

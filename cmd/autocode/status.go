@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/spf13/pflag"
+
+	"github.com/autocode/autocode/engine"
 )
 
 func statusCommand() command {
@@ -14,6 +16,11 @@ func statusCommand() command {
 		declare: func(flags *pflag.FlagSet) action {
 			which := declareRun(flags)
 			return func(ctx context.Context, a *app, _ []string) error {
+				if workspace, err := findWorkspace(*which.workspace); err == nil {
+					if trouble := engine.HookTrouble(workspace, a.quietHost()); trouble != "" {
+						a.warn("hooks have had trouble: " + trouble)
+					}
+				}
 				run, err := which.open(a.quietHost())
 				if err != nil {
 					return err

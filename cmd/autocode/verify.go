@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -12,7 +11,7 @@ import (
 
 func verifyCommand() command {
 	return command{
-		name: "verify", args: "[SOURCE]", most: 1,
+		name: "verify", args: "[SOURCE]", most: 1, newestByDefault: true,
 		summary: "Prove a recording's checks here, in a sandbox",
 		details: "It replays in a scratch folder, runs the last round of checks, and leaves nothing\n" +
 			"behind. It exits 0 only if they pass on the final tree, and 3 for REPLAY_REFUSED.",
@@ -34,7 +33,7 @@ func verifyCommand() command {
 				}
 				a.reserveOut = *markdown
 				options.Supplies, options.Confirm = supplies.Supplies, a.confirm(ctx, supplies.yes)
-				return a.withHistory(ctx, strings.Join(args, ""), func(history *engine.History) error {
+				return a.withHistory(ctx, args[0], func(history *engine.History) error {
 					found, err := engine.Verify(ctx, history, options, a.checkingHost())
 					return a.concludeVerification(found, err, *markdown)
 				})

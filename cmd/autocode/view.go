@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"path/filepath"
 	"strings"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
@@ -154,6 +155,8 @@ func printNext(out *term.Stream, dir string, view engine.View) {
 		out.Printf("\nTo follow it:\n  %s\n", commandLine("journal", "log", "--follow", dir))
 	case view.ReplayProgress != nil:
 		out.Printf("\nThe recording ends here, as the original run did. No person decides in a replay.\n")
+	case view.Workflow == events.WorkflowSession && view.Origin == events.OriginLive:
+		out.Printf("\nThe session goes on at your agent's next prompt. To run checks on the files as they are then:\n  %s\n", commandLine("check", filepath.Base(dir)))
 	case needs.Kind == events.RequestResume:
 		advice := "Deal with the cause and go on. --provider, --model or --role change the agent."
 		if view.OwnCommand {

@@ -1,14 +1,19 @@
 package catalog
 
 import (
-	"errors"
-	"fmt"
+	"context"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/autocode/autocode/engine/internal/caller"
 	"github.com/autocode/autocode/engine/internal/history"
 	"github.com/autocode/autocode/engine/internal/local"
+	"github.com/autocode/autocode/engine/internal/session"
 	"github.com/autocode/autocode/refusal"
 )
 
@@ -20,34 +25,99 @@ type Entry struct {
 	Problem   string
 	Size      int64
 	Brief     string
+	Agent     string
+
+	// active is when a session was last added to, and when a task run was created.
+	active time.Time
+	// summary is set for a session that can be read.
+	summary *session.Summary
 }
 
-// List lists a workspace's runs, newest first. A damaged run is listed with its problem.
-func List(workspace string) ([]Entry, error) {
-	runs, err := runsOf(workspace)
-	infos := make([]Entry, len(runs))
-	for n, run := range runs {
-		info := Entry{Name: filepath.Base(run.Dir), Dir: run.Dir, Created: run.Created, Size: folderSize(run.Dir)}
-		err := info.describe()
-		if refused := refusal.As(err); refused != nil {
-			info.Problem = refused.Message
-		} else if err != nil {
-			info.Problem = err.Error()
-		}
-		infos[n] = info
-	}
-	return infos, err
+// Catalog knows the task runs in a workspace, and the sessions of its repository.
+type Catalog struct {
+	workspace string
+	// worktree is nil if the user has no state folder.
+	worktree *session.Worktree
 }
 
-func runsOf(workspace string) ([]local.Run, error) {
+// Of returns the catalog of a workspace.
+func Of(workspace string, host caller.Host) (Catalog, error) {
 	workspace, err := local.ExistingFolder(workspace)
 	if err != nil {
-		return nil, err
+		return Catalog{}, err
 	}
-	return local.Runs(workspace)
+	worktree, _ := session.At(workspace, host) // With no state folder there are no sessions, and there are still task runs.
+	return Catalog{workspace, worktree}, nil
 }
 
-// describe fills in what the run's journal says.
+// taskRuns lists the task runs without opening them, newest first.
+func (c Catalog) taskRuns() (entries []Entry, err error) {
+	runs, err := local.Runs(c.workspace)
+	for _, run := range runs {
+		entries = append(entries, Entry{Name: filepath.Base(run.Dir), Dir: run.Dir, Created: run.Created, active: run.Created})
+	}
+	return entries, err
+}
+
+// sessions describes the sessions, on every core, with the latest activity first.
+func (c Catalog) sessions(ctx context.Context) []Entry {
+	if c.worktree == nil {
+		return nil
+	}
+	dirs := c.worktree.Sessions()
+	entries := make([]Entry, len(dirs))
+	inParallel(len(dirs), func(n int) {
+		entry := Entry{Name: filepath.Base(dirs[n]), Dir: dirs[n]}
+		if summary, err := session.Summarize(ctx, entry.Dir, false); err == nil {
+			entry.Created, entry.active, entry.summary = summary.Created, summary.Active, &summary
+			entry.Status, entry.Brief, entry.Agent, entry.Size = summary.Status, summary.Brief, summary.Agent, summary.Size
+		} else if info, statErr := os.Stat(entry.Dir); statErr == nil {
+			entry.Created, entry.active, entry.Problem = info.ModTime(), info.ModTime(), problemOf(err)
+		}
+		entries[n] = entry
+	})
+	// One with neither a summary nor a problem was pruned meanwhile.
+	return latestFirst(slices.DeleteFunc(entries, func(entry Entry) bool { return entry.active.IsZero() }))
+}
+
+func inParallel(count int, work func(n int)) {
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(count, runtime.GOMAXPROCS(0)) {
+		workers.Go(func() {
+			for n := int(next.Add(1)) - 1; n < count; n = int(next.Add(1)) - 1 {
+				work(n)
+			}
+		})
+	}
+	workers.Wait()
+}
+
+func latestFirst(entries []Entry) []Entry {
+	slices.SortStableFunc(entries, func(a, b Entry) int { return b.active.Compare(a.active) })
+	return entries
+}
+
+func problemOf(err error) string {
+	if refused := refusal.As(err); refused != nil {
+		return refused.Message
+	}
+	return err.Error()
+}
+
+// List describes the task runs and sessions, newest first. A damaged one is listed with its problem.
+func (c Catalog) List(ctx context.Context) ([]Entry, error) {
+	runs, err := c.taskRuns()
+	for n := range runs {
+		runs[n].Size = local.FolderSize(runs[n].Dir)
+		if err := runs[n].describe(); err != nil {
+			runs[n].Problem = problemOf(err)
+		}
+	}
+	return latestFirst(append(runs, c.sessions(ctx)...)), err
+}
+
+// describe fills in what a task run's journal says.
 func (e *Entry) describe() error {
 	saved, err := history.Open(e.Dir)
 	if err != nil {
@@ -65,58 +135,4 @@ func (e *Entry) describe() error {
 	}
 	e.Status, e.Brief = standing.Status, saved.Created().Brief
 	return nil
-}
-
-func folderSize(dir string) (size int64) {
-	entries, _ := os.ReadDir(dir) // A run that cannot be read says so when it is opened.
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil {
-			size += info.Size()
-		}
-	}
-	return size
-}
-
-// Newest returns the folder of a workspace's newest run.
-func Newest(workspace string) (string, error) {
-	runs, err := runsOf(workspace)
-	if err != nil {
-		return "", err
-	}
-	if len(runs) == 0 {
-		return "", fmt.Errorf("there is no run in %s; start one with `autocode run`, or name one with --run-dir", workspace)
-	}
-	return runs[0].Dir, nil
-}
-
-// PruneOptions is engine.PruneOptions, which documents its fields.
-type PruneOptions struct {
-	Keep      int
-	OlderThan time.Duration
-	DryRun    bool
-}
-
-// Prune deletes finished runs and returns them. It never deletes one that runs, waits, is paused or is damaged.
-func Prune(workspace string, options PruneOptions) (pruned []Entry, err error) {
-	runs, err := List(workspace)
-	if err != nil {
-		return nil, err
-	}
-	finished := 0
-	for _, run := range runs {
-		if !run.Status.Finished() {
-			continue
-		}
-		if finished++; finished <= options.Keep || time.Since(run.Created) < options.OlderThan {
-			continue
-		}
-		if !options.DryRun {
-			aside := filepath.Join(filepath.Dir(run.Dir), local.Pruned+run.Name)
-			if err := errors.Join(os.RemoveAll(aside), os.Rename(run.Dir, aside), os.RemoveAll(aside)); err != nil {
-				return pruned, fmt.Errorf("delete %s: %w", run.Name, err)
-			}
-		}
-		pruned = append(pruned, run)
-	}
-	return pruned, nil
 }

@@ -1,2 +1,3 @@
-// Package catalog lists the runs of a workspace, finds the newest, and prunes them.
+// Package catalog looks across the task runs of a workspace and the sessions of its
+// repository: it lists and finds them, merges their turns into one log, and prunes them.
 package catalog

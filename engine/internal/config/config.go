@@ -25,6 +25,8 @@ type File struct {
 	Providers map[string][]string
 	// Approvers are the Git e-mail addresses that may approve.
 	Approvers []string
+	// MaxHistory and MaxFile are the limits of sessions, in bytes.
+	MaxHistory, MaxFile int64
 }
 
 // LoadUser reads the user's file, whose place the environment gives.
@@ -60,6 +62,7 @@ func LoadProject(workspace string) (File, error) {
 }
 
 func (f *File) load(keys map[string]setter) error {
+	keys["max-history"], keys["max-file"] = size(&f.MaxHistory), size(&f.MaxFile)
 	if info, err := os.Stat(f.Path); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
 		return fmt.Errorf("%s is a pipe, and must be a file", f.Path)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/autocode/autocode/controller"
 	"github.com/autocode/autocode/engine/internal/local"
 	"github.com/autocode/autocode/engine/internal/source"
+	"github.com/autocode/autocode/engine/internal/turnlog"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/journal"
 	"github.com/autocode/autocode/refusal"
@@ -36,6 +37,8 @@ type History struct {
 	// pending are the tool steps of a dispatch that is under way, or that a crash cut short.
 	pending  []events.Step
 	attended bool
+	// journalled counts the events that are in the journal, if a session has more in its logs.
+	journalled int
 
 	// timeline and valid are worked out when first needed.
 	timeline []Point
@@ -64,7 +67,7 @@ func Open(path string) (*History, error) {
 		return checked(&History{Given: path, Dir: dir, events: recording.Events(), store: recording.Pack(), closer: recording, recording: recording})
 	}
 	// These come first, so that the journal has each tree that the steps name, and all that a writer left.
-	attended, taken := local.Attended(dir), local.Steps(dir)
+	attended, taken, turns := local.Attended(dir), local.Steps(dir), turnlog.Read(dir)
 	run, err := OpenJournal(dir)
 	if err != nil {
 		return nil, err
@@ -73,7 +76,13 @@ func Open(path string) (*History, error) {
 	if started, ok := h.events[len(h.events)-1].Data.(*events.DispatchStarted); ok {
 		h.pending = taken.Of(started.ID())
 	}
-	return checked(h)
+	if _, err := checked(h); err != nil {
+		return nil, err
+	}
+	if err := h.addLoggedTurns(turns); err != nil {
+		return nil, errors.Join(err, h.Close())
+	}
+	return h, nil
 }
 
 // OpenFS opens the recording at the top of a file system, such as an embedded one.

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -93,6 +94,19 @@ func (h *History) Payloads(ctx context.Context, store source.Store) ([]Payload, 
 	return h.payloads(ctx, store, nil)
 }
 
+// AddEvents lists what a run's events name. One listing can take those of many runs that share a store.
+func (l *Listing) AddEvents(history []events.Event) error {
+	for _, event := range history {
+		if err := l.event(event); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// AddTree lists a tree that no event names.
+func (l *Listing) AddTree(root events.Digest) error { return l.tree(root) }
+
 // payloads sends on counted, unless that is nil, after each event.
 func (h *History) payloads(ctx context.Context, store source.Store, counted chan<- struct{}) ([]Payload, error) {
 	l := NewListing(store)
@@ -159,7 +173,7 @@ func (l *Listing) event(event events.Event) error {
 // AddSteps lists the trees of tool steps.
 func (l *Listing) AddSteps(steps []events.Step) error {
 	for _, step := range steps {
-		if err := l.tree(step.Source); err != nil {
+		if err := l.tree(cmp.Or(step.Before, step.Source), step.Source); err != nil {
 			return err
 		}
 	}

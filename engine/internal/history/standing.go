@@ -101,8 +101,16 @@ func StandingOf(history []events.Event, control *controller.Controller, followed
 	if s.Status == TaskComplete && s.State.Created.Origin.Kind == events.OriginRecorded {
 		s.Status = ReplayComplete
 	}
-	s.Unexportable = cmp.Or(Unportable(history), unsettled(s.Status, s.Request))
+	s.Unexportable = Unportable(history)
+	if !s.TurnUnderWay() { // Whoever reads such a turn gives it an end.
+		s.Unexportable = cmp.Or(s.Unexportable, unsettled(s.Status, s.Request))
+	}
 	return s
+}
+
+// TurnUnderWay reports whether the run is a session that waits for its agent's hooks.
+func (s Standing) TurnUnderWay() bool {
+	return s.Status == Running && s.State.Workflow == events.WorkflowSession && s.State.Created.Origin.Kind == events.OriginLive && s.Request.Kind != controller.RunChecks
 }
 
 // Standing folds the history's events.
@@ -123,7 +131,11 @@ func (h *History) standing(control *controller.Controller) (_ Standing, err erro
 		facts, _ := local.Load(h.Dir) // Reading a run does not depend on its local facts.
 		followed, err = FollowedBy(h.run, h.Created().Origin, facts.Fork)
 	}
-	return StandingOf(h.events, control, followed), err
+	standing := StandingOf(h.events, control, followed)
+	if h.turnIsOpen() {
+		standing.Status = Running
+	}
+	return standing, err
 }
 
 // Attended reports whether a process was at work on the run when it was opened.

@@ -26,14 +26,26 @@ type Point struct {
 	Label string
 	Exact bool
 	Call  int
+	// Outside marks an edit that no call made, just before the tool step with this number.
+	Outside bool
 }
 
 // String is the point as [History.Locate] reads it.
 func (p Point) String() string {
-	if p.Tool > 0 {
+	if p.Outside {
+		return fmt.Sprintf("%s.%d-before", p.Dispatch, p.Tool)
+	} else if p.Tool > 0 {
 		return fmt.Sprintf("%s.%d", p.Dispatch, p.Tool)
 	}
 	return strconv.Itoa(p.Seq)
+}
+
+// order places a point among those of its event.
+func (p Point) order() int {
+	if p.Outside {
+		return 2*p.Tool - 1
+	}
+	return 2 * p.Tool
 }
 
 // Timeline returns every point in order. The caller must not change it.
@@ -46,7 +58,14 @@ func (h *History) Timeline() ([]Point, error) {
 	addSteps := func(steps []events.Step) {
 		start := timeline[len(timeline)-1]
 		for n, step := range steps {
-			timeline = append(timeline, Point{start.Seq, n + 1, start.Dispatch, step.Source, step.Label, step.Exact, step.Call})
+			point := Point{Seq: start.Seq, Tool: n + 1, Dispatch: start.Dispatch}
+			if !step.Before.IsZero() {
+				edit := point
+				edit.Source, edit.Label, edit.Exact, edit.Outside = step.Before, "(an outside edit)", true, true
+				timeline = append(timeline, edit)
+			}
+			point.Source, point.Label, point.Exact, point.Call = step.Source, step.Label, step.Exact, step.Call
+			timeline = append(timeline, point)
 		}
 	}
 	for _, event := range h.events {
@@ -115,7 +134,7 @@ func (h *History) IndexOf(at string) (int, error) {
 // Before returns the point before one of the timeline's. The first is its own.
 func (h *History) Before(point Point) Point {
 	index, _ := slices.BinarySearchFunc(h.timeline, point, func(a, b Point) int {
-		return cmp.Or(cmp.Compare(a.Seq, b.Seq), cmp.Compare(a.Tool, b.Tool))
+		return cmp.Or(cmp.Compare(a.Seq, b.Seq), cmp.Compare(a.order(), b.order()))
 	})
 	if index == 0 {
 		return point
@@ -137,6 +156,8 @@ func (h *History) Since(point Point) Point {
 func (h *History) Describe(point Point) string {
 	event := h.events[point.Seq-1]
 	switch _, ends := event.Activity(); {
+	case point.Outside:
+		return fmt.Sprintf("%s %s", point, point.Label)
 	case point.Tool > 0 && point.Exact:
 		return fmt.Sprintf("%s (exact) %s", point, point.Label)
 	case point.Tool > 0:

@@ -13,6 +13,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/process"
 	"github.com/autocode/autocode/engine/internal/prompt"
 	"github.com/autocode/autocode/engine/internal/provider"
+	"github.com/autocode/autocode/engine/internal/run"
 	"github.com/autocode/autocode/engine/internal/schema"
 	"github.com/autocode/autocode/engine/internal/secret"
 	"github.com/autocode/autocode/engine/internal/source"
@@ -114,7 +115,11 @@ func (s *Supplier) finish(ctx context.Context, dispatch events.Dispatch, watch *
 	if err != nil {
 		return nil, err
 	}
-	end.Usage = result.Usage
+	end.Usage = end.Usage.Add(result.Usage)
+	if missed := run.NotCaptured(watch.files); len(missed) > 0 {
+		end.Notes = &events.Notes{NotCaptured: missed}
+		s.run.Host.Observer.Warn("%d paths are not in the recording, such as %s: %s", len(watch.files.Skipped()), missed[0].Path, missed[0].Why)
+	}
 	if result.Outcome == events.OutcomeOK && dispatch.Route.Provider != events.ProviderTerminal {
 		var fault error
 		if end.Report, fault = s.acceptReport(dispatch.Stage, result.Report, receipts, known); fault != nil {

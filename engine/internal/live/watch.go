@@ -17,11 +17,11 @@ import (
 	"github.com/autocode/autocode/engine/internal/masking"
 	"github.com/autocode/autocode/engine/internal/provider"
 	"github.com/autocode/autocode/engine/internal/secret"
-	"github.com/autocode/autocode/engine/internal/shell"
 	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/engine/internal/spool"
 	"github.com/autocode/autocode/engine/internal/steps"
 	"github.com/autocode/autocode/engine/internal/transcript"
+	"github.com/autocode/autocode/engine/internal/worktree"
 	"github.com/autocode/autocode/events"
 )
 
@@ -29,6 +29,7 @@ import (
 type watch struct {
 	dispatch events.DispatchID
 	pack     source.Store
+	files    *worktree.Workspace
 	tell     caller.Observer
 	// env is the agent's, through which it can ask for a mark.
 	env []string
@@ -38,8 +39,11 @@ type watch struct {
 	// unmasked is the transcript so far.
 	unmasked *os.File
 	trouble  error
+	// labels are those of its calls.
+	labels []string
 
 	recorder *steps.Recorder
+	hooks    *hookReports
 	marks    *steps.Listener
 	stopOnce sync.Once
 	steps    []events.Step
@@ -54,14 +58,20 @@ func (s *Supplier) watch(ctx context.Context, dispatch events.Dispatch, interval
 	if err != nil {
 		return nil, err
 	}
-	w := &watch{dispatch: dispatch.ID(), pack: s.run.Pack(), tell: s.run.Host.Observer, known: s.run.Secrets(), unmasked: unmasked}
+	w := &watch{dispatch: dispatch.ID(), pack: s.run.Pack(), files: tree, tell: s.run.Host.Observer, known: s.run.Secrets(), unmasked: unmasked}
 	w.recorder = steps.Start(context.WithoutCancel(ctx), dispatch.Source, interval, func(ctx context.Context) (events.Digest, error) {
 		return tree.Capture(ctx, dispatch.Source)
 	}, s.stepKeeper(dispatch, w.known))
 	w.env = slices.DeleteFunc(slices.Clone(s.run.Host.Environ()), func(variable string) bool {
 		return strings.HasPrefix(variable, steps.SocketVariable+"=")
 	})
-	if w.marks, err = steps.Listen(w.recorder); err != nil {
+	w.hooks = &hookReports{watch: w, workspace: s.run.Workspace, tells: s.command != nil, offsets: map[string]int64{}}
+	w.recorder.TakeHooks(w.hooks.assemble)
+	receive := w.hooks.receive
+	if !s.run.State().Created.Version().Features().Sessions { // The run's format has no room for what hooks say.
+		receive = func(string, []byte) error { return nil }
+	}
+	if w.marks, err = steps.Listen(w.recorder, receive); err != nil {
 		w.tell.Warn("`autocode mark` will do nothing in %s: %v", w.dispatch, err)
 	} else {
 		w.env = append(w.env, w.marks.Variable())
@@ -73,7 +83,7 @@ func (s *Supplier) watch(ctx context.Context, dispatch events.Dispatch, interval
 func (s *Supplier) stepKeeper(dispatch events.Dispatch, known *secret.Set) func(events.Step) {
 	durable, failed := dispatch.Source, false
 	return func(step events.Step) {
-		step.Label = steps.Label(known.Mask(step.Label))
+		step.Label = transcript.Label(known.Mask(step.Label))
 		// The steps are still in memory, and the dispatch's end reports a journal that cannot be written.
 		failed = failed || step.Source != durable && s.run.Sync() != nil || local.AddStep(s.run.Dir, dispatch.ID(), step) != nil
 		durable = step.Source
@@ -90,10 +100,15 @@ func (w *watch) observer() provider.Observer {
 
 func (w *watch) note(entry events.Entry) {
 	if entry.Kind == events.EntryTool {
-		call := w.known.Mask(strings.TrimSpace(entry.Tool + " " + shell.Unwrap(entry.Command)))
-		w.recorder.Note(steps.Label(call))
+		call := w.known.Mask(transcript.Call(entry))
+		w.labels = append(w.labels, transcript.Label(call))
+		w.recorder.Note(transcript.Label(call))
 		caller.Tell(w.tell.Calling, call)
 	}
+	w.write(entry)
+}
+
+func (w *watch) write(entry events.Entry) {
 	if w.trouble == nil {
 		w.trouble = transcript.Write(w.unmasked, entry)
 	}
@@ -124,6 +139,7 @@ func (w *watch) store(activity *events.Activity, known *secret.Set) (receipts []
 	if err := errors.Join(w.trouble, err); err != nil {
 		return nil, fmt.Errorf("keep the transcript of %s: %w", w.dispatch, err)
 	}
+	activity.Usage, activity.Model = w.hooks.usage, known.Mask(w.hooks.model)
 	if size > 0 {
 		if activity.Transcript, receipts, err = w.storeTranscript(size, known); err != nil {
 			return nil, err
@@ -135,8 +151,9 @@ func (w *watch) store(activity *events.Activity, known *secret.Set) (receipts []
 		}
 	}
 	if len(w.steps) > 0 {
+		linkCalls(w.steps, w.labels)
 		for n, step := range w.steps {
-			w.steps[n].Label = steps.Label(known.Mask(step.Label))
+			w.steps[n].Label = transcript.Label(known.Mask(step.Label))
 		}
 		activity.Steps, err = evidence.Save(w.pack, w.steps)
 	}

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -71,27 +70,6 @@ func CopiedFiles(copies []Copy) (files []string) {
 	return files
 }
 
-// sealed is the form of a local file's line. The digest keeps a damaged fact from being believed.
-type sealed struct {
-	SHA256 events.Digest   `json:"sha256"`
-	Facts  json.RawMessage `json:"facts"`
-}
-
-// seal returns a value as one line.
-func seal(value any) ([]byte, error) {
-	facts, err := json.Marshal(value)
-	if err != nil {
-		return nil, err
-	}
-	line, err := json.Marshal(sealed{SHA256: events.Sum(facts), Facts: facts})
-	return append(line, '\n'), err
-}
-
-func unseal(line []byte, pointer any) bool {
-	var file sealed
-	return json.Unmarshal(line, &file) == nil && events.Sum(file.Facts) == file.SHA256 && json.Unmarshal(file.Facts, pointer) == nil
-}
-
 // New returns the facts of a new run.
 func New() Facts { return Facts{Created: time.Now(), Secret: rand.Text(), TagPrefix: rand.Text()} }
 
@@ -104,7 +82,7 @@ func Load(dir string) (facts Facts, err error) {
 	} else if err != nil && !errors.Is(err, ErrNotRegular) {
 		return Facts{}, err
 	}
-	if !unseal(data, &facts) {
+	if !Unseal(data, &facts) {
 		return Facts{}, refusal.New(refusal.Format, "%s is damaged.", path).
 			WithHint("The journal does not depend on it. Delete it and run `autocode resume`: the run gets new tokens and new sessions.")
 	}
@@ -113,11 +91,11 @@ func Load(dir string) (facts Facts, err error) {
 
 // Save replaces the facts in dir atomically, and keeps dir out of `git status`.
 func (f Facts) Save(dir string) error {
-	data, err := seal(f)
+	data, err := Seal(f)
 	if err != nil {
 		return err
 	}
-	if info, err := os.Stat(filepath.Join(dir, ignoreFile)); err != nil || info.Size() == 0 {
+	if info, err := os.Stat(filepath.Join(dir, ignoreFile)); (err != nil || info.Size() == 0) && !IsSession(dir) {
 		if err := Replace(filepath.Join(dir, ignoreFile), []byte("*\n")); err != nil {
 			return err
 		}

@@ -1,10 +1,12 @@
 package local
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"syscall"
+	"time"
 )
 
 // ErrBusy says that another command holds the workspace's lock.
@@ -23,6 +25,16 @@ func Acquire(workspace string) (*Lock, error) {
 		return nil, fmt.Errorf("lock %s: %w", workspace, err)
 	}
 	return &Lock{workspace: folder}, nil
+}
+
+// Await takes the lock of any folder, waiting for it until ctx ends.
+func Await(ctx context.Context, dir string) (*Lock, error) {
+	for pause := 200 * time.Microsecond; ; pause = min(2*pause, 10*time.Millisecond) {
+		if lock, err := Acquire(dir); !errors.Is(err, ErrBusy) || ctx.Err() != nil {
+			return lock, err
+		}
+		time.Sleep(pause)
+	}
 }
 
 // Attend lets readers see that the lock's holder is at work on a run.

@@ -22,7 +22,7 @@ type Taken []takenStep
 
 // AddStep notes a step whose tree is durable.
 func AddStep(dir string, dispatch events.DispatchID, step events.Step) error {
-	line, err := seal(takenStep{dispatch, step})
+	line, err := Seal(takenStep{dispatch, step})
 	if err != nil {
 		return err
 	}
@@ -39,7 +39,7 @@ func Steps(dir string) (taken Taken) {
 	data, _ := ReadRegular(filepath.Join(dir, stepsFile), 2*events.MaxDocument)
 	for line := range bytes.Lines(data) {
 		var step takenStep
-		if !unseal(line, &step) {
+		if !Unseal(line, &step) {
 			break
 		}
 		taken = append(taken, step)

@@ -2,6 +2,7 @@ package local
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -105,9 +106,13 @@ func Runs(workspace string) ([]Run, error) {
 const Pruned = ".pruned-"
 
 // WorkspaceAround follows from where a run is, so that a project can move. The path may be
-// a link to the run. It is empty for a run that is in no WORKSPACE/.autocode/runs.
+// a link to the run. It is empty for a task run that is in no
+// WORKSPACE/.autocode/runs, and for a session whose worktree is gone.
 func WorkspaceAround(dir string) string {
 	resolved, _ := Resolve(dir)
+	if IsSession(resolved) {
+		return sessionWorkspace(resolved)
+	}
 	for _, path := range []string{resolved, dir} {
 		if workspace, ok := WorkspaceOf(path); ok {
 			return workspace
@@ -137,3 +142,23 @@ func NeverBegan(dir string) bool {
 
 // System is this machine's operating system and architecture, as run.created names them.
 const System = runtime.GOOS + "/" + runtime.GOARCH
+
+// RemoveRun deletes a run's folder. It is renamed first, so that half a run is never listed.
+func RemoveRun(dir string) error {
+	aside := filepath.Join(filepath.Dir(dir), Pruned+filepath.Base(dir))
+	if err := errors.Join(os.RemoveAll(aside), os.Rename(dir, aside), os.RemoveAll(aside)); err != nil {
+		return fmt.Errorf("delete %s: %w", filepath.Base(dir), err)
+	}
+	return nil
+}
+
+// FolderSize adds up the sizes of the files at the top of a folder.
+func FolderSize(dir string) (size int64) {
+	entries, _ := os.ReadDir(dir) // A run that cannot be read says so when it is opened.
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && !info.IsDir() {
+			size += info.Size()
+		}
+	}
+	return size
+}

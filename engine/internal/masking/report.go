@@ -60,7 +60,7 @@ func each[T any](items []T, visit func(*T)) {
 
 // Entry masks a line of a transcript.
 func Entry(entry events.Entry, set *secret.Set) events.Entry {
-	entry.Text, entry.Output = set.Mask(entry.Text), set.Mask(entry.Output)
+	entry.Text, entry.Input, entry.Output = set.Mask(entry.Text), set.Mask(entry.Input), set.Mask(entry.Output)
 	entry.Tool, entry.Command = set.Mask(entry.Tool), Command(entry.Command, set)
 	return entry
 }

@@ -59,6 +59,9 @@ func (r *Run) Accept(data events.Data) error {
 func (r *Run) accept(data events.Data) (events.Event, error) {
 	// The controller gets the event as a later reader will decode it, so that both reach the same state.
 	now := time.Now()
+	if r.Clock != nil {
+		now = r.Clock()
+	}
 	stored, err := events.VersionOf(r.Events()).New(1, events.Digest{}, now, data)
 	if err != nil {
 		return stored, fmt.Errorf("journal %s: %w", data.Type(), err)

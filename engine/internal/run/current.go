@@ -23,6 +23,8 @@ func (r *Run) WhyNotCurrent(ctx context.Context) (string, error) {
 		return "the recorded checks left files that the fresh checks neither saw nor wrote", nil
 	case state.Workflow == events.WorkflowReview || state.Workflow == events.WorkflowDiscuss:
 		return "the " + string(state.Workflow) + " workflow runs no checks", nil
+	case !state.Proved() && state.Workflow == events.WorkflowSession:
+		return "no checks have passed on the session's last files; `autocode check` runs some", nil
 	case !state.Proved():
 		return "the run had no check to run", nil
 	case r.Workspace == "":
@@ -42,6 +44,12 @@ func (r *Run) WhyNotCurrent(ctx context.Context) (string, error) {
 		return fmt.Sprintf("the files cannot be examined: %v", err), nil
 	case len(changes) > 0:
 		return "files have changed since the checks passed: " + history.SomePaths(changes), nil
+	}
+	// A lenient comparison passes over what it cannot capture, which will not do for a file that was checked.
+	for _, skipped := range files.Skipped() {
+		if entry, err := source.Lookup(r.Pack(), state.Source, strings.TrimSuffix(skipped.Path, "/")); err != nil || entry.Kind != 0 {
+			return skipped.Path + " can no longer be examined: " + skipped.Why, err
+		}
 	}
 	return "", nil
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/autocode/autocode/controller"
 	"github.com/autocode/autocode/engine/internal/spelling"
 	"github.com/autocode/autocode/events"
 )
@@ -34,7 +33,7 @@ func (r *Run) Decision(token string, decided events.DecisionMade) (_ *events.Dec
 	case events.DecisionResume:
 		decided.Request, err = r.pending(token, events.RequestResume)
 	case events.DecisionFollowUp:
-		if request := r.Next(); request.Kind != controller.Done {
+		if request := r.Next(); !r.control.TakesUnasked(decided.Kind) {
 			err = fmt.Errorf("only a finished run takes a follow-up, and this one needs %s; see `autocode status`", request)
 		}
 	}

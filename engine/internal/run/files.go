@@ -2,12 +2,14 @@ package run
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/autocode/autocode/engine/internal/local"
 	"github.com/autocode/autocode/engine/internal/masking"
 	"github.com/autocode/autocode/engine/internal/replica"
 	"github.com/autocode/autocode/engine/internal/secret"
+	"github.com/autocode/autocode/engine/internal/turnlog"
 	"github.com/autocode/autocode/engine/internal/worktree"
 	"github.com/autocode/autocode/events"
 )
@@ -23,8 +25,8 @@ func (r *Run) openFiles(created *events.RunCreated) (err error) {
 		return nil
 	}
 	selection, work := replica.Selection(created, r.Facts.CopyIn), "restoring"
-	if r.followed == nil { // The files are a person's own, so their Git settings say what is source.
-		selection.IgnoreGit, work = false, "capturing"
+	if r.followed == nil {
+		selection, work = ownSelection(selection, created), "capturing"
 	}
 	selection.Never = append(selection.Never, r.Facts.Outputs...)
 	selection.NeverFiles = r.Host.Outputs
@@ -32,7 +34,32 @@ func (r *Run) openFiles(created *events.RunCreated) (err error) {
 		return err
 	}
 	r.files.OnProgress(r.Host.Observer.Working(work))
+	if rules, _ := created.Version().RuleSet(); rules.KeepIgnoredOut && r.followed == nil {
+		r.keptOut = local.Ignored(r.Dir)
+		r.files.KeepOut(r.keptOut)
+	}
 	return nil
+}
+
+// OwnSelection says what is source among a person's own files.
+func OwnSelection(created *events.RunCreated) worktree.Selection {
+	return ownSelection(replica.Selection(created, nil), created)
+}
+
+// ownSelection differs from a replica's in that the person's Git settings have a say.
+func ownSelection(selection worktree.Selection, created *events.RunCreated) worktree.Selection {
+	rules, _ := created.Version().RuleSet()
+	selection.IgnoreGit, selection.MaxFile = false, created.Policy.MaxFile
+	selection.Lenient = rules.LenientRecording && (created.Workflow == events.WorkflowSession || created.Workflow == events.WorkflowRecord)
+	return selection
+}
+
+// NotCaptured names the first of the paths that the last capture had to leave out.
+func NotCaptured(files *worktree.Workspace) (named []events.NotCaptured) {
+	for _, skipped := range files.Skipped() {
+		named = turnlog.AddNotCaptured(named, events.NotCaptured(skipped))
+	}
+	return named
 }
 
 func (r *Run) closeFiles() (err error) {
@@ -52,7 +79,23 @@ func (r *Run) Capture(ctx context.Context) (events.Digest, error) {
 	if err != nil {
 		return tree, err
 	}
-	return tree, r.rememberOutputs()
+	return tree, errors.Join(r.rememberOutputs(), r.rememberIgnored())
+}
+
+// rememberIgnored keeps what was ignored out of the source in later commands too.
+func (r *Run) rememberIgnored() error {
+	if !r.State().Rules.KeepIgnoredOut || r.followed != nil {
+		return nil
+	}
+	ignored := r.files.Ignored()
+	if slices.Equal(ignored, r.keptOut) {
+		return nil
+	}
+	if err := r.keepIntact(); err != nil {
+		return err
+	}
+	r.keptOut = ignored
+	return local.SaveIgnored(r.Dir, ignored)
 }
 
 // rememberOutputs keeps the caller's own output out of the source in later commands too, whose output goes elsewhere.

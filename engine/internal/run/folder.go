@@ -37,6 +37,7 @@ func (r *Run) keepIntact() error {
 			return err
 		}
 	}
+	r.keptOut = nil // The list went with the folder, so the next capture saves it again.
 	return r.prepareFolder()
 }
 

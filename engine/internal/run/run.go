@@ -3,6 +3,8 @@ package run
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
+	"time"
 
 	"github.com/autocode/autocode/controller"
 	"github.com/autocode/autocode/engine/internal/caller"
@@ -26,13 +28,19 @@ type Run struct {
 	Workspace string
 	// Facts may be changed by the lock's holder, who then owes a [Run.SaveFacts].
 	Facts local.Facts
+	// Clock, if set, gives the time of an event that happened before it is journalled.
+	Clock func() time.Time
 
+	// store is set if the run shares one that its caller has open.
+	store    *journal.Store
 	lock     *local.Lock
 	journal  *journal.Journal
 	control  *controller.Controller
 	followed *history.Followed
 
-	files   *worktree.Workspace
+	files *worktree.Workspace
+	// keptOut is the list of ignored paths as it was last read or saved.
+	keptOut []string
 	secrets masking.Known
 	runner  *isolation.Runner
 	notes   checks.Notes
@@ -62,6 +70,8 @@ type Draft struct {
 	Dir, Workspace string
 	Lock           *local.Lock
 	Facts          local.Facts
+	// Store is set for a session, whose payloads are there.
+	Store *journal.Store
 	// Created is the first event.
 	Created *events.RunCreated
 	// Recording is copied into a run that follows one.
@@ -73,7 +83,7 @@ type Draft struct {
 // Create starts a saved run, which then owns the lock. After an error the caller still does, and should remove the folder.
 func Create(draft Draft) (*Run, error) {
 	r := &Run{
-		Host: draft.Host, Dir: draft.Dir, Workspace: draft.Workspace, Facts: draft.Facts, lock: draft.Lock,
+		Host: draft.Host, Dir: draft.Dir, Workspace: draft.Workspace, Facts: draft.Facts, lock: draft.Lock, store: draft.Store,
 		control: controller.New(), projectConfig: local.ReadSmall(config.ProjectPath(draft.Workspace)),
 	}
 	if err := r.create(draft); err != nil {
@@ -86,7 +96,12 @@ func (r *Run) create(draft Draft) (err error) {
 	if err := r.prepareFolder(); err != nil {
 		return err
 	}
-	if r.journal, err = journal.CreateWith(r.Dir, journal.OptionsFor(draft.Created.Version())); err != nil {
+	if r.store != nil {
+		r.journal, err = r.store.Create(r.Dir)
+	} else {
+		r.journal, err = journal.CreateWith(r.Dir, journal.OptionsFor(draft.Created.Version()))
+	}
+	if err != nil {
 		return err
 	}
 	if draft.Recording != nil {
@@ -108,11 +123,25 @@ func (r *Run) create(draft Draft) (err error) {
 	return r.Accept(draft.Created)
 }
 
+// OpenIn opens a session that has its first event, in the draft's store. It then owns the draft's lock, as after [Create].
+func OpenIn(draft Draft) (*Run, error) {
+	r := &Run{Host: draft.Host, Dir: draft.Dir, Workspace: draft.Workspace, lock: draft.Lock, store: draft.Store}
+	if err := r.load(); err != nil {
+		return nil, errors.Join(err, r.unload())
+	}
+	return r, nil
+}
+
 func (r *Run) load() (err error) {
 	if err := r.unload(); err != nil {
 		return err
 	}
-	if r.journal, err = history.OpenJournal(r.Dir); err != nil {
+	if r.store != nil {
+		r.journal, err = r.store.Open(r.Dir)
+	} else {
+		r.journal, err = history.OpenJournal(r.Dir)
+	}
+	if err != nil {
 		return err
 	}
 	if r.control, err = history.Fold(r.journal.Events(), nil); err != nil {
@@ -163,6 +192,8 @@ func (r *Run) Claim() (err error) {
 		return errClosed
 	case r.lock != nil:
 		return nil
+	case local.IsSession(r.Dir):
+		return fmt.Errorf("%s is a session, which goes on in its own agent; `autocode check` runs checks in it, and `autocode fork` takes it elsewhere", filepath.Base(r.Dir))
 	case r.Workspace == "":
 		return fmt.Errorf("%s cannot advance outside a workspace; move it back into WORKSPACE/.autocode/runs", r.Dir)
 	}

@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,13 +11,21 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"github.com/autocode/autocode/events"
 )
 
-// SocketVariable names, in an agent's environment, the socket on which its dispatch takes marks.
+// SocketVariable names, in an agent's environment, the socket on which its dispatch takes marks and hooks.
 const SocketVariable = "AUTOCODE_MARK_SOCKET"
 
 // A mark's caller sends the label and closes its side. The reply is this, or what went wrong.
 const marked = "ok"
+
+// A hook's caller sends the agent's name and the hook's input instead, each after a NUL, which no label holds.
+const separator = "\x00"
+
+// HookHandler takes what the named agent gave to a hook, and returns once the tree is captured.
+type HookHandler func(agent string, input []byte) error
 
 // Listener takes marks for a recorder.
 type Listener struct {
@@ -25,7 +34,7 @@ type Listener struct {
 }
 
 // Listen opens a socket in a private folder. The caller owes a Close.
-func Listen(recorder *Recorder) (*Listener, error) {
+func Listen(recorder *Recorder, hook HookHandler) (*Listener, error) {
 	// A socket's path is limited to about 100 bytes, which a deep TMPDIR would exceed.
 	parent := os.TempDir()
 	if len(parent) > 60 {
@@ -45,18 +54,22 @@ func Listen(recorder *Recorder) (*Listener, error) {
 			if err != nil {
 				return
 			}
-			go answer(caller, recorder)
+			go answer(caller, recorder, hook)
 		}
 	}()
 	return &Listener{dir: dir, listener: listener}, nil
 }
 
-func answer(caller net.Conn, recorder *Recorder) {
+func answer(caller net.Conn, recorder *Recorder, hook HookHandler) {
 	defer caller.Close()
 	err := caller.SetReadDeadline(time.Now().Add(time.Minute))
-	label, readErr := io.ReadAll(io.LimitReader(caller, 1<<20))
+	sent, readErr := io.ReadAll(io.LimitReader(caller, events.MaxOutputLine))
 	if err = errors.Join(err, readErr); err == nil {
-		err = recorder.Mark(string(label))
+		if parts := bytes.SplitN(sent, []byte(separator), 3); len(parts) == 3 {
+			err = hook(string(parts[1]), parts[2])
+		} else {
+			err = recorder.Mark(string(sent))
+		}
 	}
 	reply := marked
 	if err != nil {
@@ -70,6 +83,14 @@ func (l *Listener) Variable() string { return SocketVariable + "=" + l.listener.
 
 // Close stops taking marks.
 func (l *Listener) Close() error { return errors.Join(l.listener.Close(), os.RemoveAll(l.dir)) }
+
+// SendHook is [Send] for what an agent gave to a hook.
+func SendHook(ctx context.Context, socket, agent string, input []byte) (bool, error) {
+	if socket == "" {
+		return false, nil
+	}
+	return Send(ctx, socket, separator+agent+separator+string(input))
+}
 
 // Send asks the dispatch that listens on socket for a mark, and waits for it.
 // It reports false if nothing listens there.

@@ -3,14 +3,15 @@ package steps
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/autocode/autocode/engine/internal/turnlog"
 	"github.com/autocode/autocode/events"
 )
 
 const (
-	maxLabel = 200
 	// maxSteps keeps the list below the limit of a document, however its labels are escaped.
 	maxSteps = 40_000
 )
@@ -19,31 +20,41 @@ const (
 type Recorder struct {
 	capture func(context.Context) (events.Digest, error)
 	keep    func(events.Step)
+	// assemble makes steps of notes, starting from a tree.
+	assemble func(events.Digest, []turnlog.Note) ([]events.Step, error)
 
 	mutex   sync.Mutex
 	waiting []request
 	calls   int
 	closed  bool
-	wake    chan struct{}
-	done    chan struct{}
+	// hooked is set once a hook has reported a call. The agent's stream would only tell of each again.
+	hooked bool
+	wake   chan struct{}
+	done   chan struct{}
 
 	// Only the goroutine touches these until done is closed.
-	last    events.Digest
-	steps   []events.Step
-	trouble error
+	// last is the latest capture, and stepped the tree of the latest step.
+	last, stepped events.Digest
+	steps         []events.Step
+	trouble       error
+	// group holds the hooks' notes while a call is open, since only its end shows what is whose.
+	group []turnlog.Note
+	open  map[string]int
 }
 
 type request struct {
 	label string
 	call  int
-	// taken is set for a mark, and receives the outcome.
+	// note is set for a hook.
+	note *turnlog.Note
+	// taken is set for a mark or a hook, and receives the outcome.
 	taken chan error
 }
 
 // Start begins to record from a tree. If every is not zero, a tree that has changed is
 // also captured that often. Each step goes to keep as it is taken. The caller owes a Stop.
 func Start(ctx context.Context, from events.Digest, every time.Duration, capture func(context.Context) (events.Digest, error), keep func(events.Step)) *Recorder {
-	r := &Recorder{capture: capture, keep: keep, last: from, wake: make(chan struct{}, 1), done: make(chan struct{})}
+	r := &Recorder{capture: capture, keep: keep, last: from, stepped: from, open: map[string]int{}, wake: make(chan struct{}, 1), done: make(chan struct{})}
 	go r.serve(ctx, every)
 	return r
 }
@@ -52,20 +63,22 @@ func Start(ctx context.Context, from events.Digest, every time.Duration, capture
 func (r *Recorder) Note(label string) { r.enqueue(request{label: label}) }
 
 // Mark adds a step, and returns once the tree is captured.
-func (r *Recorder) Mark(label string) error {
-	taken := make(chan error, 1)
-	if !r.enqueue(request{label: label, taken: taken}) {
+func (r *Recorder) Mark(label string) error { return r.await(request{label: label}) }
+
+func (r *Recorder) await(next request) error {
+	if next.taken = make(chan error, 1); !r.enqueue(next) {
 		return nil
 	}
-	return <-taken
+	return <-next.taken
 }
 
 func (r *Recorder) enqueue(next request) bool {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if r.closed {
+	if r.closed || r.hooked && next.taken == nil {
 		return false
 	}
+	r.hooked = r.hooked || next.note != nil && next.note.Call.ID != ""
 	if next.taken == nil {
 		r.calls++
 		next.call = r.calls
@@ -99,6 +112,7 @@ func (r *Recorder) serve(ctx context.Context, every time.Duration) {
 		select {
 		case _, open := <-r.wake:
 			if !open {
+				r.endLastGroup(ctx)
 				return
 			}
 			r.mutex.Lock()
@@ -107,7 +121,8 @@ func (r *Recorder) serve(ctx context.Context, every time.Duration) {
 			r.mutex.Unlock()
 			r.take(ctx, batch)
 		case <-tick:
-			if before := r.last; r.look(ctx) == nil && r.last != before {
+			// The timer never takes a change from an open call.
+			if len(r.group) == 0 && r.look(ctx) == nil && r.last != r.stepped {
 				r.add(events.Step{Source: r.last, Label: "(the tree changed)"})
 			}
 		}
@@ -118,9 +133,19 @@ func (r *Recorder) take(ctx context.Context, batch []request) {
 	if len(batch) == 0 {
 		return
 	}
-	err := r.look(ctx)
+	var err error
+	if slices.ContainsFunc(batch, func(each request) bool { return each.note == nil || !each.note.Call.ReadOnly }) {
+		err = r.look(ctx)
+	}
 	for _, each := range batch {
-		r.add(events.Step{Source: r.last, Label: each.label, Call: each.call, Exact: each.taken != nil && err == nil})
+		switch {
+		case each.note != nil:
+			r.addNote(*each.note, err == nil)
+		case len(r.group) > 0:
+			r.addNote(turnlog.Note{Kind: turnlog.Mark, Text: each.label}, err == nil)
+		default:
+			r.add(events.Step{Source: r.last, Label: each.label, Call: each.call, Exact: each.taken != nil && err == nil})
+		}
 		if each.taken != nil {
 			each.taken <- err
 		}
@@ -130,7 +155,7 @@ func (r *Recorder) take(ctx context.Context, batch []request) {
 func (r *Recorder) look(ctx context.Context) error {
 	tree, err := r.capture(ctx)
 	if err != nil {
-		r.note(err)
+		r.noteTrouble(err)
 		return err
 	}
 	r.last = tree
@@ -139,23 +164,15 @@ func (r *Recorder) look(ctx context.Context) error {
 
 func (r *Recorder) add(step events.Step) {
 	if len(r.steps) == maxSteps {
-		r.note(fmt.Errorf("a dispatch keeps at most %d steps", maxSteps))
+		r.noteTrouble(fmt.Errorf("a dispatch keeps at most %d steps", maxSteps))
 		return
 	}
-	r.steps = append(r.steps, step)
+	r.steps, r.stepped = append(r.steps, step), step.Source
 	r.keep(step)
 }
 
-func (r *Recorder) note(trouble error) {
+func (r *Recorder) noteTrouble(trouble error) {
 	if r.trouble == nil {
 		r.trouble = trouble
 	}
-}
-
-// Label shortens text to a step's label. Mask it first, since half a secret is no longer recognized.
-func Label(text string) string {
-	if short := fmt.Sprintf("%.*s", maxLabel, text); short != text {
-		return short + "..."
-	}
-	return text
 }

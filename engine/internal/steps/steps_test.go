@@ -97,7 +97,7 @@ func TestMarksThroughTheSocket(t *testing.T) {
 	outcomes <- nil
 	outcomes <- unreadable
 	r, stop := recording(t, 0, func() (byte, error) { return 1, <-outcomes })
-	listener, err := Listen(r)
+	listener, err := Listen(r, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

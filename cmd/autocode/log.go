@@ -1,0 +1,148 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/autocode/autocode/cmd/autocode/internal/term"
+	"github.com/autocode/autocode/engine"
+)
+
+// turnsShown is how many turns `log` prints for a person, unless told otherwise.
+const turnsShown = 20
+
+func turnLogCommand() command {
+	return command{
+		name: "log", args: "[PATH]", most: 1,
+		summary: "Show what agents did here, newest turn first",
+		details: "It covers every session in the repository's worktrees, and this workspace's task runs.\n" +
+			"With PATH, it shows the turns that changed that file or folder.",
+		example:   "autocode log src/login.go --since 7d",
+		onlyReads: true,
+		declare: func(flags *pflag.FlagSet) action {
+			var options engine.LogOptions
+			flags.StringVar(&options.Grep, "grep", "", "only turns with `TEXT` in the prompt, the answer or a call")
+			parsedFlag(flags, "since", "only turns since `WHEN`: a duration such as 2h or 7d, or a date", parseSince, storeIn(&options.Since))
+			parsedFlag(flags, "limit", "at most `N` turns, or with 0 all (default 20, and with --json all)", parseAtLeast(0), storeIn(&options.Limit))
+			allCalls := flags.Bool("calls", false, "also list the calls that changed nothing")
+			given := workspaceFlag(flags)
+			return func(ctx context.Context, a *app, args []string) error {
+				workspace, err := findWorkspace(*given)
+				if err != nil {
+					return err
+				}
+				if len(args) > 0 {
+					if options.Path, err = pathInWorkspace(workspace, args[0]); err != nil {
+						return err
+					}
+				}
+				if !a.json && !flags.Changed("limit") {
+					options.Limit = turnsShown
+				}
+				turns, err := engine.Log(ctx, workspace, options, a.quietHost())
+				if err != nil {
+					return err
+				}
+				a.answer(struct {
+					Turns []engine.Turn `json:"turns"`
+				}{neverNull(turns)}, func(out *term.Stream) {
+					for _, turn := range turns {
+						printTurn(out, turn, *allCalls)
+					}
+					switch narrowed := options.Path != "" || options.Grep != "" || !options.Since.IsZero(); {
+					case len(turns) == 0 && narrowed:
+						out.Printf("No turn matches.\n")
+					case len(turns) == 0:
+						out.Printf("Nothing is recorded here yet. `autocode doctor` shows whether recording is on.\n")
+					case len(turns) == options.Limit:
+						out.Printf("There may be older turns; --limit 0 shows them all.\n")
+					}
+				})
+				return nil
+			}
+		},
+	}
+}
+
+func parseSince(text string) (time.Time, error) {
+	for _, layout := range []string{time.DateOnly, time.RFC3339} {
+		if since, err := time.ParseInLocation(layout, text, time.Local); err == nil {
+			return since, nil
+		}
+	}
+	age, err := parseAge(text)
+	if err != nil {
+		return time.Time{}, errors.New("it must be a duration such as 2h or 7d, or a date such as 2026-01-31")
+	}
+	return time.Now().Add(-age), nil
+}
+
+// pathInWorkspace turns a path as the user typed it, which need not exist, into one that is relative to the workspace.
+func pathInWorkspace(workspace, typed string) (string, error) {
+	real := func(path string) string { // The last name is kept, since it may be a link that was recorded as one.
+		path, _ = filepath.Abs(path)
+		if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
+			return filepath.Join(dir, filepath.Base(path))
+		}
+		return path
+	}
+	top := filepath.Dir(real(filepath.Join(workspace, "any")))
+	for _, path := range []string{typed, filepath.Join(workspace, typed)} {
+		if relative, err := filepath.Rel(top, real(path)); err == nil && filepath.IsLocal(relative) {
+			return filepath.ToSlash(relative), nil
+		} else if !filepath.IsLocal(typed) {
+			break
+		}
+	}
+	return "", fmt.Errorf("%s is outside the workspace %s", typed, workspace)
+}
+
+func printTurn(out *term.Stream, turn engine.Turn, allCalls bool) {
+	facts := []string{turn.At.Local().Format("2006-01-02 15:04"), cmp.Or(turn.Model, turn.Agent)}
+	if turn.Usage.Tokens() > 0 {
+		facts = append(facts, turn.Usage.String())
+	}
+	out.Printf("%s  %s\n", out.Paint(term.Yellow, term.Escape(turn.Position)), out.Paint(term.Dim, term.Escape(strings.Join(facts, "  "))))
+	line := func(sign, text string) {
+		if text = strings.Join(strings.Fields(text), " "); text != "" {
+			out.Printf("  %s %s\n", sign, term.Fit(text, out.Width()-3-len(sign)))
+		}
+	}
+	line(">", turn.Prompt)
+	quiet, told := 0, false
+	for n, call := range turn.Calls {
+		if len(call.Paths) == 0 && !allCalls {
+			quiet++
+			continue
+		}
+		if line(fmt.Sprintf(" .%-2d", n+1), call.Label); len(call.Paths) > 0 {
+			changed := "changed"
+			if told = true; !call.Exact {
+				changed = "may have changed"
+			}
+			out.Printf("       %s\n", out.Paint(term.Dim, term.Fit(changed+" "+strings.Join(call.Paths, ", "), out.Width()-7)))
+		}
+	}
+	if !told && len(turn.Paths) > 0 {
+		line(" ", "changed "+strings.Join(turn.Paths, ", "))
+	}
+	if quiet > 0 {
+		out.Printf("   %s\n", out.Paint(term.Dim, term.Safe(plural(quiet, "call")+" changed nothing")))
+	}
+	for _, commit := range turn.Commits {
+		line(" commit", fmt.Sprintf("%.7s %s", commit.ID, commit.Subject))
+	}
+	for _, left := range turn.NotCaptured {
+		line("!", "not captured: "+left.Path+" ("+left.Why+")")
+	}
+	line("<", turn.Answer)
+	line("!", turn.Trouble)
+	out.Printf("\n")
+}

@@ -1,0 +1,142 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/autocode/autocode/engine/internal/catalog"
+	"github.com/autocode/autocode/engine/internal/local"
+	"github.com/autocode/autocode/engine/internal/session"
+	"github.com/autocode/autocode/events"
+)
+
+// EnableOptions say whose sessions to record, and where.
+type EnableOptions struct {
+	// Workspace is a worktree of the repository to record. If it is empty, every repository is recorded.
+	Workspace string
+	// Agents are those whose hooks are installed. The default is all that are found.
+	Agents []string
+	// Binary is the absolute path of the autocode program that the hooks call.
+	Binary string
+}
+
+// HookedAgent says how an agent's hooks were installed.
+type HookedAgent struct {
+	Agent string `json:"agent"`
+	// File holds the hooks, and Changed is false if they were there already.
+	File    string `json:"file"`
+	Changed bool   `json:"changed"`
+	// Advice says what the user must still do, if anything.
+	Advice string `json:"advice,omitempty"`
+}
+
+// Enable installs agents' hooks, so that each of their sessions is recorded from now on. It keeps the user's other settings.
+func Enable(ctx context.Context, options EnableOptions, host Host) ([]HookedAgent, error) {
+	worktree, err := worktreeOrAll(options.Workspace, host)
+	if err != nil {
+		return nil, err
+	}
+	hooked, err := session.Enable(ctx, worktree, options.Agents, options.Binary, host.inner())
+	return convert(hooked, func(h session.Hooked) HookedAgent { return HookedAgent{h.Agent, h.File, h.Changed, h.Advice} }), err
+}
+
+// Disable stops recording a workspace's repository or, if workspace is empty, every repository.
+// With none left it takes the hooks out, and returns the agents that had them. History stays.
+func Disable(workspace string, host Host) (unhooked []string, err error) {
+	worktree, err := worktreeOrAll(workspace, host)
+	if err != nil {
+		return nil, err
+	}
+	return session.Disable(worktree, host.inner())
+}
+
+func worktreeOrAll(workspace string, host Host) (*session.Worktree, error) {
+	if workspace == "" {
+		return nil, nil
+	}
+	return session.At(workspace, host.inner())
+}
+
+// Hook records what the named agent gave to a hook, where recording is on. It never fails: [HookTrouble] tells what went wrong.
+//
+// If the repository's history has grown past max-history, and is too large to trim while an
+// agent waits, Hook returns the workspace. The caller should then have another process [Trim] it.
+func Hook(ctx context.Context, agent string, input []byte, host Host) (toTrim string) {
+	return session.Hook(ctx, agent, input, host.inner())
+}
+
+// Trim removes the oldest sessions of a workspace's repository, but no open one, until its history is within max-history. It returns them.
+func Trim(ctx context.Context, workspace string, host Host) ([]RunInfo, error) {
+	known, err := catalog.Of(workspace, host.inner())
+	if err != nil {
+		return nil, err
+	}
+	trimmed, err := known.Trim(ctx)
+	return convert(trimmed, infoOf), err
+}
+
+// HookTrouble sums up what has lately gone wrong in the hooks of a workspace's repository. It is empty if nothing has.
+func HookTrouble(workspace string, host Host) string {
+	worktree, err := session.At(workspace, host.inner())
+	if err != nil {
+		return ""
+	}
+	return worktree.TroubleSummary()
+}
+
+// CheckOptions say which checks to run, and in which session. Commands that are not given
+// come from the configuration, and else from the session's last round.
+type CheckOptions struct {
+	// Dir is the session's folder. The default is the newest session of Workspace.
+	Dir, Workspace string
+	Checks         []string
+	Setup          *string
+}
+
+// Check runs checks on a session's files as they are now, and journals the round there, after ending a turn
+// that is still open. It returns the session, whose status is then current if they passed, and paused if not.
+func Check(ctx context.Context, options CheckOptions, host Host) (*TaskRun, error) {
+	dir := options.Dir
+	if dir == "" {
+		known, err := catalog.Of(options.Workspace, host.inner())
+		if err != nil {
+			return nil, err
+		}
+		if dir, err = known.NewestSession(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if local.IsSession(dir) {
+		if err := session.Check(ctx, dir, options.Checks, options.Setup, host.inner()); err != nil {
+			return nil, err
+		}
+		return Open(dir, host)
+	}
+	fork, err := Open(dir, host)
+	if err != nil {
+		return nil, err
+	}
+	if err := fork.check(ctx, options); err != nil {
+		return nil, errors.Join(err, fork.Close())
+	}
+	return fork, nil
+}
+
+// check is [Check] for the fork of a session, which is a run in a workspace of its own.
+func (r *TaskRun) check(ctx context.Context, options CheckOptions) error {
+	if workflow := r.run.State().Workflow; workflow != events.WorkflowSession {
+		return fmt.Errorf("%s is a task run, which runs its own checks; only a session takes `autocode check`", r.Dir())
+	}
+	if err := r.claimForPerson(); err != nil {
+		return err
+	}
+	decision, err := session.Decision(options.Checks, options.Setup, r.run.State().Created.Policy, r.Workspace(), r.run.Host)
+	if err != nil {
+		return err
+	}
+	if err := r.run.Accept(decision); err != nil {
+		return err
+	}
+	return r.Advance(ctx)
+}
