@@ -214,8 +214,10 @@ func replayInScratch(ctx context.Context, history *History, options ReplayOption
 	if err != nil {
 		return view, err
 	}
-	defer run.Close()
-	err = run.Advance(ctx)
+	defer func() { err = errors.Join(err, run.Close()) }()
+	if err = run.Advance(ctx); ctx.Err() != nil {
+		return view, ctx.Err()
+	}
 	view, statusErr := run.Status(ctx)
 	return view, errors.Join(err, statusErr)
 }

@@ -24,7 +24,9 @@ func verificationMarkdown(found engine.Verification, failure error) string {
 	default:
 		line("### AutoCode: not proved\n\n%s", codeSpan(found.NotProved))
 	}
-	line("\n- Task: %s", codeSpan(fmt.Sprintf("%.200s", firstLineOf(found.Brief))))
+	if line(""); found.Brief != "" {
+		line("- Task: %s", codeSpan(fmt.Sprintf("%.200s", firstLineOf(found.Brief))))
+	}
 	for _, result := range found.Checks {
 		verdict := "PASS"
 		if !result.Holds() {

@@ -13,6 +13,9 @@ import (
 // delimiters end a path in a command or in a variable.
 const delimiters = " \t\r\n\"'`:;,=|&<>()[]{}*?$"
 
+// maxPath is longer than any path that the system follows.
+const maxPath = 4096
+
 // A mention is an absolute path in a text.
 type mention struct {
 	start, end int
@@ -41,7 +44,9 @@ func mentions(text, home string, known []string) (found []mention) {
 		if n := strings.IndexAny(rest[whole:], delimiters); n >= 0 {
 			rest = rest[:whole+n]
 		}
-		found = append(found, mention{at, at + length + len(rest), prefix + rest})
+		if len(rest) < maxPath {
+			found = append(found, mention{at, at + length + len(rest), prefix + rest})
+		}
 		at += length + len(rest)
 	}
 	return found
@@ -52,6 +57,7 @@ func beginsPath(before, after string) bool {
 	if strings.HasPrefix(after, "//") {
 		return false
 	}
+	before = before[max(0, len(before)-len(`file://""`)):] // No more than that decides it.
 	start := strings.LastIndexAny(before, delimiters) + 1
 	word, before := before[start:], before[:start]
 	switch {

@@ -12,6 +12,7 @@ import (
 // foreignPath returns a path in a command that seems to name the project where it lay on another machine.
 // Such a check can pass for lack of the files, as `! grep -r TODO /home/ann/app` does.
 func (p places) foreignPath(command string) string {
+	named, makesFolders := pathsIn(command, ""), strings.Contains(command, "mkdir")
 	for _, found := range mentions(command, "", slices.Concat(p.originals, p.allowed, []string{p.workspace})) {
 		path := filepath.Clean(found.path)
 		if sandbox.WithinAny(resolved(path), slices.Concat(p.originals, p.allowed, []string{p.workspace})) {
@@ -27,12 +28,12 @@ func (p places) foreignPath(command string) string {
 		}
 		// Elsewhere it takes a missing folder, which the command did not make, before a path of the tree.
 		system := slices.Contains(strings.Fields("bin dev etc lib nix opt proc run sys usr"), names[0])
-		if system || !inHome && !local.Exists("/"+names[0]) || strings.Contains(command, "mkdir") {
+		if system || !inHome && !local.Exists("/"+names[0]) || makesFolders {
 			continue
 		}
 		for n := 2; n < len(names); n++ {
 			folder := "/" + filepath.Join(names[:n]...)
-			madeHere := slices.Contains(pathsIn(command, ""), folder)
+			madeHere := slices.Contains(named, folder)
 			if !madeHere && !local.Exists(folder) && local.Exists(filepath.Join(p.workspace, filepath.Join(names[n:]...))) {
 				return path
 			}

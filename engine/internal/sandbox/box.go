@@ -55,7 +55,7 @@ func firstThatWorks(confined bool) (way, error) {
 		}
 		failures = append(failures, fmt.Errorf("%s: %w", way.kind, err))
 	}
-	return way{}, errors.Join(failures...)
+	return way{}, errors.Join(slices.CompactFunc(failures, func(a, b error) bool { return a.Error() == b.Error() })...)
 }
 
 // try raises walls around nothing, which runs their canary.

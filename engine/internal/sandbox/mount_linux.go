@@ -34,7 +34,8 @@ func (l layout) apply(confined bool) (unlayered []string, err error) {
 		}
 	}
 	if confined {
-		if err := readOnly(unix.AT_FDCWD, "/", unix.AT_RECURSIVE); err != nil {
+		inert := &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY | unix.MOUNT_ATTR_NODEV | unix.MOUNT_ATTR_NOSUID}
+		if err := unix.MountSetattr(unix.AT_FDCWD, "/", unix.AT_RECURSIVE, inert); err != nil {
 			return nil, fmt.Errorf("make the machine read-only: %w", err)
 		}
 	}
