@@ -27,7 +27,7 @@ func (p places) foreignPath(command string) string {
 			return path
 		}
 		// Elsewhere it takes a missing folder, which the command did not make, before a path of the tree.
-		system := slices.Contains(strings.Fields("bin dev etc lib nix opt proc run sys usr"), names[0])
+		system := slices.Contains(strings.Fields("bin dev etc lib nix opt proc run sys usr"), names[0]) && !sandbox.Within(path, "/dev/shm")
 		if system || !inHome && !local.Exists("/"+names[0]) || makesFolders {
 			continue
 		}

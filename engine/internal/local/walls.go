@@ -10,6 +10,8 @@ type Walls struct {
 	Allow   []string `json:"allow,omitempty"`
 	Sandbox bool     `json:"sandbox,omitzero"`
 	Network bool     `json:"network,omitzero"`
+	// NoDownloads keeps Go and Cargo from fetching for the checks, since the user wants no set-up at all.
+	NoDownloads bool `json:"no_downloads,omitzero"`
 	// Kind names what kept the commands in, and is empty if nothing did.
 	Kind string `json:"kind,omitzero"`
 }

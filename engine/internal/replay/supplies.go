@@ -42,6 +42,7 @@ func (s Supplies) Walls(host caller.Host, h, recording *history.History) (local.
 	if err != nil {
 		return walls, err
 	}
+	walls.NoDownloads = s.Setup != nil && *s.Setup == ""
 	commands, err := s.Commands(recording)
 	return isolation.Around(walls, host, h, recording, commands), err
 }

@@ -86,7 +86,8 @@ func eachWay(t *testing.T, confined bool, test func(*rig)) {
 			t.Parallel()
 			if err := way.try(confined); err != nil {
 				// Where util-linux can make the namespaces, so must we.
-				if way.kind == Namespaces && os.Geteuid() == 0 && exec.Command("sh", "-c", "unshare -m true && unshare -Urmpfn --mount-proc true").Run() == nil {
+				probe := "unshare -Urmpfn --mount-proc true && { test $(id -u) != 0 || unshare -m true; }"
+				if way.kind == Namespaces && exec.Command("sh", "-c", probe).Run() == nil {
 					t.Fatal(err)
 				}
 				t.Skip(err)
@@ -178,6 +179,8 @@ func TestCommandsEndAsTheyDoOutside(t *testing.T) {
 				r.Errorf("%s: got %+v and %v", script, exit, err)
 			}
 		}
+		r.policy.Env = append(r.policy.Env, "BYTES=\xff")
+		r.expect(`echo $BYTES`, "\xff")
 		ctx, cancel := context.WithCancel(context.Background())
 		spec := r.spec("cat; exec sleep 600")
 		spec.Stdin, spec.Stdout = strings.NewReader("\xff"), writer(cancel)
@@ -241,6 +244,14 @@ func TestWritesStayInside(t *testing.T) {
 			r.Fatal(err)
 		}
 		r.expect(`ls ~/.npm/new >/dev/null && echo cached`, "cached")
+	})
+}
+
+func TestEverythingInsideTheHomeFolder(t *testing.T) {
+	eachWay(t, true, func(r *rig) {
+		r.policy.Env = append(r.policy.Env, "HOME="+r.root)
+		r.expect(`touch $ROOT/outside new; cat $ROOT/original/word; ls $ROOT/original/new >/dev/null && echo !`, "replayed!")
+		r.expectAbsent("outside", "original/new")
 	})
 }
 
@@ -316,12 +327,13 @@ func TestAsAnOrdinaryUser(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	cmd := exec.Command(dir+"/test", "-test.v")
+	cmd := exec.Command(dir + "/test")
 	cmd.Dir, cmd.Env = dir, []string{"PATH=/usr/bin:/bin"}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
-	output, err := cmd.CombinedOutput()
-	if t.Logf("%s", output); err != nil {
-		t.Error(err)
+	if output, err := cmd.CombinedOutput(); errors.Is(err, os.ErrPermission) {
+		t.Skip("another user cannot reach the temporary folder")
+	} else if err != nil {
+		t.Errorf("%v\n%s", err, output)
 	}
 }
 

@@ -104,6 +104,10 @@ func goOffline() error {
 
 // harden closes what namespaces leave open to this thread's children.
 func harden() error {
+	// The canary's own folder is a mount, so its being read-only says nothing of the rest.
+	if root := new(unix.Statfs_t); unix.Statfs("/", root) != nil || root.Flags&unix.ST_RDONLY == 0 {
+		return errors.New("the canary finds the machine writable")
+	}
 	// A command must not borrow the online keeper's network by tracing it.
 	err := errors.Join(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0), unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
 	// A kernel with no keyrings has none to leave.

@@ -51,9 +51,10 @@ type request struct {
 type job struct {
 	Argv, Env []string
 	Dir       string
-	Timeout   time.Duration
-	Tag       process.Tag
-	Linger    bool
+	// Timeout is in nanoseconds.
+	Timeout int64
+	Tag     process.Tag
+	Linger  bool
 	// Streams says which of input, output and errors come with the request as files.
 	Streams [3]bool
 }
@@ -127,7 +128,7 @@ func keep(parent *line) {
 
 func (j *job) run(ctx context.Context, files []*os.File) reply {
 	defer closeAll(files)
-	spec := process.Spec{Argv: j.Argv, Dir: j.Dir, Env: j.Env, Timeout: j.Timeout, Tag: j.Tag, Linger: j.Linger}
+	spec := process.Spec{Argv: j.Argv, Dir: j.Dir, Env: j.Env, Timeout: time.Duration(j.Timeout), Tag: j.Tag, Linger: j.Linger}
 	if j.Streams[0] {
 		spec.Stdin, files = files[0], files[1:]
 	}

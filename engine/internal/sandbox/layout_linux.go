@@ -20,6 +20,7 @@ type mount struct {
 type mountKind int
 
 const (
+	// bind shows another path. It is the kind of a mount that names none.
 	bind mountKind = iota
 	// empty is a read-only folder that holds only the later mounts.
 	empty
@@ -104,7 +105,7 @@ func cover(path string) mount {
 	if isFolder(path) {
 		return mount{Kind: empty, At: path}
 	}
-	return mount{At: path, From: os.DevNull, Writable: true}
+	return mount{Kind: bind, At: path, From: os.DevNull, Writable: true}
 }
 
 // show shows a part of the workspace at a path. A mount needs something to stand on, and nothing
@@ -150,8 +151,8 @@ func (s *site) confinement(layers []string) []wish {
 		wishes = append(wishes, wish{mount{At: path, From: clean}, ifInView})
 	}
 	return append(wishes,
-		wish{mount{At: s.stock.canary, From: s.stock.canary}, ifCovered},
-		wish{mount{At: s.stock.settings, From: s.stock.settings}, ifCovered},
+		wish{mount: mount{At: s.stock.canary, From: s.stock.canary}},
+		wish{mount: mount{At: s.stock.settings, From: s.stock.settings}},
 		wish{mount: mount{At: s.stock.ownCaches, From: s.stock.ownCaches, Writable: true}},
 	)
 }
@@ -166,7 +167,7 @@ func (s *site) stillNeeded() []string {
 			if path = filepath.Clean(path); name == "PATH" && Within(path, "/run") {
 				needed = append(needed, path)
 			}
-			for _, temporary := range []string{"/tmp/", "/var/tmp/"} {
+			for _, temporary := range []string{"/tmp/", "/var/tmp/", "/dev/shm/"} {
 				if rest, ok := strings.CutPrefix(path, temporary); ok {
 					top, _, _ := strings.Cut(rest, "/")
 					needed = append(needed, temporary+top)

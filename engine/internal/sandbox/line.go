@@ -1,9 +1,8 @@
 package sandbox
 
 import (
-	"bytes"
 	"encoding/binary"
-	"encoding/gob"
+	"encoding/hex"
 	"errors"
 	"io"
 	"net"
@@ -11,14 +10,33 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sys/unix"
 )
 
 // maxMessage is far more than a command line and an environment can hold.
 const maxMessage = 64 << 20
 
+// wire is JSON with its strings in hexadecimal, since paths and environments need not be UTF-8.
+var wire = sync.OnceValue(func() json.Options {
+	return json.JoinOptions(
+		json.WithMarshalers(json.MarshalToFunc(func(out *jsontext.Encoder, text string) error {
+			return out.WriteToken(jsontext.String(hex.EncodeToString([]byte(text))))
+		})),
+		json.WithUnmarshalers(json.UnmarshalFromFunc(func(in *jsontext.Decoder, text *string) error {
+			token, err := in.ReadToken()
+			if err != nil {
+				return err
+			}
+			decoded, err := hex.DecodeString(token.String())
+			*text = string(decoded)
+			return err
+		})),
+	)
+})
+
 // A line carries messages, and open files with them, between this program and a keeper.
-// They are gobs, since paths and environments need not be UTF-8.
 type line struct {
 	conn    *net.UnixConn
 	sending sync.Mutex
@@ -56,8 +74,8 @@ func lineOn(file *os.File) (*line, error) {
 }
 
 func (l *line) send(message any, files ...*os.File) error {
-	var body bytes.Buffer
-	if err := gob.NewEncoder(&body).Encode(message); err != nil {
+	body, err := json.Marshal(message, wire())
+	if err != nil {
 		return err
 	}
 	var rights []byte
@@ -70,10 +88,10 @@ func (l *line) send(message any, files ...*os.File) error {
 	}
 	l.sending.Lock()
 	defer l.sending.Unlock()
-	if _, _, err := l.conn.WriteMsgUnix(binary.BigEndian.AppendUint32(nil, uint32(body.Len())), rights, nil); err != nil {
+	if _, _, err := l.conn.WriteMsgUnix(binary.BigEndian.AppendUint32(nil, uint32(len(body))), rights, nil); err != nil {
 		return err
 	}
-	_, err := l.conn.Write(body.Bytes())
+	_, err = l.conn.Write(body)
 	return err
 }
 
@@ -99,7 +117,7 @@ func (l *line) receive(message any) (files []*os.File, err error) {
 	if _, err := io.ReadFull(l.conn, body); err != nil {
 		return files, err
 	}
-	return files, gob.NewDecoder(bytes.NewReader(body)).Decode(message)
+	return files, json.Unmarshal(body, message, wire())
 }
 
 // ask sends a message and waits for the reply.

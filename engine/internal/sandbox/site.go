@@ -123,7 +123,7 @@ func (s *site) run(ctx context.Context, spec process.Spec, online bool) (process
 		s.bridge.update()
 	}
 	s.wasOnline = s.wasOnline || online
-	job := job{Argv: spec.Argv, Dir: spec.Dir, Env: spec.Env, Timeout: spec.Timeout, Tag: spec.Tag, Linger: spec.Linger}
+	job := job{Argv: spec.Argv, Dir: spec.Dir, Env: spec.Env, Timeout: int64(spec.Timeout), Tag: spec.Tag, Linger: spec.Linger}
 	var files []*os.File
 	for n, stream := range []any{spec.Stdin, spec.Stdout, spec.Stderr} {
 		if file, ok := stream.(*os.File); ok {
