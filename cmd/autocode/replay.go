@@ -21,8 +21,8 @@ func replayCommand() command {
 	return command{
 		name: "replay", args: "[SOURCE]", most: 1, newestByDefault: true,
 		summary: "Export a recording, or replay one with no model call",
-		details: "Fresh checks run the recording's code, with no sandbox unless you ask for one.\nThe exit status is 0 if " +
-			"the recorded outcome was reproduced, and 3 for REPLAY_REFUSED.",
+		details: "Fresh checks run the recording's code, with no sandbox unless you ask for one.\nThe exit status is 0 if the recorded outcome was reproduced, and 3 for\n" +
+			"REPLAY_REFUSED.",
 		example: "autocode replay .autocode/runs/login --export ../login-recording\n" +
 			"autocode replay ../login-recording --into ../again/.autocode/runs/replay",
 		replays: true,
