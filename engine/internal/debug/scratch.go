@@ -27,7 +27,7 @@ type scratch struct {
 	*replica.Replica
 	history *history.History
 	host    caller.Host
-	// created is the history's, with the set-up that was supplied.
+	// created is the history's, with the set-up that was supplied or else the one that its point needs.
 	created events.RunCreated
 	copies  []local.Copy
 	env     []string
@@ -93,6 +93,9 @@ func (s *scratch) hold(ctx context.Context, at history.Point) error {
 	}
 	shown := s.noted.Git
 	s.at = at
+	if !s.fresh.OwnSetup {
+		s.created.Policy.Setup = history.SetupAt(s.history.Events(), at.Seq)
+	}
 	var err error
 	if s.noted, err = checks.ConditionsAt(s.Store, s.history.Events(), at.Seq, at.Source); err != nil || reflect.DeepEqual(shown, s.noted.Git) {
 		return err
@@ -101,7 +104,11 @@ func (s *scratch) hold(ctx context.Context, at history.Point) error {
 }
 
 func (s *scratch) round(state controller.State) checks.Round {
-	state.Created = &s.created
+	created := s.created
+	if state.Created != nil { // A session's checks change with its decisions.
+		created.Policy.Checks = state.Created.Policy.Checks
+	}
+	state.Created = &created
 	state.Rules, _ = s.created.Version().RuleSet()
 	return checks.Round{
 		Root: s.Root, Tree: s.Tree, Store: s.Store, State: state, History: s.history.Events()[:state.Seq],

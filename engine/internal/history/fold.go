@@ -1,6 +1,8 @@
 package history
 
 import (
+	"slices"
+
 	"github.com/autocode/autocode/controller"
 	"github.com/autocode/autocode/engine/internal/evidence"
 	"github.com/autocode/autocode/engine/internal/source"
@@ -34,6 +36,35 @@ func Fold(history []events.Event, visit Visitor) (*controller.Controller, error)
 // CreatedOf returns the first event's data. Whoever opens a history has seen to it that there is one.
 func CreatedOf(history []events.Event) *events.RunCreated {
 	return history[0].Data.(*events.RunCreated)
+}
+
+// CreatedAfter is the first event's data with the checks and set-up that the history's decisions have named since.
+func CreatedAfter(history []events.Event) *events.RunCreated {
+	for _, event := range slices.Backward(history) {
+		if decision := checkDecision(event); decision != nil {
+			return CreatedOf(history).After(decision)
+		}
+	}
+	return CreatedOf(history)
+}
+
+// SetupAt is the set-up that the tree after event seq needs. A session names that only with its checks, which come later.
+func SetupAt(history []events.Event, seq int) string {
+	for _, event := range history[seq:] {
+		if decision := checkDecision(event); decision != nil {
+			return decision.Setup
+		} else if event.Data.Type() == events.TypeChecksFinished {
+			break
+		}
+	}
+	return CreatedAfter(history[:seq]).Policy.Setup
+}
+
+func checkDecision(event events.Event) *events.DecisionMade {
+	if decision, ok := event.Data.(*events.DecisionMade); ok && decision.Kind == events.DecisionCheck {
+		return decision
+	}
+	return nil
 }
 
 // Admit holds a recorded event against the controller's request, and then against its own evidence.

@@ -82,7 +82,13 @@ func (s *Supplier) runCommands(ctx context.Context, run func() error) error {
 // The workspace counts as being checked until the fork is live, so a resume before that undoes the set-up and runs it again.
 func (s *Supplier) prepareFork(ctx context.Context) error {
 	return s.runCommands(ctx, func() error {
-		round, _, err := s.fresh.Prepare(ctx, s.round())
+		round := s.round()
+		if !s.fresh.OwnSetup {
+			created := *round.State.Created
+			created.Policy.Setup = history.SetupAt(s.followed.Events, min(round.State.Seq, s.followed.Fork.Shared))
+			round.State.Created = &created
+		}
+		round, _, err := s.fresh.Prepare(ctx, round)
 		if err != nil {
 			return err
 		}

@@ -67,7 +67,7 @@ func (s *Supplier) next(ctx context.Context, request controller.Request) (events
 
 // recorded returns this run's event for a recorded one.
 func (s *Supplier) recorded(ctx context.Context, request controller.Request, data events.Data) (events.Data, error) {
-	if err := s.run.Admit(s.original(), data); err != nil {
+	if err := s.run.Admit(s.recordedPolicy(data), data); err != nil {
 		return nil, err
 	}
 	switch data := data.(type) {
@@ -96,6 +96,14 @@ func (s *Supplier) recorded(ctx context.Context, request controller.Request, dat
 	return s.withTree(ctx, data)
 }
 
+// recordedPolicy is the recording's first event as it stood for the next one. Only a round's evidence depends on that.
+func (s *Supplier) recordedPolicy(next events.Data) *events.RunCreated {
+	if next.Type() != events.TypeChecksFinished {
+		return s.original()
+	}
+	return history.CreatedAfter(s.followed.Events[:s.run.State().Seq])
+}
+
 // decide passes a recorded decision through the method that a person's would take. Its text was masked when it was first journalled.
 func (s *Supplier) decide(ctx context.Context, recorded *events.DecisionMade) (events.Data, error) {
 	decision, err := s.run.Decision(s.run.Token(), *recorded)
@@ -104,6 +112,9 @@ func (s *Supplier) decide(ctx context.Context, recorded *events.DecisionMade) (e
 	}
 	if err != nil {
 		return nil, err
+	}
+	if decision.Kind == events.DecisionCheck && s.run.Facts.OwnSetup {
+		decision.Setup = s.run.State().Created.Policy.Setup
 	}
 	return decision, nil
 }

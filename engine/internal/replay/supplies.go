@@ -70,44 +70,53 @@ func checkCopies(copies []local.Copy, store source.Store, recorded []events.Even
 	return replica.CheckCopies(copies, store, slices.Compact(trees))
 }
 
-// SetupCommands lists what can run as the set-up of a history: the one that was named, or else those that were inferred.
-func (s Supplies) SetupCommands(h *history.History) ([]string, error) {
-	named := h.Created().Policy.Setup
+// SetupCommands lists what can run as the set-up of a history: what was named and, wherever nothing was, what was inferred.
+func (s Supplies) SetupCommands(h *history.History) (commands []string, err error) {
+	recorded := h.Events()
 	if s.Setup != nil {
-		named = *s.Setup
+		commands = []string{*s.Setup}
+	} else {
+		commands = []string{history.SetupAt(recorded, 1)}
+		for _, event := range recorded {
+			if decision, ok := event.Data.(*events.DecisionMade); ok && decision.Kind == events.DecisionCheck {
+				commands = append(commands, decision.Setup)
+			}
+		}
 	}
-	if named != "" {
-		return []string{named}, nil
-	} else if s.Setup != nil {
-		return nil, nil
+	if s.Setup == nil && slices.Contains(commands, "") {
+		var inferred []string
+		inferred, err = checks.Inferred(h.Store(), recorded)
+		commands = append(commands, inferred...)
 	}
-	return checks.Inferred(h.Store(), h.Events())
+	return distinct(commands), err
+}
+
+func distinct(commands []string) []string {
+	listed := map[string]bool{"": true}
+	return slices.DeleteFunc(commands, func(command string) bool {
+		repeated := listed[command]
+		listed[command] = true
+		return repeated
+	})
 }
 
 // Commands lists every command that following the history can run.
-func (s Supplies) Commands(h *history.History) (commands []string, err error) {
+func (s Supplies) Commands(h *history.History) ([]string, error) {
 	setup, err := s.SetupCommands(h)
-	recorded, policy := h.Events(), h.Created().Policy
-	listed := map[string]bool{"": true}
-	add := func(more ...string) {
-		for _, command := range more {
-			if !listed[command] {
-				listed[command], commands = true, append(commands, command)
-			}
+	policy := h.Created().Policy
+	commands := slices.Concat(setup, policy.Checks, policy.ProtectChecks)
+	for _, event := range h.Events() {
+		if decision, ok := event.Data.(*events.DecisionMade); ok {
+			commands = append(commands, decision.Checks...)
 		}
-	}
-	add(setup...)
-	add(policy.Checks...)
-	add(policy.ProtectChecks...)
-	for _, event := range recorded {
 		if plan := history.ApprovedPlan(event); plan != nil {
 			for _, criterion := range plan.Criteria {
-				add(criterion.Check)
+				commands = append(commands, criterion.Check)
 			}
 			if plan.Regression != nil {
-				add(plan.Regression.Command)
+				commands = append(commands, plan.Regression.Command)
 			}
 		}
 	}
-	return commands, err
+	return distinct(commands), err
 }
