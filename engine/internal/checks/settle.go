@@ -2,7 +2,6 @@ package checks
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -24,8 +23,9 @@ func (r Round) secondPass(ctx context.Context, first pass, tree events.Digest) (
 	if err != nil {
 		return pass{}, err
 	}
-	paths := strings.Join(somePaths(changes), ", ")
-	return r.pass(ctx, tree, r.Secrets().Mask(fmt.Sprintf("autocode: the checks passed, and run again because these files changed meanwhile: %s\n", paths)))
+	reason := r.Secrets().Mask("the checks passed, and run again because these files changed meanwhile: " + strings.Join(somePaths(changes), ", "))
+	r.Warn("%s", reason)
+	return r.pass(ctx, tree, "autocode: "+reason+"\n")
 }
 
 // settle judges a second pass, which must hold and change nothing of the tree but by-products.
