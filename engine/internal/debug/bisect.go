@@ -131,13 +131,9 @@ func (b *bisector) failsFromTheStart(ctx context.Context, first int) error {
 	if b.trials[last] != TrialBad {
 		return fmt.Errorf("%s; %s", fault, verbose)
 	}
-	fault += ". It fails at the last step too"
-	if len(b.scratch.setupCommands()) > 0 {
-		return fmt.Errorf("%s; %s", fault, verbose)
-	}
-	fault += ", perhaps for want of dependencies: the scratch workspace has no ignored files, and no set-up ran. "
+	fault += ". It fails at the last step too, perhaps for want of dependencies: the scratch workspace has no ignored files but the set-up's. "
 	workspace := dependencies.Workspace{Root: b.scratch.history.Workspace, Store: b.scratch.Store, Source: b.points[last].Source, Workdir: b.scratch.created.Workdir}
-	if setup := dependencies.Suggest(workspace); setup != "" {
+	if setup := dependencies.Suggest(workspace); setup != "" && len(b.scratch.setupCommands()) == 0 {
 		return fmt.Errorf("%sAdd %s; %s", fault, shell.Join([]string{"--setup", setup}), verbose)
 	}
 	return fmt.Errorf("%sSupply them with --setup or --copy-in; %s", fault, verbose)

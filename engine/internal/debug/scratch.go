@@ -121,8 +121,10 @@ func (s *scratch) round(state controller.State) checks.Round {
 
 // setupCommands lists what the set-up may run at this point.
 func (s *scratch) setupCommands() (commands []string) {
-	if setup := s.created.Policy.Setup; setup != "" || s.fresh.OwnSetup {
+	if setup := s.created.Policy.Setup; setup != "" {
 		return []string{setup}
+	} else if s.fresh.OwnSetup {
+		return nil
 	}
 	for _, install := range s.noted.Installs {
 		commands = append(commands, install.Command)
