@@ -25,16 +25,11 @@ var ErrSetup = errors.New("the set-up command failed")
 // ErrInstall is the ErrSetup of a command that was only inferred. What passes without it has passed all the same.
 var ErrInstall = fmt.Errorf("%w to install what the original workspace had", ErrSetup)
 
-// SetupCommands lists what [Round.Setup] may run.
-func (r Round) SetupCommands() []string {
-	if setup := r.State.Created.Policy.Setup; setup != "" {
-		return []string{setup}
-	}
-	return r.supply.commands()
-}
-
 // Setup runs the run's set-up command or, in a fresh round without one, the inferred installs. The caller owes a Reap of the tag.
 func (r Round) Setup(ctx context.Context) error {
+	if err := r.supply.download(ctx, r); err != nil {
+		return err
+	}
 	command := r.State.Created.Policy.Setup
 	if command == "" {
 		return r.supply.install(ctx, r)
@@ -75,15 +70,12 @@ func (r Round) check(ctx context.Context, check events.Check, tree events.Digest
 	return receipt, nil
 }
 
-// Environ is the environment of the checks, as the set-up has left the workspace.
-func (r Round) Environ() []string { return r.supply.activate(r.Env) }
-
 func (r Round) inWorkdir(command string) process.Spec {
 	dir, whole := local.Workdir(r.Root, r.State.Created.Workdir)
 	if !whole { // A workdir that the Builder removed fails the check, as `cd` would, and not the run.
 		command = `echo "autocode: the run's workdir is not a folder in this tree"; exit 126`
 	}
-	return shellIn(dir, command, r.Environ())
+	return shellIn(dir, command, r.supply.activate(r.Env))
 }
 
 func shellIn(dir, command string, env []string) process.Spec {

@@ -51,26 +51,24 @@ func ConditionsAt(store source.Store, history []events.Event, seq int, tree even
 	return noted, nil
 }
 
-// Inferred lists, each once, the commands of every install that a history has noted.
-func Inferred(store source.Store, history []events.Event) (commands []string, err error) {
-	listed := map[string]bool{}
+// Noted returns the commands of every install and every download that a history has noted.
+func Noted(store source.Store, history []events.Event) (installs, downloads []string, err error) {
 	for _, event := range history {
-		var installs []events.Install
+		var noted events.Dependencies
 		switch data := event.Data.(type) {
 		case *events.RunCreated:
-			installs = data.Dependencies.Installs
+			noted = data.Dependencies
 		case *events.ChecksFinished:
 			summary, err := evidence.Summary(store, data.Summary)
 			if err != nil {
-				return nil, err
+				return nil, nil, err
 			}
-			installs = summary.Conditions.Installs
+			noted = summary.Conditions.Dependencies
 		}
-		for _, install := range installs {
-			if !listed[install.Command] {
-				listed[install.Command], commands = true, append(commands, install.Command)
-			}
+		for _, install := range noted.Installs {
+			installs = append(installs, install.Command)
 		}
+		downloads = append(downloads, noted.Downloads...)
 	}
-	return commands, nil
+	return installs, downloads, nil
 }

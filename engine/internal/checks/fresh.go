@@ -3,6 +3,7 @@ package checks
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/autocode/autocode/engine/internal/replica"
 	"github.com/autocode/autocode/engine/internal/source"
@@ -16,6 +17,8 @@ type Fresh struct {
 	Recorded []events.Event
 	// OwnSetup says that the user named the set-up. Nothing inferred runs then, even if that is empty.
 	OwnSetup bool
+	// Offline says that only the set-up has the network, so it also makes the noted downloads.
+	Offline bool
 	// Spare lists paths that are no source, and stay all the same.
 	Spare []string
 
@@ -37,18 +40,23 @@ func (f *Fresh) Prepare(ctx context.Context, r Round) (Round, events.Conditions,
 	if r, err = f.clean(r, r.State.Source, noted.Dependencies); err != nil {
 		return r, noted, err
 	}
+	var times map[string]time.Time
 	if len(noted.Times) > 0 {
+		// A cache outside the workspace outlives a clean start. The wait that gets past it is spent on the proof alone.
+		if IsLastRound(f.Recorded, r.State.Seq) {
+			r.Tree.AwaitDates()
+		}
 		if err := f.times.follow(r.Store, f.Recorded[:r.State.Seq+1]); err != nil {
 			return r, noted, err
 		}
-		if err := r.Tree.SetTimeOrder(ctx, f.times.groups()); err != nil {
+		if times, err = r.Tree.SetTimeOrder(ctx, f.times.groups()); err != nil {
 			return r, noted, err
 		}
 	}
 	if err := f.Replica.CopyIn(r.CopyIn); err != nil {
 		return r, noted, err
 	}
-	return r, noted, f.Replica.ShowGit(ctx, r.State.Created, noted.Git)
+	return r, noted, f.Replica.ShowGit(ctx, r.State.Created, noted.Git, times)
 }
 
 // Run is [Round.Run] in the replica. Recorded, unless it is nil, is the round to reproduce. The replica is then left

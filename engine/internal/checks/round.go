@@ -121,7 +121,7 @@ func (r Round) pass(ctx context.Context, tree events.Digest, preface string) (p 
 	if unprepared != nil && !errors.Is(unprepared, ErrInstall) {
 		return p, unprepared
 	}
-	if len(r.SetupCommands()) > 0 {
+	if r.State.Created.Policy.Setup != "" || r.supply.busy() {
 		if p.left, err = r.Tree.Capture(ctx, tree); err != nil {
 			return p, err
 		}

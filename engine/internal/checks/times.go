@@ -14,6 +14,9 @@ type timeLog struct {
 	// ranks are those of the round at event seq, and chained counts the rounds on which that one builds.
 	ranks        map[string]int
 	seq, chained int
+	// files are those of the tree that was listed last.
+	files []string
+	tree  events.Digest
 }
 
 // maxChained bounds how many rounds are read to learn the order of one.
@@ -37,7 +40,7 @@ func (l *timeLog) follow(store source.Store, history []events.Event) error {
 		}
 	}
 	for _, summary := range slices.Backward(unread) {
-		files, err := regularFiles(store, summary.Source)
+		files, err := l.regularFiles(store, summary.Source)
 		if err != nil {
 			return err
 		}
@@ -55,7 +58,7 @@ func (l *timeLog) next(store source.Store, history []events.Event, tree events.D
 	if err := l.follow(store, history); err != nil {
 		return nil, err
 	}
-	files, err := regularFiles(store, tree)
+	files, err := l.regularFiles(store, tree)
 	if l.chained == maxChained {
 		return encodeTimes(files, groups, nil), err
 	}
@@ -74,13 +77,20 @@ func (l *timeLog) groups() (groups [][]string) {
 	return groups
 }
 
-func regularFiles(store source.Store, tree events.Digest) (paths []string, err error) {
-	err = source.Walk(store, tree, func(path string, entry events.TreeEntry) error {
+func (l *timeLog) regularFiles(store source.Store, tree events.Digest) ([]string, error) {
+	if tree == l.tree {
+		return l.files, nil
+	}
+	paths := make([]string, 0, len(l.files))
+	err := source.Walk(store, tree, func(path string, entry events.TreeEntry) error {
 		if entry.Kind == events.File || entry.Kind == events.Executable {
 			paths = append(paths, path)
 		}
 		return nil
 	})
+	if err == nil {
+		l.files, l.tree = paths, tree
+	}
 	return paths, err
 }
 

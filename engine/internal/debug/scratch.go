@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"reflect"
+	"slices"
 
 	"github.com/autocode/autocode/controller"
 	"github.com/autocode/autocode/engine/internal/caller"
@@ -76,7 +77,7 @@ func newScratch(ctx context.Context, h *history.History, supplies replay.Supplie
 	}
 	s.env = isolation.Env(host.Environ(), supplies.PassEnv, s.Root)
 	s.runner = isolation.NewRunner(host, walls, s.Root)
-	s.fresh = &checks.Fresh{Replica: s.Replica, Recorded: h.Events(), OwnSetup: supplies.Setup != nil}
+	s.fresh = &checks.Fresh{Replica: s.Replica, Recorded: h.Events(), OwnSetup: supplies.Setup != nil, Offline: walls.Sandbox && !walls.Network}
 	return s, s.hold(ctx, history.Point{Seq: 1, Source: s.created.Source})
 }
 
@@ -100,7 +101,7 @@ func (s *scratch) hold(ctx context.Context, at history.Point) error {
 	if s.noted, err = checks.ConditionsAt(s.Store, s.history.Events(), at.Seq, at.Source); err != nil || reflect.DeepEqual(shown, s.noted.Git) {
 		return err
 	}
-	return s.ShowGit(ctx, &s.created, s.noted.Git)
+	return s.ShowGit(ctx, &s.created, s.noted.Git, nil)
 }
 
 func (s *scratch) round(state controller.State) checks.Round {
@@ -121,8 +122,11 @@ func (s *scratch) round(state controller.State) checks.Round {
 
 // setupCommands lists what the set-up may run at this point.
 func (s *scratch) setupCommands() (commands []string) {
+	if s.fresh.Offline && !s.fresh.OwnSetup {
+		commands = slices.Clone(s.noted.Downloads)
+	}
 	if setup := s.created.Policy.Setup; setup != "" {
-		return []string{setup}
+		return append(commands, setup)
 	} else if s.fresh.OwnSetup {
 		return nil
 	}

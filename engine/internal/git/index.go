@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // indexEntry is a file or a submodule in Git's index.
@@ -23,7 +24,7 @@ func sortEntries(entries []indexEntry) {
 
 // encodeIndex returns an index as gitformat-index(5) describes it. Each entry gets the time of its
 // file in dir, without which `git diff-index` would call every file changed.
-func (h *hasher) encodeIndex(dir string, entries []indexEntry) []byte {
+func (h *hasher) encodeIndex(dir string, entries []indexEntry, times map[string]time.Time) []byte {
 	const longName, extended, intentToAdd = 0xfff, 1 << 14, 1 << 13
 	version := uint32(2)
 	if slices.ContainsFunc(entries, func(entry indexEntry) bool { return entry.intended }) {
@@ -33,7 +34,9 @@ func (h *hasher) encodeIndex(dir string, entries []indexEntry) []byte {
 	index := order.AppendUint32(order.AppendUint32([]byte("DIRC"), version), uint32(len(entries)))
 	for _, entry := range entries {
 		start, modified := len(index), int64(0)
-		if info, err := os.Lstat(filepath.Join(dir, entry.path)); err == nil && !entry.intended {
+		if known, ok := times[entry.path]; ok {
+			modified = known.Unix()
+		} else if info, err := os.Lstat(filepath.Join(dir, entry.path)); err == nil {
 			modified = info.ModTime().Unix()
 		}
 		mode, _ := strconv.ParseInt(entry.mode, 8, 64)

@@ -37,13 +37,14 @@ type StandIn struct {
 
 // Show makes the repository show a view, and nothing that was done to it since the last. Only new
 // objects are written. No process may be at work in it, and the files on disk should have their final times.
-func (s *StandIn) Show(ctx context.Context, view *events.GitView) error {
+// Those that the caller has in times, which may be nil, are not asked for again.
+func (s *StandIn) Show(ctx context.Context, view *events.GitView, times map[string]time.Time) error {
 	err := s.clear()
 	if err == nil && !reflect.DeepEqual(view, s.shown) {
 		err = s.storeView(ctx, view)
 	}
 	if err == nil {
-		err = s.writeFiles()
+		err = s.writeFiles(times)
 	}
 	if err != nil {
 		s.packs = nil
@@ -100,7 +101,7 @@ func (s *StandIn) pack(ctx context.Context, objects []object) error {
 // verbatim outranks every .gitattributes, so that Git converts nothing and starts no filter.
 const verbatim = "* -text -eol -ident -filter !working-tree-encoding\n"
 
-func (s *StandIn) writeFiles() error {
+func (s *StandIn) writeFiles(times map[string]time.Time) error {
 	// Names are bytes on macOS too, and the index knows no more of a file than its size and the second of its time.
 	config := "[core]\n\tbare = false\n\tfileMode = true\n\tprecomposeUnicode = false\n\tcheckStat = minimal\n\ttrustCtime = false\n"
 	if s.Format == events.ObjectFormatSHA1 {
@@ -113,7 +114,7 @@ func (s *StandIn) writeFiles() error {
 		faults = append(faults, os.MkdirAll(s.path(dir), 0o777))
 	}
 	for name, content := range map[string]string{
-		"config": config, "HEAD": s.head + "\n", "packed-refs": s.refs, "index": string(s.hasher.encodeIndex(s.Dir, s.entries)),
+		"config": config, "HEAD": s.head + "\n", "packed-refs": s.refs, "index": string(s.hasher.encodeIndex(s.Dir, s.entries, times)),
 		"info/attributes": verbatim, "info/exclude": "/.autocode\n" + s.linkedModules(),
 	} {
 		faults = append(faults, os.WriteFile(s.path(name), []byte(content), 0o666))

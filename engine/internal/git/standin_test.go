@@ -15,7 +15,7 @@ import (
 )
 
 func commitAll(ctx context.Context, dir string, store memory, format events.ObjectFormat, tree events.Digest) error {
-	return (&StandIn{Dir: dir, Store: store, Format: format}).Show(ctx, Committed(tree))
+	return (&StandIn{Dir: dir, Store: store, Format: format}).Show(ctx, Committed(tree), nil)
 }
 
 func initFrom(t *testing.T, dir string, format events.ObjectFormat) (memory, events.Digest) {

@@ -23,7 +23,7 @@ func replayed(t *testing.T, dir string, format events.ObjectFormat, base events.
 	must(t, events.Conditions{Git: view}.Validate())
 	sh(t, dir, "cp -R . '"+again+"'; cd '"+again+"'; find . -name .git -prune -exec rm -rf {} +")
 	standIn := &StandIn{Dir: again, Store: store, Format: format, Base: base}
-	must(t, standIn.Show(t.Context(), view))
+	must(t, standIn.Show(t.Context(), view, nil))
 	return standIn, view
 }
 
@@ -128,7 +128,7 @@ func TestShowUndoesWhatACheckDidToTheRepository(t *testing.T) {
 		"git gc -q", "rm -rf .git", "mv .git '" + elsewhere + "/git'; ln -s '" + elsewhere + "/git' .git",
 	} {
 		sh(t, standIn.Dir, harm)
-		must(t, standIn.Show(t.Context(), view))
+		must(t, standIn.Show(t.Context(), view, nil))
 		if got, want := sh(t, standIn.Dir, questions+"; git config core.fsmonitor || git fsck"), sh(t, dir, questions); got != want {
 			t.Errorf("after %q: got\n%s\nwant\n%s", harm, got, want)
 		}

@@ -71,22 +71,23 @@ func checkCopies(copies []local.Copy, store source.Store, recorded []events.Even
 }
 
 // SetupCommands lists what can run as the set-up of a history: what was named and, wherever nothing was, what was inferred.
-func (s Supplies) SetupCommands(h *history.History) (commands []string, err error) {
+func (s Supplies) SetupCommands(h *history.History) ([]string, error) {
 	recorded := h.Events()
 	if s.Setup != nil {
-		commands = []string{*s.Setup}
-	} else {
-		commands = []string{history.SetupAt(recorded, 1)}
-		for _, event := range recorded {
-			if decision, ok := event.Data.(*events.DecisionMade); ok && decision.Kind == events.DecisionCheck {
-				commands = append(commands, decision.Setup)
-			}
+		return distinct([]string{*s.Setup}), nil
+	}
+	commands := []string{history.SetupAt(recorded, 1)}
+	for _, event := range recorded {
+		if decision, ok := event.Data.(*events.DecisionMade); ok && decision.Kind == events.DecisionCheck {
+			commands = append(commands, decision.Setup)
 		}
 	}
-	if s.Setup == nil && slices.Contains(commands, "") {
-		var inferred []string
-		inferred, err = checks.Inferred(h.Store(), recorded)
-		commands = append(commands, inferred...)
+	installs, downloads, err := checks.Noted(h.Store(), recorded)
+	if slices.Contains(commands, "") {
+		commands = append(commands, installs...)
+	}
+	if s.Sandbox && !s.Network {
+		commands = append(downloads, commands...)
 	}
 	return distinct(commands), err
 }

@@ -10,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/autocode/autocode/engine/internal/git"
 	"github.com/autocode/autocode/engine/internal/local"
@@ -60,7 +61,7 @@ func (r *Replica) Fill(ctx context.Context, run *events.RunCreated, tree events.
 		return err
 	}
 	if run.Git != nil {
-		if err := r.ShowGit(ctx, run, git.Committed(tree)); err != nil {
+		if err := r.ShowGit(ctx, run, git.Committed(tree), nil); err != nil {
 			return err
 		}
 	}
@@ -68,8 +69,8 @@ func (r *Replica) Fill(ctx context.Context, run *events.RunCreated, tree events.
 }
 
 // ShowGit gives the replica a repository that shows the view. Without one, that is the
-// run's initial source as one commit, or no repository if the run began outside any.
-func (r *Replica) ShowGit(ctx context.Context, run *events.RunCreated, view *events.GitView) error {
+// run's initial source as one commit, or no repository if the run began outside any. Times are as in [git.StandIn.Show].
+func (r *Replica) ShowGit(ctx context.Context, run *events.RunCreated, view *events.GitView, times map[string]time.Time) error {
 	baseline := cmp.Or(run.Git, &events.Baseline{ObjectFormat: events.ObjectFormatSHA1})
 	if view == nil && run.Git == nil {
 		r.git = nil
@@ -78,7 +79,7 @@ func (r *Replica) ShowGit(ctx context.Context, run *events.RunCreated, view *eve
 	if r.git == nil {
 		r.git = &git.StandIn{Dir: r.Root, Store: r.Store, Format: baseline.ObjectFormat, Base: baseline.Head}
 	}
-	return r.git.Show(ctx, cmp.Or(view, git.Committed(run.Source)))
+	return r.git.Show(ctx, cmp.Or(view, git.Committed(run.Source)), times)
 }
 
 // Reset examines the disk and makes it hold the tree. It returns what it had to change.

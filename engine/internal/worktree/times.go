@@ -51,28 +51,31 @@ type timedFile struct {
 // The first groups keep their times, as far as those are in order already. The
 // other files become newer than everything that was built before the call, so no
 // tool takes an old output for theirs. When it returns, none is dated in the
-// future. To that end it may wait: some milliseconds, or up to a second if Apply
-// had to date a file ahead. A file system that keeps only whole seconds loses the order.
-func (w *Workspace) SetTimeOrder(ctx context.Context, groups [][]string) error {
+// future. To that end it may wait some milliseconds. A file system that keeps
+// only whole seconds loses the order. It returns the time of each file.
+//
+// It undoes the dating ahead by which Apply sets two versions of a file apart. So the
+// caller has removed what tools remember of the files, or has called AwaitDates.
+func (w *Workspace) SetTimeOrder(ctx context.Context, groups [][]string) (map[string]time.Time, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	top, err := w.openTop()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer top.Close()
 	files, err := statGroups(ctx, descriptor(top.Fd()), groups)
 	if err != nil {
-		return err
+		return nil, err
+	}
+	times := make(map[string]time.Time, len(files))
+	for _, file := range files {
+		times[file.path] = time.Unix(0, file.seen.mtime)
 	}
 	first := firstOutOfOrder(files, len(groups), time.Now().UnixNano())
 	files = slices.DeleteFunc(files, func(file timedFile) bool { return file.group < first })
 	if len(files) == 0 {
-		return nil
-	}
-	// A tool that sees only whole seconds may have met another version of a file in this one. See clock.
-	if now := time.Now(); w.clock.last.After(now) {
-		time.Sleep(now.Truncate(time.Second).Add(time.Second).Sub(now))
+		return times, nil
 	}
 	count := time.Duration(len(groups) - first)
 	start, step := time.Now().Round(0), max(time.Microsecond, min(time.Millisecond, 50*time.Millisecond/count).Truncate(time.Microsecond))
@@ -90,7 +93,20 @@ func (w *Workspace) SetTimeOrder(ctx context.Context, groups [][]string) error {
 	// This also lets the new statuses settle, so that the next Compare need not read the files again.
 	time.Sleep(max(time.Until(last), 0) + 2*fineTick)
 	w.carryContent(files, after)
-	return err
+	for i, file := range files {
+		times[file.path] = time.Unix(0, after[i].mtime)
+	}
+	return times, err
+}
+
+// AwaitDates waits for the next second if Apply had to date a file ahead. A tool that
+// sees only whole seconds may have met another version of that file in this one. See clock.
+func (w *Workspace) AwaitDates() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if now := time.Now(); w.clock.last.After(now) {
+		time.Sleep(now.Truncate(time.Second).Add(time.Second).Sub(now))
+	}
 }
 
 // statGroups returns the regular files among the groups' paths, sorted by path.

@@ -25,7 +25,10 @@ func TestTheOrderOfTimesIsReproduced(t *testing.T) {
 	follow := func() {
 		t.Helper()
 		replica.moveTo(live.capture())
-		check(t, replica.SetTimeOrder(t.Context(), append(live.TimeOrder(), []string{"missing/file", "link"})))
+		replica.AwaitDates()
+		times, err := replica.SetTimeOrder(t.Context(), append(live.TimeOrder(), []string{"missing/file", "link"}))
+		check(t, err)
+		equal(t, times, map[string]time.Time{"a": mtime("a"), "b": mtime("b"), "dir/c": mtime("dir/c"), "dir/d": mtime("dir/d")})
 		replica.differs(live.last)
 		order := replica.TimeOrder()
 		equal(t, order, live.TimeOrder())
@@ -43,5 +46,6 @@ func TestTheOrderOfTimesIsReproduced(t *testing.T) {
 	if mtime("a").Unix() == old.Unix() || !mtime("b").Equal(kept) {
 		t.Errorf("a went from %v to %v, and b from %v to %v", old, mtime("a"), kept, mtime("b"))
 	}
-	refused(t, replica.SetTimeOrder(t.Context(), [][]string{{"../outside"}}), refusal.Format)
+	_, err := replica.SetTimeOrder(t.Context(), [][]string{{"../outside"}})
+	refused(t, err, refusal.Format)
 }
