@@ -66,6 +66,9 @@ func freePath(path string) string {
 		path, _ = filepath.Abs(path) // Without a current folder, no relative path works.
 	}
 	free := path
+	if stem := strings.TrimRight(path, "0123456789"); stem != path && strings.HasSuffix(stem, "-") {
+		path = strings.TrimSuffix(stem, "-")
+	}
 	for n := 2; ; n++ {
 		if _, err := os.Lstat(free); err != nil {
 			return free

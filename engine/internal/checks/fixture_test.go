@@ -10,6 +10,7 @@ import (
 
 	"github.com/autocode/autocode/controller"
 	"github.com/autocode/autocode/engine/internal/evidence"
+	"github.com/autocode/autocode/engine/internal/masking"
 	"github.com/autocode/autocode/engine/internal/process"
 	"github.com/autocode/autocode/engine/internal/replica"
 	"github.com/autocode/autocode/engine/internal/secret"
@@ -42,6 +43,7 @@ func newRecorder(t testing.TB, version events.Version, start string, commands ..
 	files, err := worktree.Open(root, store, replica.Selection(created, nil))
 	must(t, err)
 	t.Cleanup(func() { files.Close() })
+	var secrets masking.Known
 	r := &recorder{t: t, outside: t.TempDir()}
 	r.round = Round{
 		Root: root, Tree: files, Store: store, State: controller.State{Created: created, Rules: rules}, Tag: process.NewTag(), Notes: &Notes{},
@@ -49,7 +51,7 @@ func newRecorder(t testing.TB, version events.Version, start string, commands ..
 		Start: func(ctx context.Context, spec process.Spec, _ string, _ bool) (process.Exit, error) {
 			return process.Run(ctx, spec)
 		},
-		Secrets: func() *secret.Set { return nil }, Warn: t.Logf, Checking: func(events.Check) {}, Checked: func(events.Receipt) {},
+		Secrets: func() *secret.Set { return secrets.Refresh(nil, nil, nil) }, Warn: t.Logf, Checking: func(events.Check) {}, Checked: func(events.Receipt) {},
 	}
 	created.Source = r.sh(start)
 	r.add(created)

@@ -64,7 +64,7 @@ func TestBisectNamesTheInstallThatBothEndsLack(t *testing.T) {
 func TestGitFollowsTheDebugger(t *testing.T) {
 	t.Parallel()
 	h, host := record(t, "git init -q -b topic; touch a; commit one; git tag v1", "touch b; commit two", "git describe --tags | grep ^v1-1-")
-	d, err := Debug(t.Context(), h, replay.Supplies{}, host)
+	d, err := New(t.Context(), h, replay.Supplies{}, host)
 	must(t, err)
 	defer func() { must(t, d.Close()) }()
 	for _, step := range [][2]string{{"end", "topic v1-1 a b"}, {"1", "topic v1-0 a"}} {
