@@ -3,25 +3,19 @@ package prompt
 import (
 	"context"
 	"embed"
-	"errors"
 	"strings"
 	"sync"
 	"text/template"
 
 	"github.com/autocode/autocode/controller"
 	"github.com/autocode/autocode/engine/internal/evidence"
-	"github.com/autocode/autocode/engine/internal/git"
-	"github.com/autocode/autocode/engine/internal/patch"
 	"github.com/autocode/autocode/engine/internal/schema"
 	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/events"
 )
 
-// How much of a failing check's output, and of a change, a prompt quotes.
-const (
-	outputQuoted = 8 << 10
-	changeQuoted = 96 << 10
-)
+// outputQuoted is how much of a failing check's output a prompt quotes.
+const outputQuoted = 8 << 10
 
 //go:embed templates/*.md
 var files embed.FS
@@ -93,60 +87,6 @@ func (f *facts) Failures() (failures []failure, err error) {
 		}
 	}
 	return failures, nil
-}
-
-// Change is the run's work so far as a patch. A reviewer may have no shell with which to ask Git.
-func (f *facts) Change() (string, error) {
-	changes, err := source.Diff(f.store, f.Created.Source, f.Source)
-	if err != nil {
-		return "", err
-	}
-	var quoted excerpt
-	for _, change := range changes {
-		if _, err := patch.Preview(&quoted, f.store, change.Path, change.Old, change.New); errors.Is(err, errFull) {
-			break
-		} else if err != nil {
-			return "", err
-		}
-	}
-	return quoted.String(), nil
-}
-
-// Git is the start of what a Git command prints in the workspace, or nothing if it cannot say.
-func (f *facts) Git(args ...string) string {
-	if !git.IsRepository(f.workspace) {
-		return ""
-	}
-	var quoted excerpt
-	command := git.Command(f.ctx, f.workspace, args...)
-	command.Stdout = &quoted
-	_ = command.Run() // With no commit yet, or more output than is quoted, what it printed is all there is.
-	return quoted.String()
-}
-
-// An excerpt keeps the start of what is written to it.
-type excerpt struct {
-	text []byte
-	cut  bool
-}
-
-var errFull = errors.New("the excerpt is full")
-
-func (e *excerpt) Write(data []byte) (int, error) {
-	kept := min(len(data), changeQuoted-len(e.text))
-	e.text = append(e.text, data[:kept]...)
-	if e.cut = e.cut || kept < len(data); e.cut {
-		return kept, errFull
-	}
-	return kept, nil
-}
-
-func (e *excerpt) String() string {
-	text := strings.ToValidUTF8(string(e.text), "\uFFFD")
-	if e.cut {
-		text += "\n[cut short; read the files for the rest]"
-	}
-	return text
 }
 
 // fence quotes text in a code block that nothing in the text can close.
