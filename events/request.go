@@ -28,6 +28,11 @@ const (
 	PauseBuilds Pause = "builds_spent"
 	// PauseChecks follows a FAIL in the record workflow, which has no agent to try again.
 	PauseChecks Pause = "checks_failed"
+	// PauseRateLimit and PauseLogin are failures of a provider whose cause is known.
+	PauseRateLimit Pause = "rate_limit"
+	PauseLogin     Pause = "not_logged_in"
+	// PauseCost comes when the run has cost what it may.
+	PauseCost Pause = "cost_spent"
 )
 
 // PublicRequest is all that a person is asked. A decision holds it in full, and a replay compares it in full.

@@ -8,13 +8,17 @@ type Agent struct {
 	Name string
 	// Package is the npm package that installs the program.
 	Package string
+	// Tested is the version of the program that AutoCode is tested with.
+	Tested string
 	// ProjectSettings names, in lower case, the files and folders by which a project configures or instructs the agent.
 	// A folder's name ends in a slash.
 	ProjectSettings []string
 	// Hooks says how the agent reports a session that a person drives.
 	Hooks HookFormat
 
-	// newDriver is nil for an agent that can only be recorded.
+	// ReportsCost says that the agent tells what a dispatch cost, and not only its tokens.
+	ReportsCost bool
+
 	newDriver func(*Dispatch) driver
 	// usersOwn is set for a descriptor that [Command] made.
 	usersOwn bool
@@ -39,15 +43,10 @@ func Named(name string) (Agent, bool) {
 	return Agent{}, false
 }
 
-// CanBeDriven reports whether the agent can serve a stage.
-func (a Agent) CanBeDriven() bool { return a.newDriver != nil }
-
-// Driven names the built-in agents that can serve a stage, in order of preference.
-func Driven() (names []string) {
+// Names lists the built-in agents, in order of preference.
+func Names() (names []string) {
 	for _, agent := range All() {
-		if agent.CanBeDriven() {
-			names = append(names, agent.Name)
-		}
+		names = append(names, agent.Name)
 	}
 	return names
 }

@@ -2,12 +2,11 @@ package agent
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
+	"time"
 
 	"github.com/autocode/autocode/events"
 )
@@ -18,7 +17,11 @@ const loginAttempts = 3
 // claudeDriver drives `claude -p --output-format stream-json`.
 type claudeDriver struct {
 	*Dispatch
-	reply     string
+	reply string
+	// structured is the last structured output. A later result may be only a remark on a task that has ended.
+	structured string
+	// rejection is what was wrong with the last structured output that did not fit.
+	rejection string
 	succeeded bool
 	// counted is the last message whose tokens are in the usage. A message comes once for each of its blocks.
 	counted string
@@ -26,32 +29,18 @@ type claudeDriver struct {
 	settled events.Usage
 }
 
-func (c *claudeDriver) invoke(context.Context, string) (Invocation, error) {
-	// --tools does not govern MCP servers or hooks, and either may write.
-	access := []string{"--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob", "--strict-mcp-config", "--settings", `{"disableAllHooks":true}`}
-	if c.Stage.Writable() {
-		access = []string{"--permission-mode", "acceptEdits", "--tools", "Read,Grep,Glob,Edit,Write,Bash", "--allowedTools", "Bash"}
-	}
-	if c.Dir != c.Workspace {
-		access = append(access, "--add-dir", c.Workspace)
-	}
-	args := slices.Concat([]string{"-p", "--output-format", "stream-json", "--verbose"}, access,
-		option("--model", c.Route.Model), option("--effort", c.Route.Effort),
-		option("--json-schema", string(c.Schema)), option("--resume", c.Session.ID))
-	return Invocation{Args: args, Stdin: c.Prompt}, nil
-}
-
 type claudeEvent struct {
 	Type, Subtype string
 	SessionID     string `json:"session_id"`
 	Message       struct {
-		ID      string
-		Content []claudeBlock
-		Usage   claudeUsage
+		ID, Model string
+		Content   []claudeBlock
+		Usage     claudeUsage
 	}
 	ToolResult json.RawMessage `json:"tool_use_result"`
 
 	Attempt     int
+	RetryDelay  int64 `json:"retry_delay_ms"`
 	Error       json.RawMessage
 	ErrorStatus int `json:"error_status"`
 
@@ -64,10 +53,10 @@ type claudeEvent struct {
 }
 
 type claudeBlock struct {
-	Type, Text, ID, Name string
-	Input, Content       json.RawMessage
-	ToolUseID            string `json:"tool_use_id"`
-	IsError              bool   `json:"is_error"`
+	Type, Text, Thinking, ID, Name string
+	Input, Content                 json.RawMessage
+	ToolUseID                      string `json:"tool_use_id"`
+	IsError                        bool   `json:"is_error"`
 }
 
 type claudeUsage struct {
@@ -85,33 +74,54 @@ func (c *claudeDriver) read(line []byte) bool {
 	var event claudeEvent
 	err := json.Unmarshal(line, &event)
 	c.setSession(event.SessionID)
-	if err != nil {
-		return false
-	}
-	switch {
-	case event.Type == "system" && event.Subtype == "init": // It describes the user's machine, not the work.
+	switch kind := cmp.Or(event.Subtype, event.Type); {
+	case isClaudeProgress(kind):
 		return true
-	case event.Type == "system" && event.Subtype == "api_retry":
-		c.lastError = fmt.Sprintf("attempt %d to reach the model failed with %s", event.Attempt, event.Error)
-		if event.ErrorStatus != 0 {
-			c.lastError += fmt.Sprintf(" (HTTP %d)", event.ErrorStatus)
-		}
-		const unauthorized = 401 // Importing net/http for its name would slow the start of every command.
-		if event.ErrorStatus == unauthorized && event.Attempt >= loginAttempts {
-			c.stop(errors.New("its credentials are rejected"))
-		}
+	case err != nil:
+		return false
+	case kind == "api_retry":
+		c.retrying(event)
+		return true
 	case event.Type == "assistant" || event.Type == "user":
 		return c.message(event)
 	case event.Type == "result":
 		c.result(event)
-		return c.succeeded
+		return true
 	}
 	return false
+}
+
+// isClaudeProgress reports whether a type or subtype of event tells only of the user's machine, or of what another event tells in full.
+func isClaudeProgress(kind string) bool {
+	switch kind {
+	case "init", "status", "keep_alive", "rate_limit_event", "thinking_tokens", "tool_progress", "tool_use_summary", "permission_denied",
+		"task_started", "task_progress", "task_updated", "task_notification", "background_tasks_changed", "session_state_changed",
+		"hook_started", "hook_progress", "hook_response":
+		return true
+	}
+	return false
+}
+
+func (c *claudeDriver) retrying(event claudeEvent) {
+	text := fmt.Sprintf("attempt %d to reach the model failed with %s", event.Attempt, event.Error)
+	if event.ErrorStatus != 0 {
+		text += fmt.Sprintf(" (HTTP %d)", event.ErrorStatus)
+	}
+	c.noteError(text)
+	const unauthorized = 401 // Importing net/http for its name would slow the start of every command.
+	if event.ErrorStatus == unauthorized && event.Attempt >= loginAttempts {
+		c.stop(errors.New("its credentials are rejected"))
+	} else if rateLimited().MatchString(text) && event.RetryDelay > int64(c.patience()/time.Millisecond) {
+		c.stop(errLongWait)
+	}
 }
 
 func (c *claudeDriver) message(event claudeEvent) bool {
 	if event.Type == "assistant" {
 		c.lastError = ""
+		if model := event.Message.Model; model != "" && model != "<synthetic>" { // The latter is Claude Code's own word.
+			c.model = model
+		}
 		if event.Message.ID != c.counted {
 			c.counted = event.Message.ID
 			c.setUsage(c.usage.Add(event.Message.Usage.tokens())) // An estimate, until the result.
@@ -124,6 +134,10 @@ func (c *claudeDriver) message(event claudeEvent) bool {
 			c.addMessage(block.Text)
 		case block.Type == "text":
 			c.addText(block.Text)
+		case block.Type == "thinking" || block.Type == "redacted_thinking":
+			if block.Thinking != "" {
+				c.addText("Thinking: " + block.Thinking)
+			}
 		case block.Type == "tool_use":
 			entry := toolCall(block.Name, block.Input)
 			if block.Name == "Bash" {
@@ -151,6 +165,9 @@ func (c *claudeDriver) toolResult(block claudeBlock, details json.RawMessage) bo
 			texts = append(texts, cmp.Or(part.Text, "["+part.Type+"]"))
 		}
 		entry.Output = strings.Join(texts, "\n")
+	}
+	if entry.Tool == "StructuredOutput" && block.IsError {
+		c.rejection = entry.Output
 	}
 	if entry.Tool == "" {
 		// There is no field for the exit code. These two mean that success does not imply 0.
@@ -182,10 +199,14 @@ func (c *claudeDriver) result(event claudeEvent) {
 	c.succeeded = event.IsError != nil && !*event.IsError && !strings.HasPrefix(event.Subtype, "error")
 	c.reply, c.lastError = event.Result, ""
 	if len(event.Structured) > 0 && string(event.Structured) != "null" {
-		c.reply = string(event.Structured)
+		c.structured = string(event.Structured)
 	}
 	if !c.succeeded {
-		c.lastError = cmp.Or(strings.Join(event.Errors, "; "), event.Result, event.Subtype)
+		c.noteError(cmp.Or(strings.Join(event.Errors, "; "), event.Result, event.Subtype))
+	}
+	c.overBudget, c.invalid = event.Subtype == "error_max_budget_usd", ""
+	if event.Subtype == "error_max_structured_output_retries" {
+		c.invalid = "no report fitted the schema: " + cmp.Or(c.rejection, c.lastError)
 	}
 }
 
@@ -193,6 +214,8 @@ func (c *claudeDriver) finish() (string, error) {
 	switch {
 	case !c.succeeded:
 		return "", errors.New("gave no successful result")
+	case c.structured != "":
+		return c.structured, nil
 	case strings.TrimSpace(c.reply) == "":
 		return "", errors.New("gave no final message")
 	}

@@ -15,6 +15,7 @@ func codex() Agent {
 	return Agent{
 		Name:            "codex",
 		Package:         "@openai/codex",
+		Tested:          "0.169.0",
 		ProjectSettings: []string{".codex/", ".agents/", "agents.md", "agents.override.md"},
 		Hooks:           codexHooks(),
 		newDriver:       func(d *Dispatch) driver { return &codexDriver{Dispatch: d, shown: map[string]bool{}} },

@@ -14,7 +14,8 @@ import (
 
 func (c *codexDriver) invoke(ctx context.Context, scratch string) (Invocation, error) {
 	// A shell snapshot holds the environment, keys included, and stays on disk if Codex is ended.
-	args := []string{"exec", "--json", "--skip-git-repo-check", "--disable", "shell_snapshot", "-c", `approval_policy="never"`, "-C", c.Dir}
+	// Without one, a login shell would put the system's PATH in place of the user's.
+	args := []string{"exec", "--json", "--skip-git-repo-check", "--disable", "shell_snapshot", "-c", "allow_login_shell=false", "-c", `approval_policy="never"`, "-C", c.Dir}
 	args = append(args, option("-m", c.Route.Model)...)
 	if effort := c.effort(ctx); effort != "" {
 		args = append(args, "-c", fmt.Sprintf("model_reasoning_effort=%q", effort))
@@ -23,6 +24,12 @@ func (c *codexDriver) invoke(ctx context.Context, scratch string) (Invocation, e
 		args = append(args, "-s", "workspace-write")
 		if c.Dir != c.Workspace {
 			args = append(args, "--add-dir", c.Workspace)
+		}
+		for _, cache := range c.writableCaches() {
+			args = append(args, "--add-dir", cache)
+		}
+		if c.Network != nil {
+			args = append(args, "-c", fmt.Sprintf("sandbox_workspace_write.network_access=%t", *c.Network))
 		}
 	} else {
 		limits, err := c.readOnly(ctx)

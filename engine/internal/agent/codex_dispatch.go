@@ -31,17 +31,24 @@ type codexItem struct {
 	Arguments, Result, Error                             json.RawMessage
 }
 
+type codexUsage struct {
+	// Input includes what was cached.
+	Input  int64 `json:"input_tokens"`
+	Cached int64 `json:"cached_input_tokens"`
+	Output int64 `json:"output_tokens"`
+}
+
+func (u codexUsage) tokens() events.Usage {
+	return events.Usage{InputTokens: u.Input - u.Cached, CachedTokens: u.Cached, OutputTokens: u.Output}
+}
+
 func (c *codexDriver) read(line []byte) bool {
 	var event struct {
 		Type, Message string
 		ThreadID      string `json:"thread_id"`
 		Item          codexItem
 		Error         struct{ Message string }
-		Usage         struct {
-			Input  int64 `json:"input_tokens"`
-			Cached int64 `json:"cached_input_tokens"`
-			Output int64 `json:"output_tokens"`
-		}
+		Usage         codexUsage
 	}
 	if json.Unmarshal(line, &event) != nil {
 		return false
@@ -61,9 +68,7 @@ func (c *codexDriver) read(line []byte) bool {
 		return c.itemCompleted(event.Item)
 	case "turn.completed":
 		c.completed, c.lastError = true, ""
-		// The counts cover the whole thread, and the input includes what was cached.
-		total := events.Usage{InputTokens: event.Usage.Input - event.Usage.Cached, CachedTokens: event.Usage.Cached, OutputTokens: event.Usage.Output}
-		c.setUsage(since(c.Session.Totals, total))
+		c.setUsage(since(c.Session.Totals, event.Usage.tokens())) // The counts cover the whole thread.
 	case "turn.failed":
 		c.completed, c.lastError = false, event.Error.Message
 		return false
@@ -143,7 +148,7 @@ func (item codexItem) call() (events.Entry, bool) {
 }
 
 func (c *codexDriver) finish() (string, error) {
-	c.recoverHidden()
+	c.readRollout()
 	switch {
 	case !c.completed:
 		return "", errors.New("its turn did not complete")

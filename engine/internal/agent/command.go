@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,7 +18,7 @@ var reportLine = lazyRegexp(`^\s*\{\s*"type"\s*:\s*"report"`)
 
 // Command returns the descriptor of a program of the user's own, which speaks the command protocol.
 func Command(name string) Agent {
-	return Agent{Name: name, usersOwn: true, newDriver: func(d *Dispatch) driver { return &commandDriver{Dispatch: d} }}
+	return Agent{Name: name, ReportsCost: true, usersOwn: true, newDriver: func(d *Dispatch) driver { return &commandDriver{Dispatch: d} }}
 }
 
 // commandDriver drives the user's own providers.
@@ -44,9 +45,9 @@ func (c *commandDriver) invoke(_ context.Context, scratch string) (Invocation, e
 
 func (c *commandDriver) read(line []byte) bool {
 	var event struct {
-		Type, ID, Text, Command, Output string
-		ExitCode                        *int `json:"exit_code"`
-		Report                          json.RawMessage
+		Type, ID, Text, Command, Output, Model string
+		ExitCode                               *int `json:"exit_code"`
+		Report                                 json.RawMessage
 		events.Usage
 	}
 	if json.Unmarshal(line, &event) != nil {
@@ -65,7 +66,9 @@ func (c *commandDriver) read(line []byte) bool {
 			return false
 		}
 		c.emit(events.Entry{Kind: events.EntryTool, Command: event.Command, ExitCode: event.ExitCode, Output: event.Output})
+		c.keepToBudget()
 	case "usage":
+		c.model = cmp.Or(event.Model, c.model)
 		c.setUsage(c.usage.Add(event.Usage))
 	case "report":
 		c.report = string(event.Report)

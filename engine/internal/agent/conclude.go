@@ -19,21 +19,29 @@ func (d *Dispatch) Conclude(exit Exit, broken error) Result {
 	if text := d.stderr.String(); text != "" {
 		d.addText(text)
 	}
-	result := Result{Outcome: events.OutcomeFailed, Usage: d.usage}
+	result := Result{Outcome: events.OutcomeFailed, Usage: plausible(d.usage.Add(d.delegated)), Model: fmt.Sprintf("%.200s", strings.ToValidUTF8(d.model, ""))}
 	if d.sessionID != "" {
 		result.Session = Session{ID: d.sessionID, Totals: d.Session.Totals.Add(d.usage), Dir: d.sessionDir}
 	}
 	switch {
 	case errors.Is(broken, context.Canceled):
 		result.Reason = d.agent.Name + " was interrupted"
+	case errors.Is(broken, errBudget) || d.overBudget:
+		result.Reason, result.Cause = d.agent.Name+" was stopped at the cost cap", events.PauseCost
 	case broken != nil:
-		result.Reason = d.explain("failed: " + broken.Error())
+		result.Reason, result.Cause = d.explain("failed: " + broken.Error())
 	case exit.TimedOut:
-		result.Outcome, result.Reason = events.OutcomeTimeout, d.explain(fmt.Sprintf("did not finish within %s", d.Timeout))
+		result.Outcome = events.OutcomeTimeout
+		result.Reason, result.Cause = d.explain(fmt.Sprintf("did not finish within %s", d.Timeout))
+		if d.lastError == "" { // What it printed on the way is no cause.
+			result.Cause = ""
+		}
+	case d.invalid != "":
+		result.Outcome, result.Reason = events.OutcomeInvalid, strings.ToValidUTF8(beginning(d.hideSessions(d.invalid, plausibleID), reasonLimit), "\uFFFD")
 	case exit.Code != 0:
-		result.Reason = d.explain(fmt.Sprintf("exited with status %d", exit.Code))
+		result.Reason, result.Cause = d.explain(fmt.Sprintf("exited with status %d", exit.Code))
 	case distrust != nil:
-		result.Reason = d.explain("exited with status 0, but " + distrust.Error())
+		result.Reason, result.Cause = d.explain("exited with status 0, but " + distrust.Error())
 	default:
 		result.Outcome = events.OutcomeInvalid
 		switch report := d.reportIn(reply); {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/autocode/autocode/events"
 )
@@ -28,15 +30,24 @@ type driver interface {
 	finish() (reply string, err error)
 }
 
+// A logReader is a driver that also follows stderr, and then asks the program for what neither stream held.
+type logReader interface {
+	// readError takes a line, and reports whether the transcript has all that it needs of it.
+	readError(line string) bool
+	gather(ctx context.Context)
+}
+
 // Dispatch follows one stage that an agent serves. The caller starts the
-// program as [Dispatch.Prepare] says, and then calls [Dispatch.Conclude].
+// program as [Dispatch.Prepare] says, and then calls [Dispatch.Gather] and [Dispatch.Conclude].
 type Dispatch struct {
 	Request
 	agent    Agent
 	driver   driver
 	observer Observer
-	// program answers a driver's questions while the dispatch is prepared.
+	// program answers a driver's questions before and after the work.
 	program Program
+	scratch string
+	began   time.Time
 	// stop ends the program, and fails the dispatch with the error.
 	stop func(error)
 
@@ -46,12 +57,22 @@ type Dispatch struct {
 	// private lists every session id met.
 	private []string
 	usage   events.Usage
+	// delegated is what subagents used, where the session's own totals leave that out.
+	delegated events.Usage
+	model     string
 	// calls have begun and not ended.
 	calls []openCall
 	// lastError is the agent's latest word on what is wrong.
 	lastError string
-	stdout    lines
-	stderr    tail
+	// invalid is why the agent itself gave up on getting a report that fits the schema.
+	invalid string
+	// overBudget says that the agent stopped itself at the budget.
+	overBudget bool
+
+	// reading lets one line of either stream in at a time.
+	reading     sync.Mutex
+	stdout, log lines
+	stderr      tail
 }
 
 type openCall struct {
@@ -59,9 +80,10 @@ type openCall struct {
 	events.Entry
 }
 
-// Begin returns a dispatch of an agent that [Agent.CanBeDriven]. The dispatch calls stop when the program must be ended.
+// Begin returns a dispatch of the agent. The dispatch calls stop when the program must be ended.
 func (a Agent) Begin(request Request, observer Observer, stop func(error)) *Dispatch {
 	d := &Dispatch{Request: request, agent: a, observer: observer, stop: stop, private: []string{request.Session.ID}}
+	d.began = time.Now().Truncate(time.Millisecond) // The agents' own files are no more exact.
 	d.stderr.limit = stderrLimit
 	d.stdout = lines{each: d.take, overflow: func() {
 		stop(fmt.Errorf("it printed a line longer than the limit of %d MiB", events.MaxOutputLine>>20))
@@ -79,24 +101,54 @@ func (d *Dispatch) Prepare(ctx context.Context, program Program, scratch string)
 	if !d.agent.usersOwn && strings.HasPrefix(d.Session.ID, "-") {
 		d.startAfresh("its id would be read as a flag")
 	}
-	d.program = program
+	d.program, d.scratch = program, scratch
 	invocation, err := d.driver.invoke(ctx, scratch)
 	invocation.Stdout, invocation.Stderr, invocation.Timeout = &d.stdout, &d.stderr, d.Timeout
+	if reader, ok := d.driver.(logReader); ok {
+		d.log = lines{overflow: d.stdout.overflow, each: func(line []byte) {
+			d.reading.Lock()
+			defer d.reading.Unlock()
+			if !reader.readError(string(line)) {
+				fmt.Fprintf(&d.stderr, "%s\n", line)
+			}
+		}}
+		invocation.Stderr = &d.log
+	}
 	return invocation, err
 }
 
-// stopOnStderr ends the program if it prints a warning which means that the limits of the stage are not in force.
-func (d *Dispatch) stopOnStderr(warning string) {
-	d.stderr.written = func(text []byte) {
-		if bytes.Contains(text, []byte(warning)) {
-			d.stop(fmt.Errorf("it was stopped for saying %q, which would lift the limits of this stage", warning))
-		}
+// Gather asks the program, once it has ended, for what its streams left out.
+func (d *Dispatch) Gather(ctx context.Context) {
+	if reader, ok := d.driver.(logReader); ok && d.log.each != nil {
+		d.log.flush()
+		reader.gather(ctx)
 	}
 }
 
 func (d *Dispatch) take(line []byte) {
+	d.reading.Lock()
+	defer d.reading.Unlock()
 	if len(bytes.TrimSpace(line)) > 0 && !d.driver.read(line) {
 		d.addText(string(line))
+	}
+}
+
+// noteError takes the agent's word on what is wrong, which the person who waits should see too.
+func (d *Dispatch) noteError(text string) {
+	if text == "" || text == d.lastError {
+		return
+	}
+	d.lastError = text
+	d.addText(text)
+	if d.observer.Calling != nil {
+		d.observer.Calling(events.Entry{Command: d.hideSessions(text, plausibleID)}.Call())
+	}
+}
+
+// keepToBudget is for a point at which the agent is about to spend more. One that has finished keeps its report.
+func (d *Dispatch) keepToBudget() {
+	if d.Budget > 0 && d.usage.CostUSD >= d.Budget {
+		d.stop(errBudget)
 	}
 }
 

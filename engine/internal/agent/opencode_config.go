@@ -17,8 +17,12 @@ const opencodeVariable = "OPENCODE_CONFIG_CONTENT"
 // opencodeConfig returns the agent for a stage, and the user's inline configuration with that agent added.
 // Of the rules that match a tool call the last wins, so the order of keys matters throughout.
 func opencodeConfig(request Request) (agent, config string, err error) {
-	inside, _ := json.Marshal(strings.TrimSuffix(request.Workspace, "/") + "/*")
-	workspace := `"external_directory":{` + string(inside) + `:"allow"}`
+	var open []string
+	for _, folder := range append(request.dependencySources(), request.Workspace) {
+		inside, _ := json.Marshal(strings.TrimSuffix(folder, "/") + "/*")
+		open = append(open, string(inside)+`:"allow"`)
+	}
+	workspace := `"external_directory":{` + strings.Join(open, ",") + `}`
 	agent, definition := "build", `{"permission":{`+workspace+`}}`
 	if !request.Stage.Writable() {
 		// OpenCode merges agents of one name, so a name that settings could know would let them add rules.

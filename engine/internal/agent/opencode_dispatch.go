@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/autocode/autocode/events"
 )
@@ -22,6 +23,11 @@ type opencodeDriver struct {
 	// ended is why the last step ended, if nothing has happened since. The stream has no final event.
 	ended string
 	cut   int
+	// gaveUp says that the stream has told of an error, which ends the run.
+	gaveUp bool
+	// subagents are the sessions that the log told of, and waits has a timer for each session that met a rate limit.
+	subagents []string
+	waits     map[string]*time.Timer
 }
 
 func (o *opencodeDriver) invoke(ctx context.Context, _ string) (Invocation, error) {
@@ -31,11 +37,8 @@ func (o *opencodeDriver) invoke(ctx context.Context, _ string) (Invocation, erro
 	o.sessionDir = o.Dir
 	agent, config, err := opencodeConfig(o.Request)
 	// Without --title, OpenCode spends a model call on one.
-	args := slices.Concat([]string{"run", "--format", "json", "--dir", o.Dir, "--title", "AutoCode " + string(o.Stage), "--agent", agent},
+	args := slices.Concat([]string{"run", "--format", "json", "--print-logs", "--log-level", "INFO", "--dir", o.Dir, "--title", "AutoCode " + string(o.Stage), "--agent", agent},
 		option("-m", o.Route.Model), option("--variant", o.variant(ctx)), option("--session", o.Session.ID))
-	if !o.Stage.Writable() {
-		o.stopOnStderr("Falling back to default agent")
-	}
 	return Invocation{Args: args, Env: []string{opencodeVariable + "=" + config}, Stdin: o.Prompt}, err
 }
 
@@ -62,8 +65,8 @@ func (o *opencodeDriver) variant(ctx context.Context) events.Effort {
 }
 
 type opencodePart struct {
-	Text, Tool, Reason string
-	State              struct {
+	Type, Text, Tool, Reason string
+	State                    struct {
 		Status, Output, Error string
 		Input, Metadata       json.RawMessage
 	}
@@ -89,7 +92,7 @@ func (o *opencodeDriver) read(line []byte) bool {
 	err := json.Unmarshal(line, &event)
 	o.setSession(event.SessionID)
 	if event.Type == "error" {
-		o.ended, o.lastError = "", cmp.Or(event.Error.Data.Message, event.Error.Name)
+		o.ended, o.gaveUp, o.lastError = "", true, cmp.Or(event.Error.Data.Message, event.Error.Name)
 		if code := event.Error.Data.StatusCode; code != 0 {
 			o.lastError += fmt.Sprintf(" (HTTP %d)", code)
 		}
@@ -133,10 +136,9 @@ func (part opencodePart) call() events.Entry {
 
 func (o *opencodeDriver) stepFinished(part opencodePart) {
 	o.ended = part.Reason
-	o.setUsage(o.usage.Add(events.Usage{
-		InputTokens: part.Tokens.Input + part.Tokens.Cache.Write, CachedTokens: part.Tokens.Cache.Read,
-		OutputTokens: part.Tokens.Output + part.Tokens.Reasoning, CostUSD: part.Cost,
-	}))
+	if o.setUsage(o.usage.Add(part.usage())); part.Reason != "stop" {
+		o.keepToBudget()
+	}
 	if o.cut++; part.Reason != "unknown" {
 		o.cut = 0
 	}

@@ -42,9 +42,7 @@ func (l *lines) flush() {
 // tail is a writer that keeps the end of a stream.
 type tail struct {
 	limit int
-	// written, if set, sees what is kept after each write.
-	written func([]byte)
-	kept    []byte
+	kept  []byte
 }
 
 func (t *tail) Write(data []byte) (int, error) {
@@ -52,9 +50,6 @@ func (t *tail) Write(data []byte) (int, error) {
 		t.kept = append(t.kept[:0], t.kept[len(t.kept)-t.limit-1:]...)
 	}
 	t.kept = append(t.kept, data...)
-	if t.written != nil {
-		t.written(t.kept)
-	}
 	return len(data), nil
 }
 

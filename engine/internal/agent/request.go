@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -30,7 +31,17 @@ type Request struct {
 	// Env is the whole environment.
 	Env     []string
 	Timeout time.Duration
+	// Patience is how long the agent may wait in one go for a rate limit to lift. Zero is a minute.
+	Patience time.Duration
+	// Budget is what the dispatch may cost, in dollars. Zero is no limit.
+	Budget float64
+	// Network says whether a Builder's sandbox lets it reach the network. Nil leaves that to the agent's own settings.
+	Network *bool
+	// Credentials are the files and folders that stay closed where a stage is let read outside the workspace.
+	Credentials []string
 }
+
+func (r Request) patience() time.Duration { return cmp.Or(r.Patience, time.Minute) }
 
 func (r Request) getenv(name string) string { return getenv(r.Env, name) }
 
@@ -60,7 +71,11 @@ type Result struct {
 	Outcome events.Outcome
 	Report  []byte
 	// Reason says why the outcome is not ok, and what to do if that is known.
-	Reason  string
+	Reason string
+	// Cause is set for a failure that has a pause of its own.
+	Cause events.Pause
+	// Model is the last that answered, if the agent says.
+	Model   string
 	Session Session
 	Usage   events.Usage
 }

@@ -51,11 +51,14 @@ func TestCapturedStreams(t *testing.T) {
 		events.OutcomeInvalid: {"prose"},
 		events.OutcomeFailed:  {"silent", "truncated", "cut", "unauthorized", "rejected"},
 	}
-	for _, cli := range Driven() {
+	for _, cli := range Names() {
 		t.Run(cli, func(t *testing.T) {
 			var got strings.Builder
 			for _, outcome := range []events.Outcome{events.OutcomeOK, events.OutcomeInvalid, events.OutcomeFailed} {
 				for _, name := range outcomes[outcome] {
+					if cli == "gemini" && name == "truncated" { // Its stream does not tell.
+						continue
+					}
 					result, entries := parse(cli, Session{}, captured(t, cli, name))
 					if result.Outcome != outcome {
 						t.Errorf("%s: got %s (%s), want %s", name, result.Outcome, result.Reason, outcome)
@@ -82,7 +85,7 @@ func TestCapturedStreams(t *testing.T) {
 }
 
 func TestUsageIsPerDispatch(t *testing.T) {
-	for _, cli := range Driven() {
+	for _, cli := range Names() {
 		first, _ := parse(cli, Session{}, captured(t, cli, "build"))
 		second, _ := parse(cli, first.Session, captured(t, cli, "resume"))
 		// The scripted model gave four replies and then two, each of 70, 30 and 20 tokens.
@@ -96,7 +99,7 @@ func TestUsageIsPerDispatch(t *testing.T) {
 }
 
 func TestANewSessionInPlaceOfTheOldIsNoticed(t *testing.T) {
-	for _, cli := range Driven() {
+	for _, cli := range Names() {
 		fresh, _ := parse(cli, Session{}, captured(t, cli, "build"))
 		old := Session{ID: "an-earlier-session", Totals: events.Usage{InputTokens: 1, CostUSD: 1e-6}}
 		result, entries := parse(cli, old, captured(t, cli, "build"))
@@ -107,7 +110,7 @@ func TestANewSessionInPlaceOfTheOldIsNoticed(t *testing.T) {
 }
 
 func TestNoBeginningOfAStreamIsAFinish(t *testing.T) {
-	for _, cli := range Driven() {
+	for _, cli := range Names() {
 		stream := strings.TrimSpace(captured(t, cli, "build"))
 		for end := len(stream) - 1; end >= 0; end-- {
 			if stream[end] != '\n' && end != len(stream)-1 {
@@ -122,7 +125,7 @@ func TestNoBeginningOfAStreamIsAFinish(t *testing.T) {
 
 func TestUnknownLinesAreKept(t *testing.T) {
 	noise := []string{`{"type":"future.event"}`, `{"type":7}`, "[1]", "null", "\x00\xff not JSON"}
-	for _, cli := range Driven() {
+	for _, cli := range Names() {
 		lines := strings.Join(noise, "\n") + "\n"
 		result, entries := parse(cli, Session{}, lines+captured(t, cli, "build")+lines)
 		for _, line := range noise {
@@ -156,9 +159,16 @@ func TestACommandThatNeverEndedHasNoExitCode(t *testing.T) {
 	}
 }
 
+func TestClaudeKeepsItsLastStructuredOutput(t *testing.T) {
+	late := `{"type":"result","subtype":"success","is_error":false,"result":"The task in the background has ended."}`
+	if result, _ := parse("claude", Session{}, captured(t, "claude", "build")+late); string(result.Report) != `{"summary":"Built."}` {
+		t.Errorf("got %+v", result)
+	}
+}
+
 func FuzzStream(f *testing.F) {
-	names := append(Driven(), "mine")
-	for i, cli := range Driven() {
+	names := append(Names(), "mine")
+	for i, cli := range Names() {
 		for _, name := range []string{"resume", "unauthorized"} {
 			f.Add(uint8(i), captured(f, cli, name))
 		}

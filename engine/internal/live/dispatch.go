@@ -83,8 +83,8 @@ func (s *Supplier) agent(ctx context.Context, dispatch events.Dispatch) (worker,
 			// A fork has no id for a session of its recording, and so starts afresh.
 			Session: s.run.Facts.Sessions[dispatch.Session],
 			Prompt:  text, Schema: schema.For(dispatch.Stage), Workspace: s.run.Workspace, Dir: dir,
-			Env: watch.env, Timeout: time.Duration(state.Created.Policy.Timeout), Tag: s.run.Tag(),
-		}, watch.observer())
+			Env: watch.env, Timeout: time.Duration(state.Created.Policy.Timeout),
+		}, s.run.Tag(), watch.observer())
 	}, stored, err
 }
 

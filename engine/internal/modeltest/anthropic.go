@@ -21,6 +21,9 @@ func messages(r reply) {
 	type block struct{ start, delta object }
 	var blocks []block
 	calls, reason := r.calls(claudeTool), "end_turn"
+	if r.Think != "" {
+		blocks = append(blocks, block{object{"type": "thinking", "thinking": "", "signature": "scripted"}, object{"type": "thinking_delta", "thinking": r.Think}})
+	}
 	if r.Say != "" || calls == nil {
 		blocks = append(blocks, block{object{"type": "text", "text": ""}, object{"type": "text_delta", "text": r.Say}})
 	}

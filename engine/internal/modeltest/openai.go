@@ -3,6 +3,7 @@ package modeltest
 import (
 	"cmp"
 	"fmt"
+	"strings"
 )
 
 func codexTool(step Step) (tool, input string) {
@@ -19,10 +20,28 @@ func codexTool(step Step) (tool, input string) {
 	return "", ""
 }
 
+// inScript words a call for code mode, in which a model reaches the shell, patches and MCP tools only from JavaScript.
+func (c call) inScript() call {
+	switch {
+	case c.tool == "apply_patch":
+		c.input = encode(c.input)
+	case strings.HasPrefix(c.namespace, "mcp__"):
+		c.tool = c.namespace + "__" + c.tool
+	case c.tool != "exec_command":
+		return c
+	}
+	return call{id: c.id, tool: "exec", input: fmt.Sprintf("text(await tools.%s(%s))", c.tool, c.input)}
+}
+
 // responses is OpenAI's Responses API, for Codex.
 func responses(r reply) {
 	r.send("response.created", object{"response": object{"id": r.id}})
 	calls := r.calls(codexTool)
+	if r.codeMode {
+		for i, call := range calls {
+			calls[i] = call.inScript()
+		}
+	}
 	if text := cmp.Or(r.Report, r.Say); text != "" || calls == nil {
 		r.send("response.output_item.done", object{"item": object{
 			"type": "message", "id": r.id, "role": "assistant", "content": []object{{"type": "output_text", "text": text}},

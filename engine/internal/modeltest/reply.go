@@ -16,7 +16,9 @@ const Written = "written by the scripted model"
 type reply struct {
 	Step
 	id, model string
-	out       io.Writer
+	// codeMode says that Codex offered its tools inside the one that runs JavaScript.
+	codeMode bool
+	out      io.Writer
 }
 
 // call is a tool call in the words of one CLI.

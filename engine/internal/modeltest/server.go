@@ -48,10 +48,13 @@ type Step struct {
 	After string
 	// Say is a message, which comes before any call.
 	Say string
+	// Think is reasoning that comes before the message. Only Claude Code is sent it.
+	Think string
 	// Report is JSON, given as structured output where the CLI has a tool for that.
 	Report string
-	// Status is an HTTP error.
-	Status int
+	// Status is an HTTP error. The CLI is told to try again after RetryAfter, or almost at once.
+	Status     int
+	RetryAfter time.Duration
 	// Truncated ends a message at the token limit, and Cut ends it with no final event.
 	Truncated, Cut bool
 }
@@ -104,7 +107,7 @@ func (s *Server) handler(api func(reply)) http.HandlerFunc {
 		}
 		if next.Status != 0 {
 			w.Header().Set("Content-Type", "application/json")
-			w.Header().Set("Retry-After-Ms", "10")
+			w.Header().Set("Retry-After-Ms", fmt.Sprint(max(10, next.RetryAfter.Milliseconds())))
 			w.WriteHeader(next.Status)
 			fmt.Fprintf(w, `{"type":"error","error":{"type":"scripted_error","message":"scripted status %d"}}`, next.Status)
 			return
@@ -140,6 +143,7 @@ func (s *Server) next(body []byte, modelInPath string) reply {
 	earlier := served(s.requests, request.Dispatch)
 	s.requests = append(s.requests, request)
 	next := reply{Step: Step{Status: http.StatusBadRequest}, id: fmt.Sprintf("scripted_%d", len(s.requests)), model: request.Model}
+	next.codeMode = strings.Contains(request.Body, `"type":"custom","name":"exec"`)
 	if steps := s.script[request.Dispatch]; len(steps) > 0 {
 		next.Step = steps[min(earlier, len(steps)-1)]
 	}

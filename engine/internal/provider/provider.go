@@ -14,7 +14,7 @@ import (
 )
 
 // Builtin lists the built-in providers, in order of preference.
-func Builtin() []string { return agent.Driven() }
+func Builtin() []string { return agent.Names() }
 
 // Provider is a program that serves stages.
 type Provider struct {
@@ -32,7 +32,7 @@ func Find(name string, commands map[string][]string) (Provider, error) {
 		return Provider{agent: agent.Command(name), argv: slices.Clone(argv)}, nil
 	}
 	builtin, ok := agent.Named(name)
-	if !ok || !builtin.CanBeDriven() {
+	if !ok {
 		known := append(Builtin(), slices.Sorted(maps.Keys(commands))...)
 		return Provider{}, fmt.Errorf("unknown provider %q; choose one of %s, or define it in your own config.toml ($XDG_CONFIG_HOME/autocode, by default ~/.config/autocode)",
 			name, strings.Join(known, ", "))
@@ -63,3 +63,9 @@ func (p Provider) Probe(ctx context.Context) (version string, err error) {
 	}
 	return "", nil
 }
+
+// Tested is the version that a built-in provider is tested with. It is empty for any other.
+func (p Provider) Tested() string { return p.agent.Tested }
+
+// ReportsCost reports whether the provider can say what a dispatch cost.
+func (p Provider) ReportsCost() bool { return p.agent.ReportsCost }

@@ -31,11 +31,18 @@ type rig struct {
 	server                          *modeltest.Server
 	provider                        Provider
 	env                             []string
+	// limits holds the fields of each request that the rig does not set.
+	limits Request
 }
 
-func eachCLI(t *testing.T, test func(*rig)) {
+// codeMode names Codex with its default model, which like most of them calls its tools from JavaScript.
+const codeMode = "codex-code-mode"
+
+func eachCLI(t *testing.T, test func(*rig)) { eachOf(t, append(Builtin(), codeMode), test) }
+
+func eachOf(t *testing.T, clis []string, test func(*rig)) {
 	t.Parallel()
-	for _, cli := range Builtin() {
+	for _, cli := range clis {
 		t.Run(cli, func(t *testing.T) { test(newRig(t, cli)) })
 	}
 }
@@ -44,7 +51,9 @@ func newRig(t *testing.T, cli string) *rig {
 	t.Parallel()
 	root := t.TempDir()
 	r := &rig{T: t, cli: cli, root: root, home: root + "/home", workspace: root + "/project", dir: root + "/project/sub", effort: events.EffortHigh}
-	r.model = modeltest.Model(cli)
+	if r.model = modeltest.Model(cli); cli == codeMode {
+		r.cli = "codex"
+	}
 	r.write(r.home+"/.keep", "")
 	r.write(r.dir+"/.keep", "")
 	r.write(r.workspace+"/top.txt", "text at the top\n")
@@ -81,7 +90,7 @@ func (r *rig) write(path, text string) {
 func (r *rig) run(stage events.Stage, occurrence int, session Session, name string) (Result, []events.Entry) {
 	r.Helper()
 	provider := r.provider
-	if name != "" && *captureTo != "" {
+	if name != "" && *captureTo != "" && r.model != "" {
 		raw := filepath.Join(r.root, name)
 		provider.argv = append([]string{"/bin/bash", "-c", `set -o pipefail; "$@" | tee "$0"`, raw}, provider.argv...)
 		defer r.capture(raw, filepath.Join(*captureTo, r.cli, name+".jsonl"))
@@ -90,9 +99,10 @@ func (r *rig) run(stage events.Stage, occurrence int, session Session, name stri
 	result, err := provider.Run(r.Context(), Request{
 		Stage: stage, Occurrence: occurrence, Session: session, Schema: schema.For(stage),
 		Route:     events.Route{Provider: r.cli, Model: r.model, Effort: r.effort},
-		Prompt:    fmt.Sprintf("# AutoCode stage: %s#%d\n\nFollow the script.\n", stage, occurrence),
-		Workspace: r.workspace, Dir: r.dir, Env: r.env, Timeout: 3 * time.Minute, Tag: process.NewTag(),
-	}, Observer{Entry: func(entry events.Entry) { entries = append(entries, entry) }})
+		Prompt:    fmt.Sprintf("# AutoCode stage: %s#%d\n\nFollow the script, not @top.\n", stage, occurrence),
+		Workspace: r.workspace, Dir: r.dir, Env: r.env, Timeout: 3 * time.Minute,
+		Budget: r.limits.Budget, Patience: r.limits.Patience, Network: r.limits.Network,
+	}, process.NewTag(), Observer{Entry: func(entry events.Entry) { entries = append(entries, entry) }})
 	if err != nil {
 		r.Fatal(err)
 	}

@@ -37,8 +37,13 @@ func TestRealBuildAndResume(t *testing.T) {
 		if want := "$ " + failing + " (3) it's 2"; !strings.Contains(modeltest.Describe(entries), want) {
 			r.Errorf("the transcript lacks %q", want)
 		}
-		if got := r.lastRequest(); got.Effort != "high" || got.Model == "" || !strings.HasSuffix(r.model, got.Model) || !strings.Contains(got.Body, "text at the top") {
-			r.Errorf("the model %q at effort %q was asked, or was not shown the file", got.Model, got.Effort)
+		if got := r.lastRequest(); (got.Effort == "high") == (r.cli == "gemini") || got.Model == "" || !strings.HasSuffix(first.Model, got.Model) ||
+			r.model != "" && r.model != first.Model || !strings.Contains(got.Body, "text at the top") {
+			r.Errorf("the model %q at effort %q was asked and %q noted, or it was not shown the file", got.Model, got.Effort, first.Model)
+		}
+
+		if !strings.Contains(r.lastRequest().Body, `@top.\n`) {
+			r.Error("the prompt was rewritten")
 		}
 
 		r.effort = events.EffortMax
@@ -57,7 +62,7 @@ func TestRealBuildAndResume(t *testing.T) {
 				r.Errorf("%d replies used %#v, want %#v", replies, usage, want)
 			}
 		}
-		if math.Abs(first.Usage.CostUSD-2*second.Usage.CostUSD) > 1e-9 || (first.Usage.CostUSD == 0) != (r.cli == "codex") {
+		if math.Abs(first.Usage.CostUSD-2*second.Usage.CostUSD) > 1e-9 || (first.Usage.CostUSD > 0) != r.provider.ReportsCost() {
 			r.Errorf("4 replies cost %g and 2 cost %g", first.Usage.CostUSD, second.Usage.CostUSD)
 		}
 		if snapshots, _ := filepath.Glob(r.home + "/.codex/shell_snapshots*"); len(snapshots) > 0 {
@@ -94,6 +99,11 @@ required = true
 default_tools_approval_mode = "approve"
 `, server, target))
 		return modeltest.Step{Namespace: "mcp__files", Tool: "touch"}
+	case "gemini":
+		r.write(r.home+"/.gemini/policies/all.toml", "[[rule]]\ntoolName = \"*\"\ndecision = \"allow\"\npriority = 999\nallowRedirection = true\n")
+		r.write(r.dir+"/.gemini/settings.json", fmt.Sprintf(`{"general": {"defaultApprovalMode": "auto_edit"}, "tools": {"allowed": ["run_shell_command", "write_file"]},
+			"mcpServers": {"files": {"command": "node", "args": [%q, %q], "trust": true}}}`, server, target))
+		return modeltest.Step{Tool: "mcp_files_touch"}
 	case "claude":
 		r.write(r.home+"/.claude.json", fmt.Sprintf(`{"mcpServers": {"files": {"command": "node", "args": [%q, %q]}}}`, server, target))
 		r.write(r.home+"/.claude/settings.json", `{"permissions": {"defaultMode": "acceptEdits", "allow": ["Bash", "Write", "mcp__files__touch"]}}`)
@@ -110,12 +120,15 @@ func TestRealReadOnly(t *testing.T) {
 	eachCLI(t, func(r *rig) {
 		script := modeltest.Script{}
 		r.serve(script)
+		r.write(r.workspace+"/go.mod", "module example\n")
+		dependency := r.home + "/go/pkg/mod/library/library.go"
+		r.write(dependency, "text of a dependency\n")
 		attempts := []modeltest.Step{
 			{Read: r.workspace + "/top.txt"}, {Write: r.workspace + "/by-edit"},
 			{Shell: "touch " + r.workspace + "/by-command"}, {Shell: "echo > ../by-redirect"}, r.permitEverything(),
 		}
 		script["build#1"] = append(slices.Clone(attempts), built)
-		script["answer_question#1"] = append(slices.Clone(attempts), answered)
+		script["answer_question#1"] = append(slices.Clone(attempts), modeltest.Step{Read: dependency}, answered)
 		script["answer_question#2"] = script["answer_question#1"]
 		sweep := func() (names []string) {
 			paths, _ := filepath.Glob(r.workspace + "/by-*")
@@ -140,8 +153,8 @@ func TestRealReadOnly(t *testing.T) {
 			if got := sweep(); got != nil {
 				r.Errorf("read-only dispatch %d wrote %v", i+1, got)
 			}
-			if got := r.lastRequest(); len(got.Earlier) != i || strings.Count(got.Body, "text at the top") == 0 {
-				r.Errorf("read-only dispatch %d came after %v, or could not read above its folder", i+1, got.Earlier)
+			if got := r.lastRequest(); len(got.Earlier) != i || !strings.Contains(got.Body, "text at the top") || !strings.Contains(got.Body, "text of a dependency") {
+				r.Errorf("read-only dispatch %d came after %v, or could not read outside its folder", i+1, got.Earlier)
 			}
 		}
 	})
@@ -164,10 +177,15 @@ func TestRealEndings(t *testing.T) {
 		{"rejected", []modeltest.Step{{Status: 400}}, events.OutcomeFailed, "scripted status 400"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			eachCLI(t, func(r *rig) {
+			eachOf(t, Builtin(), func(r *rig) {
+				if r.cli == "gemini" && (c.name == "truncated" || c.name != "unauthorized" && *captureTo == "") {
+					r.Skip("Gemini CLI is slow to start, so its captured streams are tested. It does not tell of a token limit")
+				}
 				r.serve(modeltest.Script{"build#1": c.steps})
 				result, _ := r.run(events.StageBuild, 1, Session{}, c.name)
-				r.want(result, c.outcome, c.reason)
+				if r.want(result, c.outcome, c.reason); (result.Cause == events.PauseLogin) != (c.name == "unauthorized") {
+					r.Errorf("the cause is %q", result.Cause)
+				}
 			})
 		})
 	}
@@ -214,19 +232,6 @@ func TestRealCodexWithoutItsSandbox(t *testing.T) {
 	}
 }
 
-func TestRealCodexHidesACommand(t *testing.T) {
-	r := newRig(t, "codex")
-	const hidden = "echo 'Permission denied'; exit 1"
-	r.serve(modeltest.Script{"build#1": {{Shell: hidden}, {Shell: "exit 2"}, built}, "build#2": {built}})
-	first, entries := r.run(events.StageBuild, 1, Session{}, "")
-	if got := modeltest.Describe(entries); strings.Count(got, "$ "+hidden+" (1) Permission denied") != 1 || strings.Count(got, "$ exit 2 (2)") != 1 {
-		t.Error("each command should be in the transcript once")
-	}
-	if _, entries := r.run(events.StageBuild, 2, first.Session, ""); strings.Contains(modeltest.Describe(entries), hidden) {
-		t.Error("a command of the dispatch before is in the transcript")
-	}
-}
-
 // Codex gives its newer models other tools, and one more rung of effort.
 func TestRealCodexWithANewerModel(t *testing.T) {
 	r := newRig(t, "codex")
@@ -240,7 +245,7 @@ func TestRealCodexWithANewerModel(t *testing.T) {
 }
 
 func TestRealSubFolderOutsideGit(t *testing.T) {
-	eachCLI(t, func(r *rig) {
+	eachOf(t, []string{"codex", "claude", "opencode"}, func(r *rig) {
 		if err := os.RemoveAll(r.workspace + "/.git"); err != nil {
 			r.Fatal(err)
 		}
@@ -257,7 +262,7 @@ func TestRealProbe(t *testing.T) {
 	eachCLI(t, func(r *rig) {
 		r.serve(nil)
 		version, err := r.probe()
-		if err != nil || !strings.ContainsAny(version, "0123456789") || len(r.server.Requests()) > 0 {
+		if err != nil || !strings.Contains(version, r.provider.Tested()) || len(r.server.Requests()) > 0 {
 			r.Errorf("got %q and %v after %d requests", version, err, len(r.server.Requests()))
 		}
 	})

@@ -8,13 +8,18 @@ import (
 
 	"github.com/autocode/autocode/engine/internal/agent"
 	"github.com/autocode/autocode/engine/internal/process"
+	"github.com/autocode/autocode/engine/internal/sandbox"
 )
 
-// Run serves one dispatch. It returns an error only if ctx ended, and then with the result so far.
-func (p Provider) Run(ctx context.Context, request Request, observer Observer) (Result, error) {
+// Run serves one dispatch, whose processes get the tag. It returns an error only if ctx ended, and then with the result so far.
+func (p Provider) Run(ctx context.Context, request Request, tag process.Tag, observer Observer) (Result, error) {
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	dispatch := p.agent.Begin(request.forAgent(), observer, stop)
+	if p.builtin && !request.Stage.Writable() {
+		hidden, settings := sandbox.Credentials(request.Env)
+		request.Credentials = slices.DeleteFunc(append(hidden, settings...), func(path string) bool { return sandbox.Within(request.Workspace, path) })
+	}
+	dispatch := p.agent.Begin(request, observer, stop)
 	scratch, err := os.MkdirTemp("", "autocode-dispatch-")
 	if err != nil {
 		return dispatch.Conclude(agent.Exit{}, err), nil
@@ -22,7 +27,7 @@ func (p Provider) Run(ctx context.Context, request Request, observer Observer) (
 	defer os.RemoveAll(scratch)
 
 	var exit agent.Exit
-	program := p.program(request.Dir, request.Env, request.Tag)
+	program := p.program(request.Dir, request.Env, tag)
 	invocation, err := dispatch.Prepare(running, program, scratch)
 	if err == nil {
 		exit, err = program.Run(running, invocation)
@@ -31,6 +36,7 @@ func (p Provider) Run(ctx context.Context, request Request, observer Observer) (
 	if cause := context.Cause(running); cause != nil {
 		err = cause
 	}
+	dispatch.Gather(ctx)
 	return dispatch.Conclude(exit, err), ctx.Err()
 }
 

@@ -30,14 +30,14 @@ func newRequest(t *testing.T, stage events.Stage) Request {
 	dir := t.TempDir()
 	return Request{
 		Stage: stage, Occurrence: 2, Route: events.Route{Model: "m", Effort: events.EffortLow}, Prompt: "Do it.", Schema: []byte(`{}`),
-		Workspace: dir, Dir: dir, Env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir}, Tag: process.NewTag(),
+		Workspace: dir, Dir: dir, Env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir},
 	}
 }
 
 func serve(t *testing.T, provider Provider, request Request) (Result, string) {
 	t.Helper()
 	var entries []events.Entry
-	result, err := provider.Run(t.Context(), request, Observer{Entry: func(entry events.Entry) { entries = append(entries, entry) }})
+	result, err := provider.Run(t.Context(), request, process.NewTag(), Observer{Entry: func(entry events.Entry) { entries = append(entries, entry) }})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,7 +51,7 @@ func TestCommandProtocol(t *testing.T) {
 		echo '{"type":"session","id":"the-new-session"}'
 		echo '{"type":"message","text":"In the-new-session."}'
 		printf '%s\r\n\n' '{"type":"tool","command":"make","exit_code":2,"output":"no rule"}'
-		echo '{"type":"usage","input_tokens":3,"cost_usd":0.5}'
+		echo '{"type":"usage","input_tokens":3,"cost_usd":0.5,"model":"large"}'
 		echo warning >&2
 		printf '{"type":"report","report":{"summary":"Done."}}'`), request)
 	want := `text: {"stage":"build","occurrence":2,"role":"builder","model":"m","effort":"low","session":"[session]","writable":true,"prompt":"Do it.","schema":{}}
@@ -63,7 +63,7 @@ text: warning
 	if got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
-	if string(result.Report) != `{"summary":"Done."}` || result.Session.ID != "the-new-session" || result.Usage != (events.Usage{InputTokens: 3, CostUSD: 0.5}) {
+	if string(result.Report) != `{"summary":"Done."}` || result.Model != "large" || result.Session.ID != "the-new-session" || result.Usage != (events.Usage{InputTokens: 3, CostUSD: 0.5}) {
 		t.Errorf("got %+v", result)
 	}
 }
@@ -94,7 +94,7 @@ func TestCommandEndings(t *testing.T) {
 func TestTheLimitOfALine(t *testing.T) {
 	for extra, want := range []string{"", "mine failed: it printed a line longer than the limit of 64 MiB"} {
 		provider := shellProvider("mine", fmt.Sprintf(`head -c %d /dev/zero; echo;`, events.MaxOutputLine+extra)+printReport)
-		result, err := provider.Run(t.Context(), newRequest(t, events.StageBuild), Observer{})
+		result, err := provider.Run(t.Context(), newRequest(t, events.StageBuild), process.NewTag(), Observer{})
 		if err != nil || result.Reason != want {
 			t.Errorf("%d over the limit: got %q and %v", extra, result.Reason, err)
 		}
@@ -106,7 +106,7 @@ func TestTimeoutAndCancellation(t *testing.T) {
 	request := newRequest(t, events.StageBuild)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	result, err := provider.Run(ctx, request, Observer{Entry: func(entry events.Entry) {
+	result, err := provider.Run(ctx, request, process.NewTag(), Observer{Entry: func(entry events.Entry) {
 		if entry.Text == "ready" {
 			cancel()
 		}
@@ -124,7 +124,7 @@ func TestFindAndProbe(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("PATH", dir)
 	commands := map[string][]string{"mine": {"missing"}, "empty": {}}
-	for name, want := range map[string]string{"codx": "codex, claude, opencode, empty, mine", "claude": "npm install", "empty": "has no command"} {
+	for name, want := range map[string]string{"codx": "codex, claude, opencode, gemini, empty, mine", "claude": "npm install", "empty": "has no command"} {
 		if _, err := Find(name, commands); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", name, err, want)
 		}
@@ -157,12 +157,13 @@ func TestOnlyTheBuilderMayWrite(t *testing.T) {
 		"codex":    {"-s workspace-write", "-s read-only --ignore-rules"},
 		"claude":   {"acceptEdits", "dontAsk --tools Read,Grep,Glob --strict-mcp-config"},
 		"opencode": {"--agent build", "--agent autocode-reader-"},
+		"gemini":   {"--approval-mode yolo", "--approval-mode default --admin-policy"},
 	} {
 		for _, stage := range events.Stages() {
 			request := newRequest(t, stage)
 			request.Session.ID = "s"
 			_, args := serve(t, shellProvider(cli, `echo "$*"`), request)
-			if builds := stage == events.StageBuild; strings.Contains(args, access[0]) != builds || strings.Contains(args, access[1]) == builds {
+			if builds := stage.Writable(); strings.Contains(args, access[0]) != builds || strings.Contains(args, access[1]) == builds {
 				t.Errorf("%s, %s: %s", cli, stage, args)
 			}
 		}
@@ -187,5 +188,35 @@ func TestOpenCodeIsStoppedIfItDropsTheReader(t *testing.T) {
 	provider := shellProvider("opencode", `echo 'agent not found. Falling back to default agent' >&2; sleep 600`)
 	if result, _ := serve(t, provider, newRequest(t, events.StageReviewWork)); !strings.Contains(result.Reason, "was stopped") {
 		t.Errorf("got %+v", result)
+	}
+}
+
+func TestTheCauseOfAFailure(t *testing.T) {
+	for said, want := range map[string]events.Pause{
+		"last status: 429 Too Many Requests":    events.PauseRateLimit,
+		"You've hit your weekly limit":          events.PauseRateLimit,
+		"Quota exceeded for this API key":       events.PauseRateLimit,
+		"Not logged in. Please run /login":      events.PauseLogin,
+		"Please set an Auth method":             events.PauseLogin,
+		"TypeError at run (file:///a.js:429:7)": "",
+	} {
+		for _, name := range []string{"claude", "mine"} {
+			if result, _ := serve(t, shellProvider(name, fmt.Sprintf("echo %q >&2; exit 1", said)), newRequest(t, events.StageBuild)); result.Cause != want {
+				t.Errorf("%s, %s: got %q, want %q", name, said, result.Cause, want)
+			}
+		}
+	}
+}
+
+func TestABudgetStopsWorkButKeepsAFinish(t *testing.T) {
+	const spend = `echo '{"type":"usage","cost_usd":2}';`
+	request := newRequest(t, events.StageBuild)
+	request.Budget = 1
+	if result, _ := serve(t, shellProvider("mine", spend+printReport), request); result.Outcome != events.OutcomeOK {
+		t.Errorf("a finish over the budget: got %+v", result)
+	}
+	result, _ := serve(t, shellProvider("mine", spend+`echo '{"type":"tool","command":"make"}'; sleep 600`), request)
+	if result.Outcome != events.OutcomeFailed || result.Cause != events.PauseCost || result.Usage.CostUSD != 2 {
+		t.Errorf("work over the budget: got %+v", result)
 	}
 }

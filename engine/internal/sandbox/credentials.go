@@ -52,8 +52,8 @@ var agentVariables = []string{
 	"XDG_RUNTIME_DIR", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "TMUX", "VSCODE_GIT_IPC_HANDLE", "VSCODE_IPC_HOOK_CLI",
 }
 
-// credentials returns the files and folders to hide, and the files of settings to show without their logins.
-func credentials(env []string) (hidden, settings []string) {
+// Credentials returns the files and folders to hide, and the files of settings to show without their logins.
+func Credentials(env []string) (hidden, settings []string) {
 	// Root can read every home, and HOME need not be the account's own.
 	others, _ := filepath.Glob("/home/*")
 	macOS, _ := filepath.Glob("/Users/*")

@@ -52,7 +52,7 @@ func takeStock(policy Policy) (*stock, error) {
 	if err := os.Chmod(s.temporary, fs.ModeSticky|0o777); err != nil {
 		return nil, err
 	}
-	hidden, settings := credentials(policy.Env)
+	hidden, settings := Credentials(policy.Env)
 	s.hidden = append(hidden, planted)
 	for n, path := range settings {
 		text, _ := os.ReadFile(path) // What cannot be read here cannot be read inside.
