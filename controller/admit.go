@@ -64,7 +64,7 @@ func (c *Controller) admit(data events.Data) (events.Report, error) {
 		if c.TakesUnasked(data.Kind) {
 			asked = nil
 		}
-		refused = compareDecision(data, asked, c.state.Workflow)
+		refused = c.compareDecision(data, asked)
 	}
 	if refused != nil {
 		return nil, c.place(refused, request)
@@ -94,7 +94,8 @@ func (c *Controller) expected(request Request, data events.Data) bool {
 }
 
 // TakesUnasked reports whether a person may now make a decision that answers no request.
-// A finished run takes a follow-up. A session takes that or a check between any two turns, even if it is paused or a round was cut short.
+// A finished task takes a follow-up, and any other a check between two steps.
+// A session takes that or a check between any two turns, even if it is paused or a round was cut short.
 func (c *Controller) TakesUnasked(kind events.DecisionKind) bool {
 	s := c.state
 	if s.Refusal != nil {
@@ -102,6 +103,9 @@ func (c *Controller) TakesUnasked(kind events.DecisionKind) bool {
 	}
 	if s.Workflow == events.WorkflowSession {
 		return s.Phase != turn && (kind == events.DecisionFollowUp || kind == events.DecisionCheck)
+	}
+	if kind == events.DecisionCheck {
+		return s.Rules.Corrections && s.Phase != done && c.running == nil
 	}
 	return s.Phase == done && kind == events.DecisionFollowUp
 }

@@ -21,8 +21,13 @@ var replies = map[events.RequestKind][]events.DecisionKind{
 }
 
 // compareDecision holds a decision against the current request, which is nil for one that nobody asked for.
-func compareDecision(decision *events.DecisionMade, current *events.PublicRequest, workflow events.Workflow) *refusal.Refusal {
-	if current != nil && !slices.Contains(replies[current.Kind], decision.Kind) {
+func (c *Controller) compareDecision(decision *events.DecisionMade, current *events.PublicRequest) *refusal.Refusal {
+	session := c.state.Workflow == events.WorkflowSession
+	if decision.Kind == events.DecisionCheck && len(decision.Checks) == 0 && (session || len(c.state.Created.Policy.Checks) > 0) {
+		return refusal.New(refusal.Decision, "A decision may replace the checks, but this one leaves none.")
+	}
+	advice := decision.Kind == events.DecisionFeedback && c.TakesFeedback()
+	if current != nil && !advice && !slices.Contains(replies[current.Kind], decision.Kind) {
 		return refusal.New(refusal.Decision, "The decision does not answer what the run asks.").
 			Between(string(decision.Kind), current.String())
 	}
@@ -32,8 +37,7 @@ func compareDecision(decision *events.DecisionMade, current *events.PublicReques
 	}
 	needsText := decision.Kind == events.DecisionFeedback || decision.Kind == events.DecisionFollowUp
 	// An agent can go on after the end of its turn, with no new prompt.
-	mayLack := workflow == events.WorkflowSession
-	if hasText := strings.TrimSpace(decision.Text) != ""; hasText && !needsText || needsText && !hasText && !mayLack {
+	if hasText := strings.TrimSpace(decision.Text) != ""; hasText && !needsText || needsText && !hasText && !session {
 		return refusal.New(refusal.Decision, "Feedback and follow-ups have a text, and no other decision has.")
 	}
 	var asked, given []string

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"maps"
 	"strings"
 
@@ -66,6 +67,13 @@ func (c *Controller) Apply(data events.Data) error {
 		}
 		c.state.Phase = c.state.Move.To
 	}
+	if c.overBudget() {
+		halt, err := c.machine.fire(c.pause(events.PauseCost, c.state.Phase))
+		if err != nil {
+			return err
+		}
+		c.state.Move, c.state.Phase = cmp.Or(c.state.Move, halt), paused
+	}
 	// No round follows a session's turn by itself, so results for another tree would seem to be the latest.
 	if s := &c.state; s.Workflow == events.WorkflowSession && s.Checks != nil && s.Checks.SourceAfter != s.Source {
 		s.Checks = nil
@@ -107,6 +115,7 @@ func (c *Controller) consume(data events.Data, report events.Report) trigger {
 func (c *Controller) created(run *events.RunCreated) trigger {
 	c.state.Created, c.state.Roles, c.state.Source = run, run.Roles, run.Source
 	c.state.Rules, _ = run.Version().RuleSet()
+	c.state.CostLimit = run.Policy.MaxCost
 	c.beginMilestone()
 	if run.Workflow == "" {
 		return unpinned
@@ -144,9 +153,9 @@ func (c *Controller) finished(end *events.DispatchFinished, report events.Report
 		c.state.Setback, c.repeated = nil, false
 		return c.reported(report)
 	case end.Outcome == events.OutcomeTimeout:
-		return c.pause(events.PauseTimeout, c.state.Phase)
+		return c.pause(c.causeOf(end, events.PauseTimeout), c.state.Phase)
 	case end.Outcome == events.OutcomeFailed || c.state.OwnCommand():
-		return c.pause(events.PauseFailed, c.state.Phase)
+		return c.pause(c.causeOf(end, events.PauseFailed), c.state.Phase)
 	case c.repeated:
 		return c.pause(events.PauseInvalid, c.state.Phase)
 	}
@@ -178,9 +187,4 @@ func (c *Controller) reported(report events.Report) trigger {
 		c.state.Result = report.Summary
 	}
 	return c.built() // The user's own command has no report.
-}
-
-func (c *Controller) pause(cause events.Pause, resumeAt Phase) trigger {
-	c.pausedFor, c.resumeAt, c.repeated = cause, resumeAt, false
-	return halted
 }

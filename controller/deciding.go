@@ -17,6 +17,9 @@ func (c *Controller) decided(decision *events.DecisionMade) trigger {
 		c.accepted++
 		return c.settle()
 	case events.DecisionFeedback:
+		if c.state.Phase == paused {
+			return c.advised(decision)
+		}
 		if criterion := decision.Request.Criterion; criterion != nil {
 			c.remark(decision.Kind, criterion.Text, decision.Text)
 			return c.turnDown()
@@ -28,10 +31,14 @@ func (c *Controller) decided(decision *events.DecisionMade) trigger {
 		c.remark(decision.Kind, "", decision.Text)
 		return c.followedUp()
 	case events.DecisionCheck:
+		if c.state.Workflow != events.WorkflowSession {
+			c.corrected(decision)
+			return ""
+		}
 		c.state.Created, c.state.Setback = c.state.Created.After(decision), nil
 		return checksDue
 	}
-	return c.resumed()
+	return c.resumed(decision)
 }
 
 func (c *Controller) remark(kind events.DecisionKind, about, text string) {
@@ -53,15 +60,4 @@ func (c *Controller) followedUp() trigger {
 	}
 	c.planReviews, c.state.Milestone, c.state.Concerns = 0, 0, nil
 	return followUp(draftPlan)
-}
-
-func (c *Controller) resumed() trigger {
-	if c.resumeAt == checks || c.state.OwnCommand() {
-		c.state.Setback = nil
-		return c.built()
-	}
-	if c.pausedFor == events.PauseBuilds {
-		c.granted += c.state.Created.Policy.MaxBuilds
-	}
-	return resume(c.resumeAt)
 }

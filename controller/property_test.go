@@ -46,18 +46,23 @@ func anyLine(t *rapid.T, c *controller.Controller) (verb string, keys options) {
 	}
 	const efforts = "- low medium high xhigh max"
 	request := c.Next()
-	keys = options{"tree": pick("- - a b c"), "session": pick("- - no")}
+	keys = options{"tree": pick("- - a b c"), "session": pick("- - no"), "cost": pick("- 1")}
 	if request.Kind == controller.Create {
 		return "create", options{
 			"workflow": pick("- - build build bugfix direct record review discuss session"), "check": pick("- make"), "protect": pick("- - - tests"),
 			"words": pick("1 200"), "max-builds": pick("1 2 5"), "max-plan-reviews": pick("1 2"), "progressive": pick("- yes"),
+			"rules": pick("1 2"), "max-cost": pick("- - 3"),
 			"builder.effort": pick(efforts), "plan_reviewer.effort": pick(efforts), "plan_reviewer.light_effort": pick("- low"),
 		}
 	}
-	if c.TakesUnasked(events.DecisionCheck) {
-		if verb := pick("- - follow-up check"); verb != "" {
-			return verb, options{"check": "make"}
-		}
+	if c.TakesUnasked(events.DecisionCheck) && pick("- - - - - - - check") != "" {
+		return "check", options{"check": pick("make lint")}
+	}
+	if c.TakesUnasked(events.DecisionFollowUp) && pick("- - follow-up") != "" {
+		return "follow-up", keys
+	}
+	if c.TakesFeedback() && pick("- - feedback") != "" {
+		return "feedback", keys
 	}
 	if request.Kind == controller.Done {
 		return "follow-up", keys
@@ -116,6 +121,8 @@ func TestProofNeedsAPassOnTheFinalTree(t *testing.T) {
 			if round, ok := data.(*events.ChecksFinished); ok {
 				last = round
 			} else if started, ok := data.(*events.DispatchStarted); ok && started.Stage == events.StageBuild {
+				last = nil
+			} else if decision, ok := data.(*events.DecisionMade); ok && decision.Kind == events.DecisionCheck {
 				last = nil
 			}
 			state, complete := moments[n].State, moments[n].Request.Kind == controller.Done

@@ -27,6 +27,8 @@ type State struct {
 	Dispatches int          `json:"dispatches"`
 	Decisions  int          `json:"decisions"`
 	Usage      events.Usage `json:"usage"`
+	// CostLimit is the cost at which the run pauses, in dollars, or zero.
+	CostLimit float64 `json:"cost_limit,omitzero"`
 
 	Diagnosis string `json:"diagnosis,omitempty"`
 	// Remarks is all that people have said since the brief, in order.
@@ -53,6 +55,7 @@ type State struct {
 
 // Remark is something that a person said: an answer, feedback or a follow-up.
 type Remark struct {
+	// Kind is resume for feedback at a pause that sent no plan back.
 	Kind events.DecisionKind `json:"kind"`
 	// About is the question answered or the criterion rejected. It is empty for feedback on a plan and for a follow-up.
 	About string `json:"about,omitempty"`

@@ -22,14 +22,15 @@ var update = flag.Bool("update", false, "rewrite the timelines in testdata with 
 // TestTimelines plays each file in testdata. A line is what happens, and the
 // line below it, after "->", is what the controller then asks for.
 //
-//	create KEY=VALUE...     workflow, check, protect, words, max-builds, progressive, ROLE.KEY
+//	create KEY=VALUE...     workflow, check, protect, words, max-builds, max-cost, progressive, rules, ROLE.KEY
 //	ok KEY=VALUE...         the requested dispatch starts and ends ok; see report for the keys
 //	invalid, failed, timeout, abandoned, started
 //	PASS, FAIL              a round of checks
-//	approve, answer, resume, feedback, follow-up
+//	approve, answer, resume, feedback, follow-up, check
 //	edit, route ROLE.KEY=VALUE
 //
 // With tree=NAME an event leaves another tree, and with session=no a dispatch gives no session id.
+// A dispatch may have a cost and a cause, and a resume a max-cost.
 func TestTimelines(t *testing.T) {
 	files, _ := filepath.Glob("testdata/*.timeline")
 	if len(files) == 0 {
@@ -137,6 +138,7 @@ func happen(t interface{ Fatalf(string, ...any) }, c *controller.Controller, ver
 		return []events.Data{started, &events.DispatchAbandoned{Source: tree}}
 	case "ok", "invalid", "failed", "timeout":
 		end := &events.DispatchFinished{Outcome: events.Outcome(verb), Source: tree, Resumable: keys["session"] != "no"}
+		end.Usage.CostUSD, end.Cause = float64(keys.number("cost", 0)), events.Pause(keys["cause"])
 		if verb == "ok" && request.Dispatch.Route.Provider != events.ProviderTerminal {
 			end.Report, _ = events.Marshal(report(request.Dispatch.Stage, state, keys))
 		}
@@ -165,6 +167,7 @@ func happen(t interface{ Fatalf(string, ...any) }, c *controller.Controller, ver
 			decision.Request = nil
 		}
 	case "resume":
+		decision.MaxCost = float64(keys.number("max-cost", 0))
 	case "check":
 		decision.Checks, decision.Request = keys.list("check"), nil
 	default:
@@ -183,7 +186,8 @@ func created(keys options) *events.RunCreated {
 			MaxBuilds: keys.number("max-builds", 5), MaxPlanReviews: keys.number("max-plan-reviews", 2), Timeout: 1, CheckTimeout: 1,
 		},
 	}
-	if run.Workflow == events.WorkflowSession {
+	if run.Workflow == events.WorkflowSession || keys["rules"] == "2" {
+		run.Policy.MaxCost = float64(keys.number("max-cost", 0))
 		run.Format, run.Rules = events.Newest().Format, events.Newest().Rules
 	}
 	provider := "agent"

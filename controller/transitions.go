@@ -88,7 +88,7 @@ var table = append([]edge{
 	{planned, []Phase{draftPlan, revisePlan}, reviewPlan},
 	{objected, []Phase{reviewPlan}, revisePlan},
 	{planReviewed, []Phase{reviewPlan}, awaitApproval},
-	{sentBack, []Phase{awaitApproval}, revisePlan},
+	{sentBack, []Phase{awaitApproval, paused}, revisePlan},
 	{approved, []Phase{awaitApproval}, build},
 
 	{checksDue, []Phase{build, reviewWork, awaitReview, paused, done, checks}, checks},

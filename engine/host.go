@@ -55,6 +55,8 @@ const (
 	HealthOK Health = "ok"
 	// HealthAbsent is something optional that is not there.
 	HealthAbsent Health = "absent"
+	// HealthWarning is something that may not work.
+	HealthWarning Health = "warning"
 	// HealthBroken is something that is there, or is needed, and does not work.
 	HealthBroken Health = "broken"
 )

@@ -3,4 +3,4 @@ package engine
 import "github.com/autocode/autocode/engine/internal/agent"
 
 // BuiltinProviders names the agents that can serve a stage with no configuration, in order of preference.
-func BuiltinProviders() []string { return agent.Driven() }
+func BuiltinProviders() []string { return agent.Names() }

@@ -50,6 +50,8 @@ type Settings struct {
 	ProtectChecks  []string
 	VisualRefs     []string
 	Progressive    *bool
+	// MaxCost is in dollars.
+	MaxCost float64
 }
 
 // RoleChange sets one Key of one Role to a Value. The keys are provider, model, effort and light_effort.

@@ -81,7 +81,8 @@ func (r *TaskRun) Answer(ctx context.Context, token string, answers []events.Ans
 	return r.decide(ctx, token, events.DecisionMade{Kind: events.DecisionAnswer, Answers: answers})
 }
 
-// Feedback sends the plan back, or rejects a human review.
+// Feedback sends the plan back, or rejects a human review. At a pause the token is empty,
+// and in a run with no plan the text then goes to the agent.
 func (r *TaskRun) Feedback(ctx context.Context, token, text string) error {
 	return r.decide(ctx, token, events.DecisionMade{Kind: events.DecisionFeedback, Text: text})
 }
@@ -109,7 +110,7 @@ func (r *TaskRun) Resume(ctx context.Context, changes ...RoleChange) error {
 	} else if err != nil {
 		return err
 	}
-	return r.live.Resume(ctx, changes)
+	return r.live.Resume(ctx, live.Correction{Roles: changes})
 }
 
 // claimForPerson claims a run in which a person may decide.

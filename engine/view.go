@@ -71,6 +71,8 @@ type Needs struct {
 	// Pause is the cause of a pause. Reason explains it, or says what a running run does next.
 	Pause  events.Pause `json:"pause,omitempty"`
 	Reason string       `json:"reason,omitempty"`
+	// Correctable says that the pause takes feedback, and new checks or a new set-up.
+	Correctable bool `json:"correctable,omitempty"`
 	// Unattended says that no process is advancing a running run, as after a crash.
 	Unattended bool `json:"unattended,omitempty"`
 }
@@ -138,6 +140,7 @@ func viewOf(standing history.Standing) View {
 		view.Needs = &Needs{
 			Kind: public.Kind, Questions: public.Questions, Criterion: public.Criterion, Concerns: public.Concerns,
 			Milestone: public.Milestone, Pause: public.Pause, Reason: pauseReason(public.Pause, state),
+			Correctable: public.Kind == events.RequestResume && state.Rules.Corrections && state.Workflow != events.WorkflowSession,
 		}
 	}
 	if unfit := standing.Unexportable; unfit != nil {
@@ -169,6 +172,12 @@ func pauseReason(pause events.Pause, state controller.State) string {
 	switch pause {
 	case events.PauseFailed, events.PauseTimeout:
 		return cmp.Or(state.Setback.Reason, "the dispatch ended as "+string(state.Setback.Outcome))
+	case events.PauseRateLimit:
+		return "rate limit: " + state.Setback.Reason
+	case events.PauseLogin:
+		return "not logged in: " + state.Setback.Reason
+	case events.PauseCost:
+		return fmt.Sprintf("the cost cap of $%.4g is reached, with $%.4f spent", state.CostLimit, state.Usage.CostUSD)
 	case events.PauseInvalid:
 		return "the report was invalid twice: " + state.Setback.Reason
 	case events.PauseBuilds:

@@ -88,6 +88,8 @@ type DispatchFinished struct {
 	Resumable bool `json:"resumable,omitzero"`
 	// Reason says why the outcome is not ok.
 	Reason string `json:"reason,omitzero"`
+	// Cause is set for a failure that has a pause of its own.
+	Cause Pause `json:"cause,omitzero" since:"2"`
 	Activity
 }
 
@@ -105,6 +107,9 @@ func (d *DispatchFinished) String() string {
 }
 
 func (d *DispatchFinished) validate(Version) error {
+	if d.Cause != "" {
+		return errors.Join(oneOf("cause", d.Cause, PauseRateLimit, PauseLogin, PauseCost), oneOf("outcome with a cause", d.Outcome, OutcomeFailed, OutcomeTimeout))
+	}
 	return oneOf("outcome", d.Outcome, OutcomeOK, OutcomeInvalid, OutcomeFailed, OutcomeTimeout)
 }
 
@@ -166,7 +171,7 @@ const (
 	DecisionFeedback      DecisionKind = "feedback"
 	DecisionFollowUp      DecisionKind = "follow_up"
 	DecisionResume        DecisionKind = "resume"
-	// DecisionCheck asks for a round of checks in a session.
+	// DecisionCheck names the checks and the set-up from here on. In a session it also asks for a round of them.
 	DecisionCheck DecisionKind = "check"
 )
 
@@ -181,6 +186,8 @@ type DecisionMade struct {
 	// Checks and Setup are the commands of a check, which take the place of the policy's.
 	Checks []string `json:"checks,omitempty" since:"2"`
 	Setup  string   `json:"setup,omitzero" since:"2"`
+	// MaxCost is the new cap of a resume, in dollars for the whole run.
+	MaxCost float64 `json:"max_cost,omitzero" since:"2"`
 }
 
 // Type returns "decision.made".
@@ -197,13 +204,22 @@ func (d *DecisionMade) String() string {
 	if len(d.Checks) > 0 {
 		parts = append(parts, firstLine(strings.Join(d.Checks, "; ")))
 	}
+	if d.Setup != "" {
+		parts = append(parts, "after "+firstLine(d.Setup))
+	}
+	if d.MaxCost != 0 {
+		parts = append(parts, fmt.Sprintf("up to $%g", d.MaxCost))
+	}
 	return strings.Join(parts, " ")
 }
 
 func (d *DecisionMade) validate(version Version) error {
+	if d.MaxCost != 0 && (d.Kind != DecisionResume || ValidateCost(d.MaxCost) != nil) {
+		return errors.New("only a resume names a cost, and that is above zero")
+	}
 	if d.Kind == DecisionCheck && version.Features().Sessions {
-		if len(d.Checks) == 0 || slices.ContainsFunc(d.Checks, blank) {
-			return errors.New("a check needs commands, and none may be empty")
+		if slices.ContainsFunc(d.Checks, blank) {
+			return errors.New("a check is empty, and would always pass")
 		}
 		return nil
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -165,6 +166,8 @@ type Policy struct {
 	ProtectChecks  []string `json:"protect_checks,omitempty"`
 	VisualRefs     []string `json:"visual_refs,omitempty"`
 	Progressive    bool     `json:"progressive,omitzero"`
+	// MaxCost is in dollars, and zero for no cap.
+	MaxCost float64 `json:"max_cost,omitzero" since:"2"`
 	// MaxFile is the size in bytes above which a session leaves a file out.
 	MaxFile int64 `json:"max_file,omitzero" since:"2"`
 }
@@ -181,7 +184,15 @@ func (p Policy) Validate() error {
 	case slices.ContainsFunc(slices.Concat(p.Checks, p.ProtectChecks), blank):
 		return errors.New("a check is empty, and would always pass")
 	}
-	return nil
+	return ValidateCost(p.MaxCost)
+}
+
+// ValidateCost reports whether an amount of dollars can be a cap. Zero is none.
+func ValidateCost(dollars float64) error {
+	if dollars >= 0 && dollars <= math.MaxFloat64 {
+		return nil
+	}
+	return fmt.Errorf("max-cost is %g, and must be an amount above zero", dollars)
 }
 
 func blank(text string) bool { return strings.TrimSpace(text) == "" }

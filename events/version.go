@@ -25,10 +25,20 @@ type Features struct {
 	Deltas bool
 	// Sessions allows the session workflow, and the decision to run checks in one.
 	Sessions bool
+	// Models says that a dispatch names the model that answered.
+	Models bool
 }
 
 // RuleSet says what a rules number switches on. Code asks for a switch by name, and never compares numbers.
 type RuleSet struct {
+	// Corrections lets a person give feedback at a pause, and change a task's checks and set-up.
+	Corrections bool
+	// CostCap pauses a run before a dispatch, once it has cost what it may.
+	CostCap bool
+	// NamedPauses gives the pause after a failed dispatch the name of its cause.
+	NamedPauses bool
+	// SkipClutter leaves .DS_Store and .claude/worktrees out of the source, unless Git tracks them.
+	SkipClutter bool
 	// SecondPass makes the second pass the one that a round reports, where the first changed the tree.
 	SecondPass bool
 	// CleanRounds has each round note its [Conditions], and a fresh one start from the tree and those alone.
@@ -47,11 +57,14 @@ type RuleSet struct {
 var (
 	formats = map[int]Features{
 		1: {},
-		2: {Deltas: true, Sessions: true},
+		2: {Deltas: true, Sessions: true, Models: true},
 	}
 	ruleSets = map[int]RuleSet{
 		1: {},
-		2: {SecondPass: true, CleanRounds: true, SkipInstalled: true, SkipTokens: true, KeepIgnoredOut: true, LenientRecording: true},
+		2: {
+			SecondPass: true, CleanRounds: true, SkipInstalled: true, SkipTokens: true, KeepIgnoredOut: true, LenientRecording: true,
+			Corrections: true, CostCap: true, NamedPauses: true, SkipClutter: true,
+		},
 	}
 )
 

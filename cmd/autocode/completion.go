@@ -15,7 +15,8 @@ func completionCommand() command {
 	return command{
 		name: "completion", args: "SHELL", least: 1, most: 1,
 		summary: "Print the completion script for bash, zsh or fish",
-		example: "source <(autocode completion bash)\nsource <(autocode completion zsh)\nautocode completion fish | source",
+		// The bash of macOS reads nothing from `source <(...)`.
+		example: "eval \"$(autocode completion bash)\"\nsource <(autocode completion zsh)\nautocode completion fish | source",
 		declare: func(*pflag.FlagSet) action {
 			return func(_ context.Context, a *app, args []string) error {
 				write, known := map[string]func([]completion) string{"bash": bashScript, "zsh": zshScript, "fish": fishScript}[args[0]]
@@ -101,7 +102,12 @@ _autocode() {
 ` + cases(all) + `  [[ $offered == --* && ${words[CURRENT]} != -* ]] && offered=
   compadd -- ${=offered} || _files
 }
-if [[ ${funcstack[1]} == _autocode ]]; then _autocode; else compdef _autocode autocode; fi
+if [[ ${funcstack[1]} == _autocode ]]; then
+  _autocode
+else
+  (( $+functions[compdef] )) || { autoload -Uz compinit && compinit -i; }
+  compdef _autocode autocode
+fi
 `
 }
 

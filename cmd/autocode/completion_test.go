@@ -23,7 +23,7 @@ func TestCompletionInEachShell(t *testing.T) {
 	const show = `; autocode() { echo "line=<$*>"; }`
 	for name, load := range map[string][]string{
 		"bash": {"--norc", "-i", `eval "$(autocode completion bash)"` + show},
-		"zsh":  {"-f", "-i", `autoload -U compinit; compinit -u -D; source <(autocode completion zsh)` + show},
+		"zsh":  {"-f", "-i", `source <(autocode completion zsh)` + show},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

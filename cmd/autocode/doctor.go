@@ -29,9 +29,9 @@ func doctorCommand() command {
 					OK        bool               `json:"ok"`
 					Diagnoses []engine.Diagnosis `json:"diagnoses"`
 				}{healthy, found}, func(out *term.Stream) {
-					styles := map[engine.Health]term.Style{engine.HealthOK: term.Green, engine.HealthAbsent: term.Dim, engine.HealthBroken: term.Red}
+					styles := map[engine.Health]term.Style{engine.HealthOK: term.Green, engine.HealthAbsent: term.Dim, engine.HealthWarning: term.Yellow, engine.HealthBroken: term.Red}
 					for _, d := range found {
-						out.Printf("%s %-19s %s\n", out.Paint(styles[d.Health], term.Safe(d.Health + "    ")[:6]), d.Subject, d.Detail)
+						out.Printf("%s %-19s %s\n", out.Paint(styles[d.Health], term.Safe(d.Health + "     ")[:7]), d.Subject, d.Detail)
 					}
 				})
 				if !healthy {

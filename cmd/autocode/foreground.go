@@ -148,14 +148,21 @@ func awaitJob(pid int) (int, error) {
 			return 0, err
 		case changed == 0:
 			stopWith(pid)
+		case hasStopped(status):
+			// If the whole group was stopped, the child has been continued by the time that we look again.
+			time.Sleep(signalDelay)
+			options |= syscall.WNOHANG
 		case status.Signaled():
 			return 128 + int(status.Signal()), nil
 		case status.Exited():
 			return status.ExitStatus(), nil
-		case status.Stopped():
-			// If the whole group was stopped, the child has been continued by the time that we look again.
-			time.Sleep(signalDelay)
-			options |= syscall.WNOHANG
 		}
 	}
+}
+
+// hasStopped stands in for [syscall.WaitStatus.Stopped], which is wrong on macOS. That system reports
+// `fg` as a stop by SIGCONT, while Go expects SIGSTOP there: it misses a real SIGSTOP, and takes `fg` for a stop.
+func hasStopped(status syscall.WaitStatus) bool {
+	const stopped = 0x7f
+	return status&0xff == stopped && syscall.Signal(status>>8&0xff) != syscall.SIGCONT
 }

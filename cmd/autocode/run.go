@@ -67,6 +67,7 @@ func declareAgentPolicy(flags *pflag.FlagSet, s *engine.Settings) {
 	parsedFlag(flags, "workflow", "pin the workflow to `NAME`: build, bugfix, direct, review or discuss", engine.ParseWorkflow, storeIn(&s.Workflow))
 	parsedFlag(flags, "max-builds", "pause after `N` builds of one milestone (default 5)", parseAtLeast(1), storeIn(&s.MaxBuilds))
 	parsedFlag(flags, "max-plan-reviews", "bring the plan to a person after `N` reviews (default 2)", parseAtLeast(1), storeIn(&s.MaxPlanReviews))
+	parsedFlag(flags, "max-cost", "pause once the agents report a cost of `USD`", engine.ParseCost, storeIn(&s.MaxCost))
 	parsedFlag(flags, "timeout", "the `DURATION` that one dispatch may take (default 1h)", parseDuration, storeIn(&s.Timeout))
 	parsedFlag(flags, "protect", "fail a build that changes a file matching `GLOB` (not exportable)", nonBlank, appendTo(&s.Protect))
 	parsedFlag(flags, "protect-check", "add `CMD` as a check that no plan can drop (not exportable)", nonBlank, appendTo(&s.ProtectChecks))

@@ -161,8 +161,16 @@ func printNext(out *term.Stream, dir string, view engine.View) {
 		advice := "Deal with the cause and go on. --provider, --model or --role change the agent."
 		if view.OwnCommand {
 			advice = "The command is not run again. To run the checks on the files as they are then:"
+		} else if needs.Pause == events.PauseCost {
+			advice = "To spend as much again, or up to a new --max-cost:"
 		}
 		out.Printf("\n%s\n  %s\n", advice, on("resume"))
+		if needs.Correctable && (needs.Pause == events.PauseBuilds || needs.Pause == events.PauseChecks) {
+			out.Printf("If your own check or set-up is at fault, add --check CMD or --setup CMD.\n")
+			if view.Plan != nil {
+				out.Printf("If the plan is:\n  %s\n", on("feedback", "what to change"))
+			}
+		}
 		out.Printf("To see what happened:\n  %s\n", commandLine("journal", "show", dir, "end"))
 	case needs.Token == "":
 		out.Printf("\nThe run has lost its local facts. To get a new token:\n  %s\n", on("resume"))

@@ -74,7 +74,7 @@ func TestAFaultIsNamed(t *testing.T) {
 	}{
 		{project, "max_builds = 3", `unknown key "max_builds"; did you mean "max-builds"?`},
 		{project, "Checks = ['x']", `did you mean "check"?`},
-		{project, "colour = 1", "use one of check, check-timeout"},
+		{project, "colour = 1", "use one of agent-network, check, check-timeout"},
 		{project, "role = ['bilder.effort=high']", `unknown role "bilder"; did you mean "builder"?`},
 		{project, "[role.builder]\nefort = 'high'", `did you mean "effort"?`},
 		{project, "[role.builder]\neffort = 'most'", "low, medium, high, xhigh, max"},

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/autocode/autocode/engine/internal/spelling"
@@ -26,6 +28,7 @@ func (s *Settings) keys() map[string]setter {
 		"setup":            func(value any) error { s.Setup = new(""); return text(s.Setup)(value) },
 		"max-builds":       count(&s.MaxBuilds),
 		"max-plan-reviews": count(&s.MaxPlanReviews),
+		"max-cost":         cost(&s.MaxCost),
 		"timeout":          duration(&s.Timeout),
 		"check-timeout":    duration(&s.CheckTimeout),
 		"include":          list(&s.Include),
@@ -33,7 +36,7 @@ func (s *Settings) keys() map[string]setter {
 		"protect":          list(&s.Protect),
 		"protect-check":    list(&s.ProtectChecks),
 		"visual-ref":       list(&s.VisualRefs),
-		"progressive":      func(value any) error { s.Progressive = new(false); return typed(s.Progressive, "true or false")(value) },
+		"progressive":      boolean(&s.Progressive),
 	}
 }
 
@@ -104,6 +107,29 @@ func count(field *int) setter {
 		*field = int(number)
 		return nil
 	}
+}
+
+func boolean(field **bool) setter {
+	return func(value any) error {
+		*field = new(false)
+		return typed(*field, "true or false")(value)
+	}
+}
+
+func cost(field *float64) setter {
+	return func(value any) (err error) {
+		*field, err = ParseCost(fmt.Sprint(value))
+		return err
+	}
+}
+
+// ParseCost reads an amount of dollars above zero, such as 2.50 or $5.
+func ParseCost(written string) (float64, error) {
+	dollars, err := strconv.ParseFloat(strings.TrimPrefix(written, "$"), 64)
+	if err != nil || dollars == 0 || events.ValidateCost(dollars) != nil {
+		return 0, fmt.Errorf("it must be an amount of dollars above zero, such as 2.50, not %.80q", written)
+	}
+	return dollars, nil
 }
 
 func duration(field *time.Duration) setter {

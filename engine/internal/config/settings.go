@@ -28,6 +28,8 @@ type Settings struct {
 	ProtectChecks  []string
 	VisualRefs     []string
 	Progressive    *bool
+	// MaxCost is in dollars.
+	MaxCost float64
 }
 
 // Launch is what the layers of settings come to.
@@ -60,6 +62,7 @@ func Resolve(layers ...Settings) (Launch, error) {
 func (s Settings) applyTo(policy *events.Policy) {
 	policy.MaxBuilds = cmp.Or(s.MaxBuilds, policy.MaxBuilds)
 	policy.MaxPlanReviews = cmp.Or(s.MaxPlanReviews, policy.MaxPlanReviews)
+	policy.MaxCost = cmp.Or(s.MaxCost, policy.MaxCost)
 	policy.Timeout = cmp.Or(events.Duration(s.Timeout), policy.Timeout)
 	policy.CheckTimeout = cmp.Or(events.Duration(s.CheckTimeout), policy.CheckTimeout)
 	policy.Setup = *cmp.Or(s.Setup, &policy.Setup)

@@ -3,12 +3,10 @@ package live
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/autocode/autocode/controller"
 	"github.com/autocode/autocode/engine/internal/config"
 	"github.com/autocode/autocode/engine/internal/git"
 	"github.com/autocode/autocode/engine/internal/run"
@@ -71,38 +69,6 @@ func (s *Supplier) FollowUp(ctx context.Context, text string, changes []config.R
 	}
 	if err := s.run.Accept(decision); err != nil {
 		return err
-	}
-	return s.Reroute(roles)
-}
-
-// Resume lifts a pause, ends a dispatch that a crash cut short, and changes roles.
-func (s *Supplier) Resume(ctx context.Context, changes []config.RoleChange) (err error) {
-	var roles map[events.Role]events.Setting
-	if len(changes) > 0 {
-		if s.run.Next().Kind == controller.Done {
-			return errors.New("the run is complete; change its roles together with more to do, in `autocode follow-up`")
-		}
-		if roles, err = ChangedRoles(s.run.State(), changes, s.run.Host); err != nil {
-			return err
-		}
-	}
-	if s.run.Next().Kind == controller.Finish {
-		end, err := s.abandon(ctx)
-		if err != nil {
-			return err
-		}
-		if err := s.run.Accept(end); err != nil {
-			return err
-		}
-	}
-	// The pause is lifted first, because in the record workflow that means the checks whoever builds next.
-	if decision, notPaused := s.run.Decision(s.run.Token(), events.DecisionMade{Kind: events.DecisionResume}); notPaused == nil {
-		if err := s.run.Accept(decision); err != nil {
-			return err
-		}
-	}
-	if s.run.Next().Kind == controller.Done {
-		return nil
 	}
 	return s.Reroute(roles)
 }

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,7 +55,7 @@ func (s *Supplier) dispatch(ctx context.Context, dispatch events.Dispatch, work 
 	dir, _ := local.Workdir(s.run.Workspace, s.run.State().Created.Workdir)
 	result, interrupted := work(ctx, watch, dir)
 	if interrupted != nil {
-		result.Outcome, result.Reason = events.OutcomeFailed, "interrupted"
+		result.Outcome, result.Reason, result.Cause = events.OutcomeFailed, "interrupted", ""
 	}
 	// What the agent did is journalled even if the caller has given up.
 	end, err := s.finish(context.WithoutCancel(ctx), dispatch, watch, result)
@@ -71,6 +72,10 @@ func (s *Supplier) agent(ctx context.Context, dispatch events.Dispatch) (worker,
 	if err != nil {
 		return nil, events.Ref{}, fmt.Errorf("%s cannot start: %w", dispatch.ID(), err)
 	}
+	network, err := agentNetwork(s.run.Workspace, user)
+	if err != nil {
+		return nil, events.Ref{}, err
+	}
 	state := s.run.State()
 	text, err := prompt.Write(ctx, s.run.Pack(), s.run.Workspace, state, dispatch)
 	if err != nil {
@@ -83,7 +88,7 @@ func (s *Supplier) agent(ctx context.Context, dispatch events.Dispatch) (worker,
 			// A fork has no id for a session of its recording, and so starts afresh.
 			Session: s.run.Facts.Sessions[dispatch.Session],
 			Prompt:  text, Schema: schema.For(dispatch.Stage), Workspace: s.run.Workspace, Dir: dir,
-			Env: watch.env, Timeout: time.Duration(state.Created.Policy.Timeout),
+			Env: watch.env, Timeout: time.Duration(state.Created.Policy.Timeout), Budget: budget(state), Network: network,
 		}, s.run.Tag(), watch.observer())
 	}, stored, err
 }
@@ -119,6 +124,13 @@ func (s *Supplier) finish(ctx context.Context, dispatch events.Dispatch, watch *
 	if missed := run.NotCaptured(watch.files); len(missed) > 0 {
 		end.Notes = &events.Notes{NotCaptured: missed}
 		s.run.Host.Observer.Warn("%d paths are not in the recording, such as %s: %s", len(watch.files.Skipped()), missed[0].Path, missed[0].Why)
+	}
+	state := s.run.State()
+	if state.Created.Version().Features().Models {
+		end.Model = cmp.Or(known.Mask(result.Model), end.Model)
+	}
+	if state.Rules.NamedPauses {
+		end.Cause = result.Cause
 	}
 	if result.Outcome == events.OutcomeOK && dispatch.Route.Provider != events.ProviderTerminal {
 		var fault error

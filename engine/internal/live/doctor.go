@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/git"
 	"github.com/autocode/autocode/engine/internal/local"
 	"github.com/autocode/autocode/engine/internal/provider"
+	"github.com/autocode/autocode/engine/internal/shell"
 	"github.com/autocode/autocode/events"
 )
 
@@ -21,9 +23,10 @@ type Health string
 
 // The states of health.
 const (
-	Healthy Health = "ok"
-	Absent  Health = "absent"
-	Broken  Health = "broken"
+	Healthy  Health = "ok"
+	Absent   Health = "absent"
+	Doubtful Health = "warning"
+	Broken   Health = "broken"
 )
 
 // Diagnosis is one thing that [Doctor] examined.
@@ -46,6 +49,10 @@ func Doctor(ctx context.Context, workspace string, host caller.Host) (all []Diag
 	note("workspace", workspace, err, Broken)
 	version, err := git.Command(ctx, "/", "--version").Output()
 	note("git", strings.TrimSpace(string(version)), err, Broken)
+	if err == nil && git.IsRepository(workspace) {
+		_, err := git.ObjectFormat(ctx, workspace)
+		note("repository", "Git can read it", distrusted(workspace, err), Broken)
+	}
 
 	user, userErr := userConfig(host)
 	project, projectErr := config.LoadProject(workspace)
@@ -70,12 +77,29 @@ func Doctor(ctx context.Context, workspace string, host caller.Host) (all []Diag
 		if err == nil {
 			version, err = found.Probe(ctx)
 		}
-		note("provider "+name, strings.TrimSpace(found.Path()+" "+version), err, Broken)
+		detail := strings.TrimSpace(found.Path() + " " + version)
+		if tested := series(found.Tested()); err == nil && series(version) != tested {
+			note("provider "+name, "", fmt.Errorf("%s; AutoCode is tested with %s.x, and another version may be driven or read wrongly", detail, tested), Doubtful)
+		} else {
+			note("provider "+name, detail, err, Broken)
+		}
 	}
 	if userErr == nil && projectErr == nil {
 		all = append(all, diagnoseRoles(user, project)...)
 	}
 	return all
+}
+
+// series returns the major and minor number of the first version in a text.
+func series(text string) string { return regexp.MustCompile(`\d+\.\d+`).FindString(text) }
+
+// distrusted puts advice in place of Git's refusal to read a repository that is another user's, as in many containers.
+func distrusted(workspace string, err error) error {
+	if err == nil || !strings.Contains(err.Error(), "safe.directory") {
+		return err
+	}
+	return fmt.Errorf("it belongs to another user, so Git will not read it and no run can start. If you trust it: %s",
+		shell.Join([]string{"git", "config", "--global", "--add", "safe.directory", workspace}))
 }
 
 // diagnoseRoles says who would serve each role of a run with no flags.

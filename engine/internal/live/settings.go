@@ -34,6 +34,9 @@ func (t Task) resolve(workspace string, host caller.Host) (config.Launch, error)
 	if err := chooseProvider(launch.Roles, user, host.Observer); err != nil {
 		return launch, err
 	}
+	if launch.Policy.MaxCost > 0 {
+		warnOfUncounted(launch.Roles, user, host.Observer)
+	}
 	return launch, findProviders(launch.Roles, launch.Workflow, user)
 }
 

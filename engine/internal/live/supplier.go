@@ -2,8 +2,11 @@ package live
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/autocode/autocode/controller"
+	"github.com/autocode/autocode/engine/internal/checks"
 	"github.com/autocode/autocode/engine/internal/dependencies"
 	"github.com/autocode/autocode/engine/internal/evidence"
 	"github.com/autocode/autocode/engine/internal/history"
@@ -74,7 +77,9 @@ func (s *Supplier) check(ctx context.Context, scope events.Scope) (events.Data, 
 		env = dependencies.Activate(env, s.run.Workspace, s.run.State().Created.Dependencies)
 	}
 	summary, err := s.run.Round(env, start).Run(ctx, scope)
-	if err != nil {
+	if errors.Is(err, checks.ErrSetup) && s.run.State().Rules.Corrections && s.run.State().Workflow != events.WorkflowSession {
+		return nil, fmt.Errorf("%w\nIf the command itself is at fault, give `autocode resume` another --setup", err)
+	} else if err != nil {
 		return nil, err
 	}
 	return s.run.RoundFinished(summary, false)

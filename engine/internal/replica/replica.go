@@ -22,7 +22,7 @@ import (
 // Selection returns how a replay selects its source.
 func Selection(run *events.RunCreated, copies []local.Copy) worktree.Selection {
 	rules, _ := run.Version().RuleSet()
-	selection := worktree.Selection{Include: run.Policy.Include, Exclude: run.Policy.Exclude, IgnoreGit: true, SkipInstalled: rules.SkipInstalled, SkipTokens: rules.SkipTokens}
+	selection := worktree.Selection{Include: run.Policy.Include, Exclude: run.Policy.Exclude, IgnoreGit: true, SkipInstalled: rules.SkipInstalled, SkipClutter: rules.SkipClutter, SkipTokens: rules.SkipTokens}
 	for _, each := range copies {
 		selection.Never = append(selection.Never, each.Path)
 	}

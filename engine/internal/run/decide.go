@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -25,7 +26,14 @@ func (r *Run) Decision(token string, decided events.DecisionMade) (_ *events.Dec
 			decided.Kind = events.DecisionApproveReview
 		}
 	case events.DecisionFeedback:
-		decided.Request, err = r.pending(token, events.RequestApprovePlan, events.RequestReview)
+		switch asked := r.Next().Public; {
+		case r.control.TakesFeedback(): // A pause shows no token.
+			decided.Request, err = r.pending(cmp.Or(token, r.Token()), events.RequestResume)
+		case asked != nil && asked.Kind == events.RequestResume && !r.State().Rules.Corrections:
+			err = EarlierRules("feedback at a pause")
+		default:
+			decided.Request, err = r.pending(token, events.RequestApprovePlan, events.RequestReview)
+		}
 	case events.DecisionAnswer:
 		if decided.Request, err = r.pending(token, events.RequestAnswer); err == nil {
 			decided.Answers, err = inOrder(decided.Answers, decided.Request.Questions)
@@ -38,6 +46,11 @@ func (r *Run) Decision(token string, decided events.DecisionMade) (_ *events.Dec
 		}
 	}
 	return &decided, err
+}
+
+// EarlierRules is the error for something that the run's rules do not have.
+func EarlierRules(what string) error {
+	return fmt.Errorf("this run follows the rules of an earlier AutoCode, which do not take %s; go on without, or start a new run on these files", what)
 }
 
 // pending returns the current request, if it is of one of the kinds and the token is its own.
