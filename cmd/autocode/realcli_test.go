@@ -32,9 +32,7 @@ func TestRealBuildWorkflow(t *testing.T) {
 		t.Run(cli, func(t *testing.T) {
 			t.Parallel()
 			model, project, elsewhere := realCLIStartModel(t, cli, realCLIScript), t.TempDir(), t.TempDir()
-			if output, err := exec.Command("git", "init", "-q", project).CombinedOutput(); err != nil {
-				t.Fatalf("git init: %v: %s", err, output)
-			}
+			realCLIEnable(t, cli, model, project)
 			run, output := realCLIAutocode(t, project, model.Env, 4, "run", "Write a greeting.", "--workflow", "build", "--timeout", "3m",
 				"--provider", cli, "--model", model.Model, "--role", "planner.effort=medium", "--role", "builder.effort=high")
 			if run.View.Status != "AWAITING_GOAL_APPROVAL" {
@@ -44,6 +42,7 @@ func TestRealBuildWorkflow(t *testing.T) {
 				t.Fatalf("the run has no current proof: %s", output)
 			}
 			realCLICheckRequests(t, model.Model, model.stop(t))
+			realCLICheckCallsAreListedOnce(t, project, model.Env, run.RunDir)
 
 			bare := []string{"HOME=" + t.TempDir(), "PATH=/usr/bin:/bin"}
 			if path, err := exec.Command("env", append(append([]string{"-i"}, bare...), "sh", "-c", "command -v "+cli)...).Output(); err == nil {

@@ -24,10 +24,11 @@ func (t toolSet) call(name string, input []byte) Call {
 		call.Tool = ""
 	}
 	named := decode[struct {
-		Command, PatchText, Description string
-		FilePath, Path                  string
-		SnakeFilePath                   string `json:"file_path"`
-		NotebookPath                    string `json:"notebook_path"`
+		Command, PatchText           string
+		Description, Prompt, Message string
+		FilePath, Path               string
+		SnakeFilePath                string `json:"file_path"`
+		NotebookPath                 string `json:"notebook_path"`
 	}](input)
 	if path := cmp.Or(named.SnakeFilePath, named.FilePath, named.NotebookPath, named.Path); path != "" {
 		call.Paths = []string{path}
@@ -39,7 +40,7 @@ func (t toolSet) call(name string, input []byte) Call {
 		}
 	}
 	if call.Delegates {
-		call.Command = cmp.Or(named.Description, call.Command)
+		call.Command = cmp.Or(named.Description, named.Prompt, named.Message, call.Command)
 	}
 	return call
 }

@@ -1,0 +1,246 @@
+//go:build realcli
+
+package main_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/autocode/autocode/events"
+)
+
+const (
+	realCLIFailing = "echo oops | tee failed.txt; exit 3"
+	realCLIWritten = "written by the scripted model\n"
+	// realCLIEndless runs until the test lets it go, because OpenCode leaves it behind.
+	realCLIEndless = "echo begun > begun.txt; while test -e begun.txt; do sleep 0.2; done"
+)
+
+// realCLISession is a conversation in three starts of a CLI, of which the second is interrupted.
+type realCLISession struct {
+	*testing.T
+	cli, project string
+	model        *realCLIModel
+}
+
+type realCLITurn struct {
+	Position, Agent, Prompt, Answer string
+	RunDir                          string `json:"run_dir"`
+	Paths                           []string
+	Calls                           []realCLICall
+}
+
+type realCLICall struct {
+	Position, Label string
+	Paths           []string
+	Exact           bool
+}
+
+func realCLIPrompt(turn int) string { return fmt.Sprintf("# AutoCode stage: turn#%d", turn) }
+
+func (s realCLISession) script() map[string][]realCLIStep {
+	delegate, helped := realCLIStep{Delegate: "helper#1"}, realCLIStep{Say: "Helped."}
+	switch s.cli {
+	case "codex":
+		delegate.Namespace = "multi_agent_v1"
+	case "gemini":
+		helped = realCLIStep{Tool: "complete_task", Input: `{"result":{"response":"Helped."}}`}
+	}
+	return map[string][]realCLIStep{
+		"turn#1": {
+			{Say: "Looking.", Read: s.project + "/mine.txt"},
+			delegate,
+			{After: "helper#1", Shell: realCLIFailing}, // Codex does not wait for a subagent by itself.
+			{Write: s.project + "/edit.txt"},
+			{Write: s.project + "/a.txt", Parallel: []realCLIStep{{Write: s.project + "/b.txt"}, {Shell: "echo c > c.txt"}}},
+			{Say: "Done."},
+		},
+		"helper#1": {{Shell: "echo helper > helper.txt"}, helped},
+		"turn#2":   {{Say: "Waiting.", Shell: realCLIEndless}},
+		"turn#3":   {{Shell: "echo resumed > edit.txt"}, {Say: "Done again."}},
+	}
+}
+
+// start runs the CLI as a person would without its full-screen interface. No flag concerns hooks.
+func (s realCLISession) start(turn int) (*exec.Cmd, *bytes.Buffer) {
+	flags := map[string][2]string{
+		"claude":   {"-p --permission-mode acceptEdits --allowedTools Bash", "--continue"},
+		"codex":    {"exec -s workspace-write", "resume --last -"},
+		"opencode": {"run --title session", "--continue"},
+		"gemini":   {"--yolo", "--resume latest"},
+	}[s.cli]
+	args := append(strings.Fields(flags[0]), "--model", s.model.Model)
+	if turn > 1 {
+		args = append(args, strings.Fields(flags[1])...)
+	}
+	var output bytes.Buffer
+	cmd := exec.CommandContext(s.Context(), s.cli, args...)
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = s.project, s.model.Env, strings.NewReader(realCLIPrompt(turn)), &output, &output
+	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, 2*time.Second
+	if err := cmd.Start(); err != nil {
+		s.Fatal(err)
+	}
+	return cmd, &output
+}
+
+func (s realCLISession) finish(turn int) {
+	cmd, output := s.start(turn)
+	if err := cmd.Wait(); err != nil || strings.Contains(strings.ToLower(output.String()), "autocode hook") {
+		s.Fatalf("turn %d failed (%v), or showed the hook:\n%s", turn, err, output)
+	}
+}
+
+// interrupt sends what Ctrl-C sends, once the turn's command has begun.
+func (s realCLISession) interrupt(turn int) {
+	cmd, output := s.start(turn)
+	ended := make(chan error, 1)
+	go func() { ended <- cmd.Wait() }()
+	for text := []byte(nil); len(text) == 0; text, _ = os.ReadFile(filepath.Join(s.project, "begun.txt")) {
+		select {
+		case err := <-ended:
+			s.Fatalf("turn %d ended before its command began (%v):\n%s", turn, err, output)
+		case <-time.After(50 * time.Millisecond):
+		}
+	}
+	if err := syscall.Kill(-cmd.Process.Pid, syscall.SIGINT); err != nil {
+		s.Fatal(err)
+	}
+	<-ended
+}
+
+func (s realCLISession) write(name, text string) {
+	if err := os.WriteFile(filepath.Join(s.project, name), []byte(text), 0o644); err != nil {
+		s.Fatal(err)
+	}
+}
+
+// ask decodes the answer of a command that reads the history.
+func (s realCLISession) ask(answer any, args ...string) {
+	s.Helper()
+	if _, output := realCLIAutocode(s.T, s.project, s.model.Env, 0, args...); json.Unmarshal(output, answer) != nil {
+		s.Fatalf("autocode %v printed %s", args, output)
+	}
+}
+
+func TestRealSessions(t *testing.T) {
+	t.Parallel()
+	for _, cli := range []string{"opencode", "gemini", "codex", "claude"} {
+		t.Run(cli, func(t *testing.T) {
+			t.Parallel()
+			s := realCLISession{T: t, cli: cli, project: t.TempDir()}
+			s.model = realCLIStartModel(t, cli, s.script())
+			realCLIEnable(t, cli, s.model, s.project)
+			s.write("mine.txt", "first\n")
+			s.finish(1)
+			s.write("mine.txt", "second\n")
+			s.interrupt(2)
+			s.finish(3)
+			replies := map[string]int64{}
+			for _, request := range s.model.stop(t) {
+				replies[request.Dispatch]++
+			}
+
+			var log struct{ Turns []realCLITurn }
+			s.ask(&log, "log")
+			if slices.Reverse(log.Turns); len(log.Turns) != 3 {
+				t.Fatalf("got the turns %+v", log.Turns)
+			}
+			for i, turn := range log.Turns {
+				if turn.Agent != cli || turn.RunDir != log.Turns[0].RunDir || strings.TrimSpace(turn.Prompt) != realCLIPrompt(i+1) {
+					t.Errorf("turn %d is %+v", i+1, turn)
+				}
+			}
+			first, second, third := log.Turns[0], log.Turns[1], log.Turns[2]
+			s.checkTurn(first, "Done.", "a.txt b.txt c.txt edit.txt failed.txt helper.txt")
+			s.checkTurn(second, "", "begun.txt")
+			s.checkTurn(third, "Done again.", "edit.txt")
+
+			s.checkCall(first, "mine.txt", "", "")
+			s.checkCall(first, "echo helper", "helper.txt", "helper\n")
+			failing := s.checkCall(first, realCLIFailing, "failed.txt", "oops\n")
+			edit := s.checkCall(first, "edit.txt", "edit.txt", realCLIWritten)
+			resumed := s.checkCall(third, "echo resumed", "edit.txt", "resumed\n")
+			if !failing.Exact || !edit.Exact || !resumed.Exact {
+				t.Errorf("a call that ran alone is not exact: %+v, %+v, %+v", failing, edit, resumed)
+			}
+			s.checkCall(first, " a.txt", "a.txt", realCLIWritten)
+			s.checkCall(first, " b.txt", "b.txt", realCLIWritten)
+			s.checkCall(first, "echo c", "c.txt", "c\n")
+			s.checkCall(second, "echo begun", "begun.txt", "begun\n")
+			var shown struct{ Call events.Entry }
+			if s.ask(&shown, "journal", "show", first.RunDir, realCLIAt(failing.Position)); shown.Call.ExitCode == nil ||
+				*shown.Call.ExitCode != 3 || strings.TrimSpace(shown.Call.Output) != "oops" {
+				t.Errorf("the failing command is %+v", shown.Call)
+			}
+
+			s.checkSaid(first, replies["turn#1"]+replies["helper#1"], "Looking.", "Done.")
+			if cli != "opencode" { // Ctrl-C kills its plugin too.
+				s.checkSaid(second, 1, "Waiting.")
+			}
+			s.checkSaid(third, 2, "Done again.")
+			realCLIAutocode(t, s.project, s.model.Env, 0, "journal", "verify", first.RunDir)
+		})
+	}
+}
+
+// realCLIAt drops the run's name from a position.
+func realCLIAt(position string) string { return position[strings.LastIndex(position, ":")+1:] }
+
+func (s realCLISession) checkTurn(turn realCLITurn, answer, paths string) {
+	s.Helper()
+	if turn.Answer != answer || strings.Join(turn.Paths, " ") != paths {
+		s.Errorf("%s answered %q and changed %v, want %q and %s", turn.Position, turn.Answer, turn.Paths, answer, paths)
+	}
+}
+
+// checkCall finds the only call whose label holds words. It must have changed nothing but path, and left content there.
+func (s realCLISession) checkCall(turn realCLITurn, words, path, content string) realCLICall {
+	s.Helper()
+	calls := slices.DeleteFunc(slices.Clone(turn.Calls), func(call realCLICall) bool { return !strings.Contains(call.Label, words) })
+	if len(calls) != 1 || strings.Join(calls[0].Paths, " ") != path {
+		s.Fatalf("want one call of %q that changed %q in %+v", words, path, turn.Calls)
+	}
+	if path != "" {
+		cmd := exec.CommandContext(s.Context(), realCLIProgram(s.T, "autocode"), "journal", "cat", turn.RunDir, realCLIAt(calls[0].Position), path)
+		cmd.Dir, cmd.Env = s.project, s.model.Env
+		if got, err := cmd.CombinedOutput(); err != nil || string(got) != content {
+			s.Errorf("after %s, %s holds %q (%v), want %q", calls[0].Position, path, got, err, content)
+		}
+	}
+	return calls[0]
+}
+
+// checkSaid checks a turn's messages and model, and that it used the tokens of so many replies.
+func (s realCLISession) checkSaid(turn realCLITurn, replies int64, messages ...string) {
+	s.Helper()
+	var shown struct {
+		Transcript []events.Entry
+		Event      struct {
+			Data struct {
+				Model string
+				Usage events.Usage
+			}
+		}
+	}
+	s.ask(&shown, "journal", "show", turn.RunDir, realCLIAt(turn.Position))
+	var got []string
+	for _, entry := range shown.Transcript {
+		if entry.Kind == events.EntryMessage {
+			got = append(got, entry.Text)
+		}
+	}
+	end := shown.Event.Data
+	want := events.Usage{InputTokens: 70 * replies, CachedTokens: 30 * replies, OutputTokens: 20 * replies, CostUSD: end.Usage.CostUSD}
+	if !slices.Equal(got, messages) || end.Model != s.model.Model || end.Usage != want {
+		s.Errorf("%s said %q as %q with %#v, want %q and %d replies", turn.Position, got, end.Model, end.Usage, messages, replies)
+	}
+}
