@@ -151,4 +151,6 @@ type Step struct {
 	Call int `json:"call,omitzero"`
 	// Before is the tree on which the step began, if an outside edit made that differ from the tree of the step before.
 	Before Digest `json:"before,omitzero" since:"2"`
+	// At is when a hook last reported the call. It orders the calls of sessions that overlap.
+	At time.Time `json:"at,omitzero" since:"2"`
 }

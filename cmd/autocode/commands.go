@@ -46,7 +46,7 @@ type group struct {
 
 func groups() []group {
 	return []group{
-		{"Your own sessions", []command{enableCommand(), turnLogCommand(), checkCommand(), disableCommand(), hookCommand()}},
+		{"Your own sessions", []command{enableCommand(), turnLogCommand(), blameCommand(), checkCommand(), disableCommand(), hookCommand()}},
 		{"Record", []command{
 			runCommand(), recordCommand(), markCommand(), statusCommand(), approveCommand(), answerCommand(),
 			feedbackCommand(), followUpCommand(), resumeCommand(), runsCommand(), pruneCommand(),

@@ -38,6 +38,8 @@ type Call struct {
 	Exact    bool
 	From, To events.Digest
 	Paths    []string
+	// Time is when it ended, or zero if that is not known.
+	Time time.Time
 }
 
 // Turns describes the dispatches, oldest first, but for the first skip of them.
@@ -83,7 +85,7 @@ func (h *History) completeTurn(ctx context.Context, turn *Turn, started int) (er
 	}
 	tree := turn.From
 	for n, step := range steps {
-		call := Call{At: Point{Dispatch: turn.Dispatch, Tool: n + 1}.String(), Label: step.Label, Exact: step.Exact, From: cmp.Or(step.Before, tree), To: step.Source}
+		call := Call{At: Point{Dispatch: turn.Dispatch, Tool: n + 1}.String(), Label: step.Label, Exact: step.Exact, From: cmp.Or(step.Before, tree), To: step.Source, Time: step.At}
 		if call.Paths, err = h.changedPaths(call.From, call.To, turn.Notes); err != nil || ctx.Err() != nil {
 			return errors.Join(err, ctx.Err())
 		}

@@ -10,9 +10,9 @@ import (
 // exactUpTo is the number of changed lines at which the library stops searching and replaces all that is left.
 const exactUpTo = 100
 
-// compare returns the edits that turn one list of lines into another. Where there are too many
+// Compare returns the edits that turn one list of lines into another. Where there are too many
 // for the library, it is given the stretches between lines that plainly stayed, one at a time.
-func compare(from, to []string) []lcs.Diff {
+func Compare(from, to []string) []lcs.Diff {
 	edits := lcs.DiffLines(from, to)
 	changed := 0
 	for _, edit := range edits {

@@ -11,7 +11,7 @@ const contextLines = 3
 // hunks writes the unified difference of two texts. The library's own writer takes time quadratic in the edits.
 func (w *writer) hunks(before, after string) {
 	from, to := slices.Collect(strings.Lines(before)), slices.Collect(strings.Lines(after))
-	for edits := compare(from, to); len(edits) > 0; {
+	for edits := Compare(from, to); len(edits) > 0; {
 		n := 1
 		for n < len(edits) && edits[n].Start-edits[n-1].End <= 2*contextLines {
 			n++

@@ -142,7 +142,7 @@ func (a *assembler) endGroup() error {
 		step := events.Step{Label: transcript.Label(cmp.Or(c.mark, transcript.Call(c.Entry))), Exact: !c.inexact}
 		if c.mark == "" {
 			a.told++
-			step.Call = a.told
+			step.Call, step.At = a.told, cmp.Or(c.Entry.Ended, c.Entry.Began)
 		}
 		if tree != a.last {
 			step.Before = tree

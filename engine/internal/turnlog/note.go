@@ -77,7 +77,7 @@ const maxText = events.MaxText / 8
 
 // NoteOf returns the note for a hook in a workspace, with its secrets masked. Its kind is empty if there is nothing to note.
 func NoteOf(hook agent.Hook, workspace string, known *secret.Set) Note {
-	note := Note{At: time.Now()}
+	note := Note{At: time.Now().UTC()}
 	switch hook.Kind {
 	case agent.HookPrompt:
 		note.Kind, note.Text = Prompt, shorten(known.Mask(hook.Prompt), events.MaxText)

@@ -1,0 +1,63 @@
+package engine
+
+import (
+	"context"
+	"path/filepath"
+	"time"
+
+	"github.com/autocode/autocode/engine/internal/blame"
+	"github.com/autocode/autocode/engine/internal/caller"
+	"github.com/autocode/autocode/engine/internal/catalog"
+	"github.com/autocode/autocode/engine/internal/local"
+	"github.com/autocode/autocode/events"
+)
+
+// LineOrigin says where a line came from.
+type LineOrigin string
+
+// The origins of a line.
+const (
+	ByAgent LineOrigin = "agent"
+	// ByOutside is a line that was written while recording was on, by something other than an agent's call.
+	ByOutside LineOrigin = "outside"
+	// ByEarlier is a line that was there when recording began.
+	ByEarlier LineOrigin = "earlier"
+)
+
+// BlamedLine is a line of a file, and who wrote it. The fields after By are set only for an agent.
+type BlamedLine struct {
+	// Line counts from 1.
+	Line     int        `json:"line"`
+	Text     string     `json:"text"`
+	By       LineOrigin `json:"by"`
+	Position string     `json:"position"`
+	Agent    string     `json:"agent"`
+	Prompt   string     `json:"prompt"`
+	At       time.Time  `json:"at,omitzero"`
+}
+
+// Blame gives each line of a file, as it is now, to the call that wrote it, across a workspace's task runs
+// and its repository's sessions. The path is relative to the workspace, and has slashes.
+func Blame(ctx context.Context, workspace, path string, host Host) ([]BlamedLine, error) {
+	known, err := catalog.Of(workspace, host.inner())
+	if err != nil {
+		return nil, err
+	}
+	content, err := local.ReadRegular(filepath.Join(workspace, path), events.MaxDocument)
+	if err != nil {
+		return nil, err
+	}
+	turns, err := known.Log(ctx, catalog.Filter{}, caller.Observer(host.Observer))
+	if err != nil {
+		return nil, err
+	}
+	lines, err := blame.File(ctx, turns, path, content)
+	blamed := make([]BlamedLine, len(lines))
+	for n, line := range lines {
+		blamed[n] = BlamedLine{Line: n + 1, Text: line.Text, By: LineOrigin(line.By)}
+		if turn := line.Turn; turn != nil {
+			blamed[n].Position, blamed[n].Agent, blamed[n].Prompt, blamed[n].At = turn.Name+":"+line.At, turn.Agent, turn.Prompt, turn.At
+		}
+	}
+	return blamed, err
+}
