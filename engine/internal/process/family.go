@@ -115,6 +115,10 @@ func (f *family) members() ([]identity, error) {
 	if f.guests {
 		table = withoutAncestry(table, os.Getpid())
 	}
+	var holders map[int]bool
+	if needsTagFile && f.label.command == "" && !f.guests {
+		holders = f.label.tag.holders()
+	}
 	var found []entry
 	children, sessions := map[int][]entry{}, map[int][]entry{}
 	for _, e := range table {
@@ -127,7 +131,7 @@ func (f *family) members() ([]identity, error) {
 		if children[e.parent] = append(children[e.parent], e); !f.guests {
 			sessions[e.session] = append(sessions[e.session], e)
 		}
-		if f.known[e.identity] || carries(e.pid, f.label) {
+		if f.known[e.identity] || holders[e.pid] || carries(e.pid, f.label) {
 			found = append(found, e)
 		}
 	}

@@ -59,6 +59,10 @@ func Run(ctx context.Context, spec Spec) (Exit, error) {
 			cmd.Env = append(cmd.Env, "PWD="+dir)
 		}
 	}
+	if needsTagFile {
+		defer spec.Tag.dropFile()
+		defer spec.Tag.handFile(cmd)()
+	}
 	var streams pipes
 	files, err := streams.connect(spec)
 	if err == nil {
