@@ -28,7 +28,7 @@ var realCLIScript = map[string][]realCLIStep{
 
 func TestRealBuildWorkflow(t *testing.T) {
 	t.Parallel()
-	for _, cli := range []string{"opencode", "codex", "claude"} {
+	for _, cli := range []string{"opencode", "gemini", "codex", "claude"} {
 		t.Run(cli, func(t *testing.T) {
 			t.Parallel()
 			model, project, elsewhere := realCLIStartModel(t, cli, realCLIScript), t.TempDir(), t.TempDir()
@@ -51,7 +51,7 @@ func TestRealBuildWorkflow(t *testing.T) {
 			recording, workspace := filepath.Join(elsewhere, "recording"), filepath.Join(elsewhere, "workspace")
 			realCLIAutocode(t, project, bare, 0, "replay", run.RunDir, "--export", recording)
 			_, log := realCLIAutocode(t, elsewhere, bare, 0, "journal", "log", recording)
-			realCLICheckJournal(t, log)
+			realCLICheckJournal(t, model.Model, log)
 			replay, output := realCLIAutocode(t, elsewhere, bare, 0, "replay", recording, "--into", filepath.Join(workspace, ".autocode/runs/again"))
 			if replay.View.Status != "TASK_COMPLETE" || !replay.View.Current {
 				t.Errorf("the replay did not complete: %s", output)
@@ -68,6 +68,9 @@ func TestRealBuildWorkflow(t *testing.T) {
 
 func realCLICheckRequests(t *testing.T, model string, requests []realCLIRequest) {
 	efforts := map[string]string{"draft_plan#1": "medium", "build#1": "high", "build#2": "high"}
+	if strings.HasPrefix(model, "gemini") { // Gemini CLI takes no effort.
+		efforts = nil
+	}
 	var dispatches []string
 	for _, request := range requests {
 		dispatches = append(dispatches, request.Dispatch)
@@ -87,7 +90,7 @@ func realCLICheckRequests(t *testing.T, model string, requests []realCLIRequest)
 	}
 }
 
-func realCLICheckJournal(t *testing.T, log []byte) {
+func realCLICheckJournal(t *testing.T, model string, log []byte) {
 	var story []string
 	var dispatch events.DispatchID
 	for line := range bytes.Lines(log) {
@@ -95,8 +98,8 @@ func realCLICheckJournal(t *testing.T, log []byte) {
 			Type string
 			Data struct {
 				events.Dispatch
-				Verdict string
-				Usage   events.Usage
+				Verdict, Model string
+				Usage          events.Usage
 			}
 		}
 		if err := json.Unmarshal(line, &event); err != nil {
@@ -109,6 +112,9 @@ func realCLICheckJournal(t *testing.T, log []byte) {
 		case "checks.finished":
 			story = append(story, data.Verdict)
 		case "dispatch.finished":
+			if data.Model != model {
+				t.Errorf("%s was answered by %q, want %q", dispatch, data.Model, model)
+			}
 			// Every reply of the scripted model claims the same tokens.
 			n := int64(len(realCLIScript[string(dispatch)]))
 			if want := (events.Usage{InputTokens: 70 * n, CachedTokens: 30 * n, OutputTokens: 20 * n, CostUSD: data.Usage.CostUSD}); data.Usage != want {
