@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"strconv"
 	"strings"
@@ -85,7 +86,7 @@ func findWorkspace(flag string) (string, error) {
 type runFlags struct{ dir, workspace *string }
 
 func declareRun(flags *pflag.FlagSet) runFlags {
-	return runFlags{flags.String("run-dir", "", "the run's `DIR` (default: the workspace's newest run)"), workspaceFlag(flags)}
+	return runFlags{flags.String("run-dir", "", "the run's `DIR` or name (default: the workspace's newest run)"), workspaceFlag(flags)}
 }
 
 // open opens the run that --run-dir names, or else the workspace's newest.
@@ -99,6 +100,8 @@ func (f runFlags) open(host engine.Host) (*engine.TaskRun, error) {
 		if dir, err = engine.NewestRun(workspace); err != nil {
 			return nil, err
 		}
+	} else if found, err := findSource(context.Background(), dir, *f.workspace); err == nil {
+		dir = found
 	}
 	return engine.Open(dir, host)
 }
@@ -179,12 +182,4 @@ func required(flags *pflag.FlagSet, names ...string) error {
 		}
 	}
 	return nil
-}
-
-// afterDash returns the command that follows --, which must come after exactly so many arguments.
-func afterDash(flags *pflag.FlagSet, before int) ([]string, error) {
-	if flags.ArgsLenAtDash() != before || flags.NArg() == before {
-		return nil, usagef("%s needs a command, after --", flags.Name())
-	}
-	return flags.Args()[before:], nil
 }

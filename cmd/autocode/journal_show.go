@@ -96,7 +96,7 @@ func show(ctx context.Context, out *term.Stream, history *engine.History, point 
 
 func printEntry(out *term.Stream, entry events.Entry) error {
 	if entry.Kind != events.EntryTool {
-		style := map[events.EntryKind]term.Style{events.EntryText: term.Dim}[entry.Kind]
+		style := map[events.EntryKind]term.Style{events.EntryText: term.Dim, events.EntryPrompt: term.Bold}[entry.Kind]
 		out.Printf("%s\n", out.Paint(style, term.Block("  ", entry.Text)))
 		return out.Failure()
 	}
@@ -106,6 +106,8 @@ func printEntry(out *term.Stream, entry events.Entry) error {
 	}
 	if entry.ExitCode != nil && *entry.ExitCode != 0 {
 		out.Printf("    %s\n", out.Paint(term.Red, term.Safe("exit "+strconv.Itoa(*entry.ExitCode))))
+	} else if entry.Failed {
+		out.Printf("    %s\n", out.Paint(term.Red, "failed"))
 	}
 	return out.Failure()
 }

@@ -78,7 +78,9 @@ func scriptParams(dir string) testscript.Params {
 		Dir: dir, RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			variables, err := testEnv(env.WorkDir)
-			env.Vars = append(env.Vars, variables...)
+			hooked, absErr := filepath.Abs("testdata/hooked.sh")
+			err = errors.Join(err, absErr)
+			env.Vars = append(append(env.Vars, variables...), "HOOKED="+hooked)
 			env.Cd = filepath.Join(env.WorkDir, "project")
 			return err
 		},

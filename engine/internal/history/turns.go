@@ -80,6 +80,11 @@ func (h *History) completeTurn(ctx context.Context, turn *Turn, started int) (er
 		if finished, ok := end.Data.(*events.DispatchFinished); ok {
 			turn.Trouble, turn.Answer = finished.Reason, answerOf(turn.Dispatch.Stage(), finished)
 		}
+		if turn.Agent == events.ProviderTerminal {
+			if err := h.addConversation(turn, activity.Transcript); err != nil {
+				return err
+			}
+		}
 	} else if len(steps) > 0 {
 		turn.To = steps[len(steps)-1].Source
 	}
@@ -97,6 +102,19 @@ func (h *History) completeTurn(ctx context.Context, turn *Turn, started int) (er
 	slices.Sort(turn.Paths)
 	turn.Paths = slices.Compact(turn.Paths)
 	return err
+}
+
+// addConversation gives the user's own command the first prompt and the last message that hooks reported under it.
+func (h *History) addConversation(turn *Turn, ref events.Ref) error {
+	return h.Transcript(ref, func(entry events.Entry) error {
+		switch entry.Kind {
+		case events.EntryPrompt:
+			turn.Prompt = cmp.Or(turn.Prompt, entry.Text)
+		case events.EntryMessage:
+			turn.Answer = entry.Text
+		}
+		return nil
+	})
 }
 
 // changedPaths does not take a file for deleted that only could not be captured.
