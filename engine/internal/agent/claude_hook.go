@@ -104,6 +104,8 @@ func readClaudeLine(line []byte) transcriptLine {
 		}
 	}](line)
 	read, reply := transcriptLine{timestamp: record.Timestamp}, record.Message
+	// This is all that tells of Esc, or of a call that the user refuses.
+	read.interrupted = record.Type == "user" && len(reply.Content) == 1 && strings.HasPrefix(reply.Content[0].Text, "[Request interrupted by user")
 	// Claude Code words some notices as replies of a model that it calls <synthetic>.
 	if record.Type != "assistant" || reply.Model == "<synthetic>" {
 		return read

@@ -24,6 +24,8 @@ type Transcript struct {
 	Usage events.Usage
 	// Messages are all that the agent said, in order. The last is usually the turn's answer.
 	Messages []Message
+	// InterruptedAt is when the user stopped the agent, if only the transcript tells and the agent has not gone on since.
+	InterruptedAt time.Time `json:",omitzero"`
 }
 
 // Message is something that an agent said.
@@ -50,6 +52,7 @@ type transcriptLine struct {
 	// reply is the id of the model's reply. A later line of the same reply replaces its usage, and may repeat its text.
 	reply, model, text string
 	usage              events.Usage
+	interrupted        bool
 }
 
 // turnReader gathers the lines of one turn.
@@ -89,6 +92,11 @@ func (t *turnReader) eachLineOfFile(path string, offset int64, visit func(transc
 func (t *turnReader) add(line transcriptLine, at time.Time) {
 	if t.began.IsZero() {
 		t.began = at
+	}
+	if line.interrupted {
+		t.read.InterruptedAt = at
+	} else if line.reply != "" && at.After(t.read.InterruptedAt) {
+		t.read.InterruptedAt = time.Time{}
 	}
 	t.read.Model = cmp.Or(line.model, t.read.Model)
 	t.addUsage(line)

@@ -155,13 +155,14 @@ func (s *Session) note(ctx context.Context, hook agent.Hook, before events.Diges
 			last := agent.Hook{Kind: agent.HookInterrupted, Session: hook.Session, Transcript: log.First().Transcript}
 			last.Complete(s.agent, log.First().Offset)
 			interrupted := turnlog.NoteOf(last, s.worktree.Root, known)
-			interrupted.Tree = now.tree
+			interrupted.Tree, interrupted.Owners = now.tree, s.editedAfter(last.Said.InterruptedAt, before, now.tree)
 			err = s.endTurn(ctx, log, interrupted, known)
 		}
 		_, beginErr := s.beginTurn(ctx, note, hook.Transcript)
 		return true, errors.Join(err, beginErr)
 	case turnlog.Stopped, turnlog.Interrupted:
 		if open {
+			note.Owners = s.editedAfter(hook.Said.InterruptedAt, before, now.tree)
 			err = s.endTurn(ctx, log, note, known)
 		}
 		return true, err
