@@ -177,3 +177,15 @@ func TestTheDocumentedDiagramIsTheTable(t *testing.T) {
 		t.Error("docs/architecture.md needs the output of `autocode journal graph` as its diagram")
 	}
 }
+
+func TestTheArchitecturePageNamesEveryInternalPackage(t *testing.T) {
+	page, err := os.ReadFile(filepath.Join(moduleRoot, "docs", "architecture.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	eachSourceFile(t, func(path string, file *ast.File, _ []string) {
+		if name := file.Name.Name; strings.HasSuffix(path, "/doc.go") && name != "main" && !strings.Contains(string(page), "`"+name+"`") {
+			t.Errorf("docs/architecture.md does not name %s", filepath.Dir(path))
+		}
+	})
+}
