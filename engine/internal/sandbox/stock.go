@@ -53,7 +53,7 @@ func takeStock(policy Policy) (*stock, error) {
 		return nil, err
 	}
 	hidden, settings := Credentials(policy.Env)
-	s.hidden = append(hidden, planted)
+	s.hidden = slices.Concat(hidden, []string{planted})
 	for n, path := range settings {
 		text, _ := os.ReadFile(path) // What cannot be read here cannot be read inside.
 		if clean := withoutLogins(string(text)); clean != string(text) && !slices.Contains(policy.Allowed, path) {
@@ -113,7 +113,10 @@ func (s *stock) goProxy() string {
 		return withoutLogins(set)
 	}
 	cmd := exec.Command("/bin/sh", "-c", "go env GOPROXY")
-	cmd.Dir, cmd.Env = "/", []string{"PATH=" + Getenv(s.env, "PATH"), "HOME=" + filepath.Join(s.ownCaches, "HOME")}
+	// This runs outside the walls, so it must read nothing that a command can have written.
+	cmd.Dir, cmd.Env = "/", []string{
+		"PATH=" + Getenv(s.env, "PATH"), "HOME=" + Getenv(s.env, "HOME"), "XDG_CONFIG_HOME=" + os.DevNull, "GOENV=off", "GOTOOLCHAIN=local",
+	}
 	printed, _ := cmd.Output() // With no Go, the setting does not matter.
 	return strings.TrimSpace(string(printed))
 }
