@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -32,6 +33,8 @@ type Hook struct {
 	Kind HookKind
 	// Session is the agent's own id. A subagent's calls have the session of its parent.
 	Session string
+	// Turn is the agent's own id of the turn. A prompt that is typed while the agent works has the id of the turn under way.
+	Turn string
 	// Dir is where the agent works.
 	Dir string
 	// Transcript is the path of a file for [ReadTranscript].
@@ -106,6 +109,8 @@ func decode[T any](data []byte) (value T) {
 type commonHook struct {
 	Event      string          `json:"hook_event_name"`
 	Session    string          `json:"session_id"`
+	PromptID   string          `json:"prompt_id"`
+	TurnID     string          `json:"turn_id"`
 	Dir        string          `json:"cwd"`
 	Transcript string          `json:"transcript_path"`
 	Model      string          `json:"model"`
@@ -118,7 +123,7 @@ type commonHook struct {
 
 // hook returns what the shared keys say about an event of that kind.
 func (c commonHook) hook(kind HookKind, tools toolSet) Hook {
-	hook := Hook{Kind: kind, Session: c.Session, Dir: c.Dir, Transcript: c.Transcript, Model: c.Model}
+	hook := Hook{Kind: kind, Session: c.Session, Turn: cmp.Or(c.TurnID, c.PromptID), Dir: c.Dir, Transcript: c.Transcript, Model: c.Model}
 	switch kind {
 	case HookPrompt:
 		hook.Prompt = c.Prompt

@@ -91,8 +91,10 @@ export const AutoCodeHook = async ({ client, directory }) => {
         if (turns.get(sessionID)?.idle) await endTurn(sessionID, "Interrupt")
         const model = message.model && `${message.model.providerID}/${message.model.modelID}`
         const prompt = parts.filter((part) => part.type === "text" && !part.synthetic).map((part) => part.text).join("\n")
-        turnOf(sessionID).model = model
-        await send(sessionID, "UserPromptSubmit", { prompt, model })
+        const turn = turnOf(sessionID)
+        turn.model = model
+        turn.id ??= message.id
+        await send(sessionID, "UserPromptSubmit", { prompt, model, turn_id: turn.id })
       }),
     "tool.execute.before": ({ sessionID, callID, tool }, { args }) =>
       inOrder(async () => {

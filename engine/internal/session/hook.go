@@ -147,23 +147,33 @@ func (s *Session) note(ctx context.Context, hook agent.Hook, before events.Diges
 	known := s.secrets()
 	note := turnlog.NoteOf(hook, s.worktree.Root, known)
 	note.Tree, note.NotCaptured = now.tree, now.notCaptured
-	s.shareChanges(note)
 	log, open := turnlog.Current(s.Dir)
+	if open && note.Kind == turnlog.Prompt && hook.Turn != "" && hook.Turn == log.First().AgentsTurn {
+		return s.queuePrompt(ctx, log, note)
+	}
+	s.shareChanges(note)
+	if open && (note.Kind == turnlog.Began || note.Kind == turnlog.Stopped) {
+		if log, turned, err = s.takeUpQueued(ctx, log, note); err != nil {
+			return turned, err
+		}
+	}
 	switch note.Kind {
 	case turnlog.Prompt:
 		if open {
-			last := agent.Hook{Kind: agent.HookInterrupted, Session: hook.Session, Transcript: log.First().Transcript}
-			last.Complete(s.agent, log.First().Offset)
-			interrupted := turnlog.NoteOf(last, s.worktree.Root, known)
-			interrupted.Tree, interrupted.Owners = now.tree, s.editedAfter(last.Said.InterruptedAt, before, now.tree)
-			err = s.endTurn(ctx, log, interrupted, known)
+			last := s.unreportedEnd(log, now.tree)
+			// Work that nobody prompted, such as a subagent's in the background, has no stop of its own.
+			if log.First().Text == "" && last.Said.InterruptedAt.IsZero() && !log.IsBusy() {
+				last.Kind = turnlog.Stopped
+			}
+			last.Owners = s.editedAfter(last.Said.InterruptedAt, before, now.tree)
+			err = errors.Join(s.endTurn(ctx, log, last, known), s.abandonQueued(ctx, note))
 		}
 		_, beginErr := s.beginTurn(ctx, note, hook.Transcript)
 		return true, errors.Join(err, beginErr)
 	case turnlog.Stopped, turnlog.Interrupted:
 		if open {
-			note.Owners = s.editedAfter(hook.Said.InterruptedAt, before, now.tree)
-			err = s.endTurn(ctx, log, note, known)
+			note.Owners = s.editedAfter(note.Said.InterruptedAt, before, now.tree)
+			err = errors.Join(s.endTurn(ctx, log, note, known), s.abandonQueued(ctx, note))
 		}
 		return true, err
 	}
@@ -176,7 +186,20 @@ func (s *Session) note(ctx context.Context, hook agent.Hook, before events.Diges
 			return false, err
 		}
 	}
-	return !open, log.Append(note)
+	if err = log.Append(note); err == nil && note.Kind == turnlog.Ended {
+		_, turned, err = s.takeUpQueued(ctx, log, note)
+	}
+	return turned || !open, err
+}
+
+// unreportedEnd returns the note that ends a turn for which no hook did, with what the agent's transcript says of it.
+func (s *Session) unreportedEnd(log turnlog.Log, tree events.Digest) turnlog.Note {
+	first := log.First()
+	hook := agent.Hook{Kind: agent.HookInterrupted, Session: s.id, Transcript: first.Transcript}
+	hook.Complete(s.agent, first.Offset)
+	last := turnlog.NoteOf(hook, s.worktree.Root, s.secrets())
+	last.Tree = tree
+	return last
 }
 
 func (s *Session) beginTurn(ctx context.Context, first turnlog.Note, agentsFile string) (turnlog.Log, error) {

@@ -47,7 +47,9 @@ type Note struct {
 	Transcript string          `json:"transcript,omitzero"`
 	Offset     int64           `json:"offset,omitzero"`
 	Head       events.CommitID `json:"head,omitzero"`
-	// Said and Commits belong to the end of a turn.
+	// AgentsTurn is the agent's own id of the turn that a prompt begins.
+	AgentsTurn string `json:"agents_turn,omitzero"`
+	// Said and Commits belong to the end of a turn. A prompt may name the model too.
 	Said    agent.Transcript `json:"said,omitzero"`
 	Commits []events.Commit  `json:"commits,omitempty"`
 }
@@ -81,6 +83,7 @@ func NoteOf(hook agent.Hook, workspace string, known *secret.Set) Note {
 	switch hook.Kind {
 	case agent.HookPrompt:
 		note.Kind, note.Text = Prompt, shorten(known.Mask(hook.Prompt), events.MaxText)
+		note.AgentsTurn, note.Said.Model = hook.Turn, hook.Model
 	case agent.HookCallBegan:
 		note.Kind, note.Call = Began, callOf(hook, workspace, known)
 	case agent.HookCallEnded:
@@ -90,7 +93,7 @@ func NoteOf(hook agent.Hook, workspace string, known *secret.Set) Note {
 			note.Kind = Stopped
 		}
 		note.Text = shorten(known.Mask(hook.Answer), maxText)
-		note.Said = agent.Transcript{Model: cmp.Or(hook.Said.Model, hook.Model), Usage: hook.Said.Usage}
+		note.Said = agent.Transcript{Model: cmp.Or(hook.Said.Model, hook.Model), Usage: hook.Said.Usage, InterruptedAt: hook.Said.InterruptedAt}
 		for _, message := range hook.Said.Messages {
 			message.Text = shorten(known.Mask(message.Text), events.MaxText)
 			note.Said.Messages = append(note.Said.Messages, message)
@@ -125,6 +128,9 @@ func callOf(hook agent.Hook, workspace string, known *secret.Set) Call {
 	}
 	return call
 }
+
+// JoinPrompts makes one prompt of two that the agent is given together.
+func JoinPrompts(first, second string) string { return shorten(first+"\n\n"+second, events.MaxText) }
 
 // shorten keeps both ends of a text, in at most limit bytes. Mask it first, since half a secret is no longer recognized.
 func shorten(text string, limit int) string {
