@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/autocode/autocode/controller"
+	"github.com/autocode/autocode/engine/internal/archive"
 	"github.com/autocode/autocode/engine/internal/caller"
 	"github.com/autocode/autocode/engine/internal/history"
 	"github.com/autocode/autocode/engine/internal/local"
@@ -28,8 +29,11 @@ func newHistory(inner *history.History, err error) (*History, error) {
 	return &History{inner: inner}, nil
 }
 
-// OpenHistory opens a saved run, a recording's directory or its recording.json. It works beside a busy writer.
-func OpenHistory(path string) (*History, error) { return newHistory(history.Open(path)) }
+// OpenHistory opens a saved run, a recording's directory or its recording.json, or a shared zip. It works beside a
+// busy writer. A thin recording is completed from the Git repository around the current folder, or around the recording.
+func OpenHistory(path string) (*History, error) {
+	return newHistory(archive.Open(context.Background(), path))
+}
 
 // IsHistory reports whether path is a folder that holds a saved run or a recording, damaged or not.
 func IsHistory(path string) bool {

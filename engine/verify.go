@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/autocode/autocode/engine/internal/archive"
 	"github.com/autocode/autocode/engine/internal/isolation"
 	"github.com/autocode/autocode/engine/internal/verify"
 	"github.com/autocode/autocode/events"
@@ -20,6 +21,8 @@ type VerifyOptions struct {
 	Commit string
 	// Repository is a folder in the repository that has the commit. The default is the current folder.
 	Repository string
+	// Signers, if set, is a file in the format of OpenSSH's allowed_signers. One of its keys must have signed the recording.
+	Signers string
 	// NoSandbox runs the checks with isolation alone. It decides in place of Supplies.Sandbox.
 	NoSandbox bool
 	// Supplies and Confirm are as in [ReplayOptions].
@@ -39,6 +42,10 @@ type Verification struct {
 	// Sandbox and Isolation are as in [ReplayProgress].
 	Sandbox   string `json:"sandbox"`
 	Isolation string `json:"isolation"`
+	// Signer is who shared it, as the allowed signers name them. It is empty if none were given.
+	Signer string `json:"signer"`
+	// RedactedFrom is the digest of the recording that this is a redacted form of, if it is.
+	RedactedFrom events.Digest `json:"redacted_from,omitzero"`
 	// Commit is the one whose tree was checked, if one was asked for. Uncovered are its
 	// paths that the run excluded or that no recording can hold, about which nothing is proved.
 	Commit    events.CommitID `json:"commit,omitempty"`
@@ -49,6 +56,15 @@ type Verification struct {
 // sandbox. A history that has no checks, or that did not end with passing ones, is no error and is not proved.
 func Verify(ctx context.Context, history *History, options VerifyOptions, host Host) (Verification, error) {
 	found := Verification{Digest: history.Digest(), Brief: history.inner.Created().Brief, Checks: []events.Result{}}
+	if redaction := history.inner.Created().Redacted; redaction != nil {
+		found.RedactedFrom = redaction.From
+	}
+	if options.Signers != "" {
+		var err error
+		if found.Signer, err = archive.Signer(ctx, host.inner().Environ(), history.inner, options.Signers); err != nil {
+			return found, err
+		}
+	}
 	if options.Commit != "" {
 		err := history.inner.VerifyPayloads(ctx, host.inner().Observer)
 		if err == nil {

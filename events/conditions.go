@@ -99,7 +99,8 @@ type Submodule struct {
 // CommitID is the id of a Git commit, in hexadecimal.
 type CommitID string
 
-func (id CommitID) validate() error {
+// Validate reports whether id is the whole id of a commit.
+func (id CommitID) Validate() error {
 	if len(id) != 40 && len(id) != 64 || strings.Trim(string(id), "0123456789abcdef") != "" {
 		return fmt.Errorf("%.100q is not the id of a Git commit", id)
 	}
@@ -129,7 +130,7 @@ func (v *GitView) validate() error {
 		faults = append(faults, refName(tag.Name), commitCount(tag.Distance))
 	}
 	for _, submodule := range v.Submodules {
-		faults = append(faults, insideWorkspace(submodule.Path), submodule.Commit.validate())
+		faults = append(faults, insideWorkspace(submodule.Path), submodule.Commit.Validate())
 	}
 	return errors.Join(faults...)
 }

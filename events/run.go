@@ -34,6 +34,8 @@ type RunCreated struct {
 	System string `json:"system,omitzero"`
 	// Dependencies are those at the start. Each round of checks notes its own.
 	Dependencies Dependencies `json:"dependencies,omitzero" since:"2"`
+	// Redacted is nil unless the recording is a redacted one, or a replay or fork of one.
+	Redacted *Redaction `json:"redacted,omitzero" since:"2"`
 }
 
 // Type returns "run.created".
@@ -62,7 +64,7 @@ func (r *RunCreated) validate(version Version) error {
 		faults = append(faults, oneOf("object format", r.Git.ObjectFormat, ObjectFormatSHA1, ObjectFormatSHA256))
 	}
 	if r.Git != nil && r.Git.Head != "" {
-		faults = append(faults, r.Git.Head.validate())
+		faults = append(faults, r.Git.Head.Validate())
 	}
 	for _, role := range Roles() {
 		setting, ok := r.Roles[role]

@@ -35,6 +35,9 @@ type Payload struct {
 	Ref events.Ref
 	// Previous is the version that this one replaces, such as the same file before an edit. It counts only if it comes earlier in the list.
 	Previous events.Ref
+	// Omit leaves the payload out of the pack, also where the list names it again. It can still be a
+	// later one's previous version, so a reader must add it to the pack.
+	Omit bool
 }
 
 // WriteRecordingWith is like [WriteRecording] with these options. To make deltas, it

@@ -55,6 +55,10 @@ func (p *packer) add(payload Payload) error {
 	if _, packed := p.packed[ref]; packed {
 		return nil
 	}
+	if payload.Omit {
+		p.packed[ref] = 0
+		return nil
+	}
 	if err := checkSize(ref.Size); err != nil {
 		return err
 	}

@@ -36,8 +36,11 @@ func (m manifest) canonical() []byte {
 }
 
 // DigestOf returns the digest that a recording of these events has.
-func DigestOf(history []events.Event) events.Digest {
-	return events.Sum(manifest{len(history), headOf(history)}.canonical())
+func DigestOf(history []events.Event) events.Digest { return events.Sum(ManifestOf(history)) }
+
+// ManifestOf returns the canonical recording.json of these events, which is what a signature signs.
+func ManifestOf(history []events.Event) []byte {
+	return manifest{len(history), headOf(history)}.canonical()
 }
 
 func readManifest(r io.Reader) (manifest, error) {

@@ -51,7 +51,7 @@ func groups() []group {
 			runCommand(), recordCommand(), markCommand(), statusCommand(), approveCommand(), answerCommand(),
 			feedbackCommand(), followUpCommand(), resumeCommand(), runsCommand(), pruneCommand(),
 		}},
-		{"Replay", []command{replayCommand(), verifyCommand(), testCommand(), demoCommand()}},
+		{"Replay", []command{replayCommand(), shareCommand(), verifyCommand(), testCommand(), demoCommand()}},
 		{"Investigate", []command{
 			debugCommand(), bisectCommand(), forkCommand(), compareCommand(), reportCommand(),
 			logCommand(), showCommand(), journalVerifyCommand(), lsCommand(), catCommand(), diffCommand(),

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -71,12 +70,8 @@ func (a *app) export(ctx context.Context, history *engine.History, dir string) e
 	if err != nil {
 		return err
 	}
-	const shown = 10
-	for _, secret := range result.Secrets[:min(len(result.Secrets), shown)] {
-		a.warn(fmt.Sprintf("the recording holds what looks like a secret: %s, line %d: %s", term.Escape(secret.String()), secret.Line, secret.Text))
-	}
-	if more := len(result.Secrets) - shown; more > 0 {
-		a.warn(fmt.Sprintf("and %s more", plural(more, "secret")))
+	for _, secret := range describeSecrets(result.Secrets) {
+		a.warn("the recording holds what looks like a secret: " + secret)
 	}
 	result.Secrets = neverNull(result.Secrets)
 	a.answer(struct {

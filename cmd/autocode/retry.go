@@ -14,7 +14,7 @@ import (
 // offerRetry gives a refusal the command that gets past it, where one is known: the same arguments,
 // with the flags that the refusal asks for and a destination that is still free.
 func offerRetry(refused *refusal.Refusal, args []string) {
-	if refused == nil || len(args) == 0 || !slices.Contains([]string{"replay", "test", "verify", "fork"}, args[0]) {
+	if refused == nil || len(args) == 0 || !slices.Contains([]string{"replay", "test", "verify", "share", "fork"}, args[0]) {
 		return
 	}
 	end := len(args)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/pflag"
 
@@ -20,14 +21,13 @@ func verifyCommand() command {
 		declare: func(flags *pflag.FlagSet) action {
 			var options engine.VerifyOptions
 			parsedFlag(flags, "commit", "also ask that the final tree is that of `REV`, in the current repository", nonBlank, storeIn(&options.Commit))
+			parsedFlag(flags, "signers", "also ask for a signature by a key in `FILE`, an OpenSSH allowed_signers", nonBlank, storeIn(&options.Signers))
 			markdown := flags.Bool("markdown", false, "print a short summary for a pull request")
-			flags.BoolVar(&options.NoSandbox, "no-sandbox", false, "run the recording's code with no sandbox")
-			supplies := declareSupplies(flags)
-			flags.Lookup("sandbox").Usage = "run the recording's code in the sandbox, which is the default"
+			supplies := declareVerifying(flags, &options)
 			return func(ctx context.Context, a *app, args []string) error {
 				switch {
 				case options.NoSandbox && supplies.Sandbox:
-					return usagef("--sandbox and --no-sandbox contradict each other")
+					return errTwoSandboxFlags
 				case *markdown && a.json:
 					return usagef("--markdown and --json cannot both be printed")
 				}
@@ -40,6 +40,16 @@ func verifyCommand() command {
 			}
 		},
 	}
+}
+
+var errTwoSandboxFlags = usageError{errors.New("--sandbox and --no-sandbox contradict each other")}
+
+// declareVerifying adds the flags that say how the checks run.
+func declareVerifying(flags *pflag.FlagSet, options *engine.VerifyOptions) *supplyFlags {
+	flags.BoolVar(&options.NoSandbox, "no-sandbox", false, "run the recording's code with no sandbox")
+	supplies := declareSupplies(flags)
+	flags.Lookup("sandbox").Usage = "run the recording's code in the sandbox, which is the default"
+	return supplies
 }
 
 // checkingHost tells of the checks and of trouble, and not of each replayed event.
@@ -70,6 +80,12 @@ func printVerification(out *term.Stream, found engine.Verification) {
 		out.Printf("%s %s.\n", out.Paint(term.Red, "Not proved:"), found.NotProved)
 	}
 	out.Printf("  recording %s\n", found.Digest)
+	if !found.RedactedFrom.IsZero() {
+		out.Printf("  redacted  from %s\n", found.RedactedFrom)
+	}
+	if found.Signer != "" {
+		out.Printf("  signer    %s\n", found.Signer)
+	}
 	if found.Commit != "" {
 		out.Printf("  commit    %s\n", found.Commit)
 	}

@@ -40,6 +40,12 @@ func verificationMarkdown(found engine.Verification, failure error) string {
 	if refused != nil && len(refused.Paths) > 0 {
 		line("- Paths: %s", codeSpans(refused.Paths))
 	}
+	if found.Signer != "" {
+		line("- Signed by: %s", codeSpan(found.Signer))
+	}
+	if !found.RedactedFrom.IsZero() {
+		line("- Redacted from: `%s`", found.RedactedFrom)
+	}
 	if found.Commit != "" {
 		line("- Commit: %s", found.Commit)
 	}

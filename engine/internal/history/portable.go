@@ -103,6 +103,9 @@ func Unsimulable(history []events.Event) *refusal.Refusal {
 		return refusal.New(refusal.Unsupported, "Recorded checks cannot stand for %s.", what).At(seq).
 			WithHint("Replay it with fresh checks: leave out --recorded-checks.")
 	}
+	if CreatedOf(history).Redacted != nil {
+		return refuse(1, "a redacted recording")
+	}
 	if CreatedOf(history).Policy.Progressive {
 		return refuse(1, "a progressive run")
 	}

@@ -28,11 +28,6 @@ func (h *History) Secrets(host caller.Host, store source.Store, payloads []Paylo
 	return known.Refresh(host.Environ(), nil, files)
 }
 
-// SecretFinder finds what [History.Secrets] knows without reading any payload.
-func (h *History) SecretFinder(host caller.Host) Finder {
-	return FinderOf(h.Secrets(host, h.store, nil))
-}
-
 // FinderOf finds the secrets of a set.
 func FinderOf(known *secret.Set) Finder {
 	return func(content io.Reader) (matches []Match, err error) {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
-	"slices"
 
 	"github.com/autocode/autocode/engine/internal/caller"
 	"github.com/autocode/autocode/engine/internal/history"
@@ -44,7 +43,7 @@ func Export(ctx context.Context, h *history.History, dir string, host caller.Hos
 	baseline := h.Created().Git
 	result := Exported{Manifest: filepath.Join(dir, history.ManifestName), NamesAuthor: baseline != nil && !baseline.Commit.IsZero()}
 	result.Digest, err = write(ctx, h, dir, host.Observer, func(store source.Store, payloads []history.Payload) (err error) {
-		result.Secrets, err = h.Search(ctx, store, payloads, h.SecretFinder(host))
+		result.Secrets, err = h.Search(ctx, store, payloads, history.FinderOf(h.Secrets(host, store, payloads)))
 		return err
 	})
 	if err == nil {
@@ -57,6 +56,20 @@ func Export(ctx context.Context, h *history.History, dir string, host caller.Hos
 
 // write verifies the history and writes it as a recording. If inspect is set, it sees the payloads first.
 func write(ctx context.Context, h *history.History, dir string, observer caller.Observer, inspect func(source.Store, []history.Payload) error) (digest events.Digest, err error) {
+	err = Gather(ctx, h, observer, func(store history.Store, payloads []history.Payload) (err error) {
+		if inspect != nil {
+			err = inspect(store, payloads)
+		}
+		if err == nil {
+			digest, err = WritePayloads(ctx, dir, h.Events(), store, payloads, observer)
+		}
+		return err
+	})
+	return digest, err
+}
+
+// Gather verifies a history, recovers what its pack has lost, and hands use the payloads and a store that has them all.
+func Gather(ctx context.Context, h *history.History, observer caller.Observer, use func(history.Store, []history.Payload) error) (err error) {
 	store := &recovery{Store: h.Store(), ctx: ctx, saved: h}
 	defer func() {
 		if lost := refusal.As(err); lost != nil && lost.Reason == refusal.Payload && h.IsRun() {
@@ -66,30 +79,28 @@ func write(ctx context.Context, h *history.History, dir string, observer caller.
 	}()
 	payloads, err := h.Payloads(ctx, store)
 	if err != nil {
-		return digest, err
+		return err
 	}
 	if err := store.recover(payloads, observer); err != nil {
-		return digest, err
+		return err
 	}
 	if err := history.Unprotected(store, *h.Created()); err != nil {
-		return digest, err
+		return err
 	}
 	if _, err := h.Audit(store, ctx.Err); err != nil {
-		return digest, history.NameDifferences(store, err)
+		return history.NameDifferences(store, err)
 	}
-	if inspect != nil {
-		if err := inspect(store, payloads); err != nil {
-			return digest, err
-		}
-	}
-	// What names other payloads goes first and together, so that listing the payloads expands few blocks.
-	slices.SortStableFunc(payloads, func(a, b history.Payload) int { return a.Rank() - b.Rank() })
+	return use(store, payloads)
+}
+
+// WritePayloads writes a recording of what [Gather] gave into a new directory.
+func WritePayloads(ctx context.Context, dir string, recorded []events.Event, store source.Store, payloads []history.Payload, observer caller.Observer) (events.Digest, error) {
 	opened, size, progress := map[events.Ref]bool{}, int64(0), observer.Working("exporting")
-	return journal.WriteRecordingWith(ctx, dir, h.Events(), history.Versions(payloads), func(ref events.Ref) (io.ReadCloser, error) {
+	return journal.WriteRecordingWith(ctx, dir, recorded, history.Versions(history.InPackOrder(payloads)), func(ref events.Ref) (io.ReadCloser, error) {
 		if !opened[ref] { // Making a delta opens a payload again.
 			opened[ref], size = true, size+ref.Size
 			progress(len(opened), size)
 		}
 		return store.Open(ref)
-	}, journal.OptionsFor(events.VersionOf(h.Events())))
+	}, journal.OptionsFor(events.VersionOf(recorded)))
 }

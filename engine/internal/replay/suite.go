@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -8,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/autocode/autocode/engine/internal/archive"
 	"github.com/autocode/autocode/engine/internal/history"
 	"github.com/autocode/autocode/engine/internal/local"
 	"github.com/autocode/autocode/journal"
@@ -62,7 +64,7 @@ func recordingsBelow(top string) (found []string, err error) {
 			if entry.IsDir() {
 				return filepath.SkipDir
 			}
-		case !entry.Type().IsRegular() && isRecording(path):
+		case !entry.Type().IsRegular() && isRecording(path), filepath.Ext(path) == ".zip" && archive.IsShared(path):
 			found = append(found, filepath.Clean(path))
 		}
 		return nil
@@ -74,7 +76,7 @@ func recordingsBelow(top string) (found []string, err error) {
 func ExposureOf(paths []string, s Supplies) Exposure {
 	all := s.Exposing(nil)
 	for _, path := range paths {
-		h, err := history.Open(path)
+		h, err := archive.Open(context.Background(), path)
 		if err != nil {
 			continue
 		}

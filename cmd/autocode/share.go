@@ -1,0 +1,107 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/autocode/autocode/cmd/autocode/internal/term"
+	"github.com/autocode/autocode/engine"
+)
+
+func shareCommand() command {
+	return command{
+		name: "share", args: "[SOURCE]", most: 1, newestByDefault: true,
+		summary: "Write one file that is safe to send, and verify it first",
+		details: "Every command takes the file as its SOURCE. Nothing is written if it would hold a\n" +
+			"secret, or if checks that passed do not pass away from your workspace.",
+		example: "autocode share login --out ../login.zip --thin --sign ~/.ssh/id_ed25519\n" +
+			"autocode share login --out ../bug.zip --redact --without 'notes/' --no-transcripts",
+		declare: func(flags *pflag.FlagSet) action {
+			var options engine.ShareOptions
+			flags.StringVar(&options.Out, "out", "", "write the new `FILE.zip`")
+			flags.BoolVar(&options.Thin, "thin", false, "leave out what the reader has in the commit on which the run began")
+			parsedFlag(flags, "base", "make it thin against `REV` instead", nonBlank, storeIn(&options.Base))
+			flags.BoolVar(&options.Redact, "redact", false, "mask secrets everywhere, in source too")
+			parsedFlag(flags, "without", "drop the paths that `GLOB` matches from every tree", nonBlank, appendTo(&options.Without))
+			flags.BoolVar(&options.NoTranscripts, "no-transcripts", false, "drop the agents' messages and their tools' output")
+			flags.BoolVar(&options.AllowSecrets, "allow-secrets", false, "write it though it holds what looks like a secret")
+			parsedFlag(flags, "sign", "sign it with the SSH key in the file `KEY`", nonBlank, storeIn(&options.Sign))
+			flags.BoolVar(&options.NoVerify, "no-verify", false, "do not run its checks first")
+			supplies := declareVerifying(flags, &options.Verify)
+			return func(ctx context.Context, a *app, args []string) error {
+				switch {
+				case options.Out == "":
+					return usagef("share needs --out")
+				case options.Verify.NoSandbox && supplies.Sandbox:
+					return errTwoSandboxFlags
+				}
+				return a.withHistory(ctx, args[0], func(history *engine.History) error {
+					options.Verify.Supplies, options.Verify.Confirm = supplies.Supplies, a.confirm(ctx, supplies.yes || history.IsRun())
+					return a.share(ctx, history, options, supplies)
+				})
+			}
+		},
+	}
+}
+
+func (a *app) share(ctx context.Context, history *engine.History, options engine.ShareOptions, supplies *supplyFlags) error {
+	shared, err := engine.Share(ctx, history, options, a.checkingHost())
+	if errors.Is(err, engine.ErrSecrets) {
+		advice := "Add --redact to mask secrets, --without PATH to drop a file, or --allow-secrets if they are harmless."
+		if options.Redact {
+			advice = "Redaction could not remove this. Add --without PATH or --no-transcripts, or --allow-secrets if it is harmless."
+		}
+		return fmt.Errorf("%w, so nothing was written:\n  %s\n%s", err, strings.Join(describeSecrets(shared.Secrets), "\n  "), advice)
+	} else if err != nil {
+		return err
+	}
+	for _, secret := range describeSecrets(shared.Secrets) {
+		a.warn("the file holds what looks like a secret: " + secret)
+	}
+	if len(options.Without) > 0 && !options.NoTranscripts {
+		a.warn("a transcript may still quote a dropped file; --no-transcripts drops those too")
+	}
+	shared.Secrets = neverNull(shared.Secrets)
+	a.answer(shared, func(out *term.Stream) {
+		out.Printf("Wrote %s\n  recording %s\n", options.Out, shared.Digest)
+		if shared.Base != "" {
+			out.Printf("  needs     commit %s\n", shared.Base)
+		}
+		if shared.NamesAuthor {
+			out.Printf("It holds the Git commit on which the run began, which names its author.\n")
+		}
+		if !shared.Verified {
+			out.Printf("%s %s.\n", out.Paint(term.Red, "Not verified:"), shared.NotVerified)
+			return
+		}
+		out.Printf("%s its checks pass away from your workspace. To see that for themselves, its reader runs:\n  %s\n",
+			out.Paint(term.Green, "Verified:"), commandLine(append([]string{"verify", options.Out}, supplyArguments(supplies.Supplies)...)...))
+	})
+	return nil
+}
+
+// describeSecrets gives a line for each of the first few places, starting with files, from which the others often quote.
+func describeSecrets(all []engine.Match) (lines []string) {
+	const shown = 10
+	var files, others []engine.Match
+	for _, secret := range slices.CompactFunc(slices.Clone(all), func(a, b engine.Match) bool { return a.Place == b.Place }) {
+		if secret.Part == "file" {
+			files = append(files, secret)
+		} else {
+			others = append(others, secret)
+		}
+	}
+	secrets := slices.Concat(files, others)
+	for _, secret := range secrets[:min(len(secrets), shown)] {
+		lines = append(lines, fmt.Sprintf("%s, line %d: %s", term.Escape(secret.String()), secret.Line, secret.Text))
+	}
+	if more := len(secrets) - shown; more > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more", more))
+	}
+	return lines
+}
