@@ -63,7 +63,7 @@ func (s *sample) putVersions(p *Pack, versions iter.Seq[[]byte]) {
 func (s *sample) versions() (list []Payload) {
 	var previous events.Ref
 	for _, ref := range s.refs {
-		list, previous = append(list, Payload{ref, previous}), ref
+		list, previous = append(list, Payload{Ref: ref, Previous: previous}), ref
 	}
 	return list
 }

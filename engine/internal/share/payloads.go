@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/autocode/autocode/engine/internal/ignore"
 	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/engine/internal/spool"
 	"github.com/autocode/autocode/engine/internal/transcript"
@@ -22,19 +23,20 @@ func (r *redactor) mask(text string) string {
 
 func (r *redactor) text(text string) string { return r.mask(r.withoutPatches(text)) }
 
-// drops reports whether a path is dropped, or lies below one that is. A directory's ends in a slash.
-func (r *redactor) drops(path string) bool {
+func (r *redactor) drops(path string) bool { return covers(r.without, path) }
+
+// covers reports whether globs match a path, or a directory above it. A directory's path ends in a slash.
+func covers(globs ignore.List, path string) bool {
+	matches := func(path string, isDir bool) bool {
+		matched, _ := globs.Match(path, isDir)
+		return matched
+	}
 	for i := range len(path) {
-		if path[i] == '/' && r.matches(path[:i], true) {
+		if path[i] == '/' && matches(path[:i], true) {
 			return true
 		}
 	}
-	return !strings.HasSuffix(path, "/") && r.matches(path, false)
-}
-
-func (r *redactor) matches(path string, isDir bool) bool {
-	matched, _ := r.without.Match(path, isDir)
-	return matched
+	return !strings.HasSuffix(path, "/") && matches(path, false)
 }
 
 // placed is a directory at a path, which decides what is dropped from it.
@@ -63,8 +65,12 @@ func (r *redactor) directory(path string, ref events.Ref) (events.Ref, error) {
 	names := map[string]bool{}
 	for _, entry := range entries {
 		below, isDir := source.Join(path, entry.Name), entry.Kind == events.Directory
-		switch {
-		case r.matches(below, isDir):
+		switch matched, _ := r.without.Match(below, isDir); {
+		case matched && isDir:
+			r.dropped[below+"/"] = true
+			continue
+		case matched:
+			r.dropped[below] = true
 			continue
 		case isDir:
 			entry.Ref, err = r.directory(below, entry.Ref)

@@ -3,6 +3,7 @@ package share
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/autocode/autocode/controller"
@@ -25,19 +26,21 @@ type redactor struct {
 
 	blobs       map[events.Ref]events.Ref
 	directories map[placed]events.Ref
+	// dropped has the paths that were, a directory's with a slash at its end.
+	dropped map[string]bool
 	// renamed says that the name of some file held a secret.
 	renamed bool
 }
 
-// redact returns a new history, whose payloads it adds to the store.
-func redact(ctx context.Context, original []events.Event, store history.Store, redaction events.Redaction, known *secret.Set) (*history.History, error) {
+// redact returns a new history, whose payloads it adds to the store, and the paths that it dropped.
+func redact(ctx context.Context, original []events.Event, store history.Store, redaction events.Redaction, known *secret.Set) (*history.History, []string, error) {
 	without, err := ignore.Compile(redaction.Without)
 	if err != nil {
-		return nil, fmt.Errorf("--without: %w", err)
+		return nil, nil, fmt.Errorf("--without: %w", err)
 	}
 	r := &redactor{
 		Redaction: redaction, ctx: ctx, store: store, secrets: known, without: without, control: controller.New(),
-		blobs: map[events.Ref]events.Ref{}, directories: map[placed]events.Ref{},
+		blobs: map[events.Ref]events.Ref{}, directories: map[placed]events.Ref{}, dropped: map[string]bool{},
 	}
 	version := events.VersionOf(original)
 	version.Format = events.Newest().Format
@@ -56,11 +59,11 @@ func redact(ctx context.Context, original []events.Event, store history.Store, r
 			err = r.control.Apply(own.Data)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("event %d: %w", event.Seq, err)
+			return nil, nil, fmt.Errorf("event %d: %w", event.Seq, err)
 		}
 		written, prev = append(written, own), own.Hash()
 	}
-	return history.Of(written, store), nil
+	return history.Of(written, store), slices.Collect(maps.Keys(r.dropped)), nil
 }
 
 func (r *redactor) event(data events.Data, version events.Version) error {

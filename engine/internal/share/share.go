@@ -8,11 +8,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/autocode/autocode/engine/internal/archive"
 	"github.com/autocode/autocode/engine/internal/caller"
 	"github.com/autocode/autocode/engine/internal/git"
 	"github.com/autocode/autocode/engine/internal/history"
+	"github.com/autocode/autocode/engine/internal/ignore"
 	"github.com/autocode/autocode/engine/internal/isolation"
 	"github.com/autocode/autocode/engine/internal/replay"
 	"github.com/autocode/autocode/engine/internal/secret"
@@ -102,9 +104,15 @@ func (j Job) gather(ctx context.Context, folder string, use func(*history.Histor
 		}
 		defer scratch.Close()
 		redaction := events.Redaction{From: j.History.Digest(), Secrets: j.Redact, Without: j.Without, NoTranscripts: j.NoTranscripts}
-		redacted, err := redact(ctx, j.History.Events(), history.Layer(store, scratch.Pack()), redaction, known)
+		redacted, dropped, err := redact(ctx, j.History.Events(), history.Layer(store, scratch.Pack()), redaction, known)
 		if err != nil {
 			return fmt.Errorf("redact the recording: %w", err)
+		}
+		for _, glob := range j.Without {
+			list := ignore.Parse(glob)
+			if !strings.HasPrefix(glob, "!") && !slices.ContainsFunc(dropped, func(path string) bool { return covers(list, path) }) {
+				j.Host.Observer.Warn("--without %s drops nothing; a glob is read as in a .gitignore at the top of the workspace", glob)
+			}
 		}
 		return replay.Gather(ctx, redacted, j.Host.Observer, func(store history.Store, payloads []history.Payload) error {
 			return use(redacted, store, payloads, known)
