@@ -114,7 +114,7 @@ type routeFlags struct {
 
 func declareRoutes(flags *pflag.FlagSet) *routeFlags {
 	f := &routeFlags{}
-	flags.StringVar(&f.provider, "provider", "", "the `NAME` of every role's agent: codex, claude, opencode, gemini or one of yours")
+	flags.StringVar(&f.provider, "provider", "", "the `NAME` of every role's agent: "+strings.Join(engine.BuiltinProviders(), ", ")+" or one of yours")
 	flags.StringVar(&f.model, "model", "", "the `NAME` of every role's model")
 	parsedFlag(flags, "role", "set `ROLE.KEY=VALUE`; the roles are recognizer, planner, plan_reviewer, builder and reviewer, "+
 		"and the keys provider, model, effort and light_effort", engine.ParseRoleChange, appendTo(&f.roles))
