@@ -26,8 +26,6 @@ func (c Conditions) Validate() error {
 // Dependencies are what was installed inside a workspace. Every path is relative to its top.
 type Dependencies struct {
 	Installs []Install `json:"installs,omitempty"`
-	// Downloads are commands that fill a tool's cache outside the workspace. They run only where the checks get no network.
-	Downloads []string `json:"downloads,omitempty"`
 	// Path holds the entries of $PATH that lay inside the workspace, in order.
 	Path []string `json:"path,omitempty"`
 }

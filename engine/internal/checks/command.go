@@ -27,9 +27,6 @@ var ErrInstall = fmt.Errorf("%w to install what the original workspace had", Err
 
 // Setup runs the run's set-up command or, in a fresh round without one, the inferred installs. The caller owes a Reap of the tag.
 func (r Round) Setup(ctx context.Context) error {
-	if err := r.supply.download(ctx, r); err != nil {
-		return err
-	}
 	command := r.State.Created.Policy.Setup
 	if command == "" {
 		return r.supply.install(ctx, r)

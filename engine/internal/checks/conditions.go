@@ -51,8 +51,8 @@ func ConditionsAt(store source.Store, history []events.Event, seq int, tree even
 	return noted, nil
 }
 
-// Noted returns the commands of every install and every download that a history has noted.
-func Noted(store source.Store, history []events.Event) (installs, downloads []string, err error) {
+// Inferred returns the command of every install that a history has noted.
+func Inferred(store source.Store, history []events.Event) (installs []string, err error) {
 	for _, event := range history {
 		var noted events.Dependencies
 		switch data := event.Data.(type) {
@@ -61,14 +61,13 @@ func Noted(store source.Store, history []events.Event) (installs, downloads []st
 		case *events.ChecksFinished:
 			summary, err := evidence.Summary(store, data.Summary)
 			if err != nil {
-				return nil, nil, err
+				return nil, err
 			}
 			noted = summary.Conditions.Dependencies
 		}
 		for _, install := range noted.Installs {
 			installs = append(installs, install.Command)
 		}
-		downloads = append(downloads, noted.Downloads...)
 	}
-	return installs, downloads, nil
+	return installs, nil
 }

@@ -17,8 +17,6 @@ type Fresh struct {
 	Recorded []events.Event
 	// OwnSetup says that the user named the set-up. Nothing inferred runs then, even if that is empty.
 	OwnSetup bool
-	// Offline says that only the set-up has the network, so it also makes the noted downloads.
-	Offline bool
 	// Spare lists paths that are no source, and stay all the same.
 	Spare []string
 

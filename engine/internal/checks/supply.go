@@ -17,9 +17,8 @@ type supply struct {
 	tree  events.Digest
 	path  []string
 	// due are the installs that the set-up must run, and folders those of all installs.
-	due       []dueInstall
-	folders   []string
-	downloads []string
+	due     []dueInstall
+	folders []string
 }
 
 type dueInstall struct {
@@ -45,9 +44,6 @@ func keyOf(store source.Store, tree events.Digest, install events.Install) (inst
 // clean removes all that is not the tree, but for the folders of installs that have not changed.
 func (f *Fresh) clean(r Round, tree events.Digest, noted events.Dependencies) (Round, error) {
 	r.supply = &supply{fresh: f, tree: tree, path: noted.Path}
-	if f.Offline && !f.OwnSetup {
-		r.supply.downloads = noted.Downloads
-	}
 	keep, before := slices.Clone(f.Spare), f.installed
 	f.installed = map[installKey]bool{}
 	for _, install := range noted.Installs {
@@ -67,27 +63,12 @@ func (f *Fresh) clean(r Round, tree events.Digest, noted events.Dependencies) (R
 	return r, f.Replica.Sweep(tree, keep)
 }
 
-// busy reports whether there is anything to install or download.
-func (s *supply) busy() bool { return s != nil && len(s.due)+len(s.downloads) > 0 }
-
-// download fills the tools' caches. They may hold enough already, so a failure is only a warning.
-func (s *supply) download(ctx context.Context, r Round) error {
-	if s == nil {
-		return nil
-	}
-	for _, command := range s.downloads {
-		if failure, err := r.prepare(ctx, shellIn(r.Root, command, r.Env), ""); err != nil {
-			return err
-		} else if failure != "" {
-			r.Warn("the checks get no network, and a download for them failed %s", failure)
-		}
-	}
-	return nil
-}
+// busy reports whether there is anything to install.
+func (s *supply) busy() bool { return s != nil && len(s.due) > 0 }
 
 // install runs every install that is due, whatever became of the others.
 func (s *supply) install(ctx context.Context, r Round) (failures error) {
-	if s == nil || len(s.due) == 0 {
+	if !s.busy() {
 		return nil
 	}
 	for _, install := range s.due {

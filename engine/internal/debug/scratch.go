@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"reflect"
-	"slices"
 
 	"github.com/autocode/autocode/controller"
 	"github.com/autocode/autocode/engine/internal/caller"
@@ -77,7 +76,7 @@ func newScratch(ctx context.Context, h *history.History, supplies replay.Supplie
 	}
 	s.env = isolation.Env(host.Environ(), supplies.PassEnv, s.Root)
 	s.runner = isolation.NewRunner(host, walls, s.Root)
-	s.fresh = &checks.Fresh{Replica: s.Replica, Recorded: h.Events(), OwnSetup: supplies.Setup != nil, Offline: walls.Sandbox && !walls.Network}
+	s.fresh = &checks.Fresh{Replica: s.Replica, Recorded: h.Events(), OwnSetup: supplies.Setup != nil}
 	return s, s.hold(ctx, history.Point{Seq: 1, Source: s.created.Source})
 }
 
@@ -122,11 +121,8 @@ func (s *scratch) round(state controller.State) checks.Round {
 
 // setupCommands lists what the set-up may run at this point.
 func (s *scratch) setupCommands() (commands []string) {
-	if s.fresh.Offline && !s.fresh.OwnSetup {
-		commands = slices.Clone(s.noted.Downloads)
-	}
 	if setup := s.created.Policy.Setup; setup != "" {
-		return append(commands, setup)
+		return []string{setup}
 	} else if s.fresh.OwnSetup {
 		return nil
 	}

@@ -24,10 +24,10 @@ type Workspace struct {
 }
 
 // Note returns an install for each folder of dependencies that is on disk and not in the source,
-// the downloads of tools that keep theirs elsewhere, and the entries of the environment's PATH that lie in the workspace.
+// and the entries of the environment's PATH that lie in the workspace.
 func Note(w Workspace, env []string) (events.Dependencies, error) {
 	projects, err := w.projects()
-	noted := events.Dependencies{Path: w.searchPath(env), Downloads: w.downloads(projects)}
+	noted := events.Dependencies{Path: w.searchPath(env)}
 	for _, p := range projects {
 		noted.Installs = slices.Concat(noted.Installs, p.node(), p.python(), p.bundler(), p.composer())
 	}
@@ -79,7 +79,7 @@ type project struct {
 	dir string
 }
 
-var manifests = []string{"package.json", "pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Gemfile", "composer.json", "go.mod", "Cargo.toml"}
+var manifests = []string{"package.json", "pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Gemfile", "composer.json"}
 
 // projects returns the top, the workdir and each folder with a manifest, the outer ones first.
 func (w Workspace) projects() (projects []project, err error) {

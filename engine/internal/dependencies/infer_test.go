@@ -116,17 +116,6 @@ func TestThePathTravelsRelativeToTheWorkspace(t *testing.T) {
 	}
 }
 
-func TestDownloadsAreThoseOfTheProjectsThatChecksReach(t *testing.T) {
-	w := workspace(t, files{
-		"go.mod": "", "go.sum": "", "tools/go.mod": "", "tools/go.sum": "", "testdata/Cargo.toml": "[dependencies]",
-		"core/Cargo.toml": "", "core/Cargo.lock": "\nsource = ", "core/member/Cargo.toml": "[dependencies]", "plain/Cargo.toml": "", "plain/Cargo.lock": "",
-	}, nil)
-	noted, err := Note(w, nil)
-	if want := []string{"go mod download", "cd ./core && cargo fetch --locked"}; err != nil || !slices.Equal(noted.Downloads, want) {
-		t.Errorf("got %q, %v, want %q", noted.Downloads, err, want)
-	}
-}
-
 func TestSuggestStartsInTheWorkdir(t *testing.T) {
 	store := sourcetest.New()
 	tree := store.Tree(files{"package.json": `{"workspaces": ["p/*"]}`, "yarn.lock": "", "p/a/package.json": `{"dependencies": {"a": "1"}}`})

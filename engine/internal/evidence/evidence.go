@@ -186,7 +186,7 @@ func verifyTrees(store source.Store, state controller.State, summary events.Summ
 			want = baseline
 		case receipt.Kind != events.CheckCommand:
 			want = summary.SourceAfter
-		case n == 0 && state.Created.Policy.Setup == "" && len(summary.Conditions.Installs)+len(summary.Conditions.Downloads) == 0 && !summary.Repeated:
+		case n == 0 && state.Created.Policy.Setup == "" && len(summary.Conditions.Installs) == 0 && !summary.Repeated:
 			want = summary.Source
 		}
 		if receipt.Source != want {

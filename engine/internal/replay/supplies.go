@@ -82,14 +82,11 @@ func (s Supplies) SetupCommands(h *history.History) ([]string, error) {
 			commands = append(commands, decision.Setup)
 		}
 	}
-	installs, downloads, err := checks.Noted(h.Store(), recorded)
-	if slices.Contains(commands, "") {
-		commands = append(commands, installs...)
+	if !slices.Contains(commands, "") {
+		return distinct(commands), nil
 	}
-	if s.Sandbox && !s.Network {
-		commands = append(downloads, commands...)
-	}
-	return distinct(commands), err
+	installs, err := checks.Inferred(h.Store(), recorded)
+	return distinct(append(commands, installs...)), err
 }
 
 func distinct(commands []string) []string {

@@ -52,10 +52,7 @@ func (s *Supplier) placeWorkspace(ctx context.Context) error {
 		return err
 	}
 	s.replica = &replica.Replica{Root: s.run.Workspace, Tree: files, Store: s.run.Pack()}
-	s.fresh = &checks.Fresh{
-		Replica: s.replica, Recorded: s.followed.Events, OwnSetup: facts.OwnSetup, Spare: facts.Outputs,
-		Offline: facts.Walls.Sandbox && !facts.Walls.Network,
-	}
+	s.fresh = &checks.Fresh{Replica: s.replica, Recorded: s.followed.Events, OwnSetup: facts.OwnSetup, Spare: facts.Outputs}
 	if state.Seq == 1 {
 		return s.replica.Fill(ctx, state.Created, state.Source, s.run.Facts.CopyIn)
 	}
