@@ -3,6 +3,7 @@ package checks
 import (
 	"slices"
 
+	"github.com/autocode/autocode/engine/internal/dependencies"
 	"github.com/autocode/autocode/engine/internal/evidence"
 	"github.com/autocode/autocode/engine/internal/git"
 	"github.com/autocode/autocode/engine/internal/source"
@@ -51,8 +52,8 @@ func ConditionsAt(store source.Store, history []events.Event, seq int, tree even
 	return noted, nil
 }
 
-// Inferred returns the command of every install that a history has noted.
-func Inferred(store source.Store, history []events.Event) (installs []string, err error) {
+// Inferred returns, as commands, each change of PATH and each install that a history has noted.
+func Inferred(store source.Store, history []events.Event) (paths, installs []string, err error) {
 	for _, event := range history {
 		var noted events.Dependencies
 		switch data := event.Data.(type) {
@@ -61,13 +62,14 @@ func Inferred(store source.Store, history []events.Event) (installs []string, er
 		case *events.ChecksFinished:
 			summary, err := evidence.Summary(store, data.Summary)
 			if err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 			noted = summary.Conditions.Dependencies
 		}
+		paths = append(paths, dependencies.PathCommand(noted))
 		for _, install := range noted.Installs {
 			installs = append(installs, install.Command)
 		}
 	}
-	return installs, nil
+	return paths, installs, nil
 }

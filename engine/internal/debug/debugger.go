@@ -8,6 +8,7 @@ import (
 
 	"github.com/autocode/autocode/controller"
 	"github.com/autocode/autocode/engine/internal/caller"
+	"github.com/autocode/autocode/engine/internal/dependencies"
 	"github.com/autocode/autocode/engine/internal/evidence"
 	"github.com/autocode/autocode/engine/internal/history"
 	"github.com/autocode/autocode/engine/internal/replay"
@@ -184,7 +185,7 @@ func (d *Debugger) Commands() []string {
 		commands = append(commands, check.Command)
 	}
 	if len(commands) > 0 {
-		commands = append(d.scratch.setupCommands(), commands...)
+		commands = slices.Concat([]string{dependencies.PathCommand(d.scratch.noted.Dependencies)}, d.scratch.setupCommands(), commands)
 	}
 	return slices.DeleteFunc(slices.Compact(commands), func(command string) bool { return command == "" })
 }

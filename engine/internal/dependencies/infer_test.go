@@ -70,6 +70,10 @@ func TestNote(t *testing.T) {
 			},
 			[]string{"python3 -m venv ./.venv && ./.venv/bin/pip install -r requirements.txt -e . -e ./lib pytest==8.1"},
 		},
+		"the system's build tools": {
+			files{"setup.py": ""}, files{".venv/pyvenv.cfg": "include-system-site-packages = true", site + "app.egg-link": "ROOT\n."},
+			[]string{"python3 -m venv --system-site-packages ./.venv && { ./.venv/bin/pip install -e . || ./.venv/bin/pip install --no-build-isolation -e .; }"},
+		},
 		"uv": {
 			files{
 				"uv.lock":        "\nname = \"pytest\"\nname = \"mypy\"\n",

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/autocode/autocode/engine/internal/shell"
 	"github.com/autocode/autocode/events"
 )
 
@@ -43,6 +44,19 @@ func lookup(env []string, name string) string {
 		}
 	}
 	return ""
+}
+
+// PathCommand says in sh what [Activate] does to PATH, for a person who is to allow it: a program
+// in the workspace may then take the place of a tool that a check names. It is empty if nothing changes.
+func PathCommand(noted events.Dependencies) string {
+	if len(noted.Path) == 0 {
+		return ""
+	}
+	command := "export PATH="
+	for _, entry := range noted.Path {
+		command += "$PWD/" + shell.Join([]string{entry}) + ":"
+	}
+	return command + "$PATH"
 }
 
 // Activate returns env with the noted entries, as they are in the workspace at root, at the front of

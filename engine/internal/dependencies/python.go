@@ -95,7 +95,8 @@ func (p project) pipInstall(v venv) (command string, inputs []string) {
 	if byUV {
 		create, install = []string{"uv", "venv", "--allow-existing"}, []string{"uv", "pip", "install", "--python", argument(v.name)}
 	}
-	if v.settings["include-system-site-packages"] == "true" {
+	seesSystem := v.settings["include-system-site-packages"] == "true"
+	if seesSystem {
 		create = append(create, "--system-site-packages")
 	}
 	var wanted []string
@@ -113,8 +114,12 @@ func (p project) pipInstall(v venv) (command string, inputs []string) {
 	if len(wanted) == 0 && !byUV && !v.holds("pip") {
 		create = append(create, "--without-pip")
 	}
-	if command = shell.Join(append(create, argument(v.name))); len(wanted) > 0 {
-		command += " && " + shell.Join(append(install, wanted...))
+	command = shell.Join(append(create, argument(v.name)))
+	switch plain := shell.Join(slices.Concat(install, wanted)); {
+	case seesSystem && slices.Contains(wanted, "-e"): // Where no index is in reach, such an environment builds with the system's tools.
+		command += " && { " + plain + " || " + shell.Join(slices.Concat(install, []string{"--no-build-isolation"}, wanted)) + "; }"
+	case len(wanted) > 0:
+		command += " && " + plain
 	}
 	return command, inputs
 }

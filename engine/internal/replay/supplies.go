@@ -73,8 +73,9 @@ func checkCopies(copies []local.Copy, store source.Store, recorded []events.Even
 // SetupCommands lists what can run as the set-up of a history: what was named and, wherever nothing was, what was inferred.
 func (s Supplies) SetupCommands(h *history.History) ([]string, error) {
 	recorded := h.Events()
+	paths, installs, err := checks.Inferred(h.Store(), recorded)
 	if s.Setup != nil {
-		return distinct([]string{*s.Setup}), nil
+		return distinct(append(paths, *s.Setup)), err
 	}
 	commands := []string{history.SetupAt(recorded, 1)}
 	for _, event := range recorded {
@@ -82,11 +83,10 @@ func (s Supplies) SetupCommands(h *history.History) ([]string, error) {
 			commands = append(commands, decision.Setup)
 		}
 	}
-	if !slices.Contains(commands, "") {
-		return distinct(commands), nil
+	if slices.Contains(commands, "") {
+		commands = append(commands, installs...)
 	}
-	installs, err := checks.Inferred(h.Store(), recorded)
-	return distinct(append(commands, installs...)), err
+	return distinct(append(paths, commands...)), err
 }
 
 func distinct(commands []string) []string {
