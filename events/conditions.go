@@ -20,7 +20,8 @@ type Conditions struct {
 
 // Validate reports what no run can have noted.
 func (c Conditions) Validate() error {
-	return errors.Join(c.Dependencies.validate(), c.Git.validate(), c.Times.validate())
+	installed := c.Dependencies
+	return errors.Join(installed.validate(), c.Git.validate(), c.Times.validate())
 }
 
 // Dependencies are what was installed inside a workspace. Every path is relative to its top.

@@ -172,9 +172,9 @@ func (b *bisector) try(ctx context.Context, point history.Point) (Trial, error) 
 	if err != nil {
 		return "", err
 	}
-	trial, unprepared := TrialSkip, round.Setup(ctx)
+	unprepared := round.Setup(ctx)
 	if unprepared == nil || errors.Is(unprepared, checks.ErrInstall) {
-		if trial, err = b.run(ctx); err != nil || unprepared == nil || trial == TrialGood {
+		if trial, err := b.run(ctx); err != nil || unprepared == nil || trial == TrialGood {
 			return trial, err
 		}
 	} else if !errors.Is(unprepared, checks.ErrSetup) {

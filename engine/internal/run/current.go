@@ -20,7 +20,7 @@ func (r *Run) WhyNotCurrent(ctx context.Context) (string, error) {
 	case state.Checks != nil && state.Checks.Unproven && r.followed == nil:
 		return "the files changed while the checks ran, and a second pass did not hold", nil
 	case state.Checks != nil && state.Checks.Unproven:
-		return "the recorded checks left files that the fresh checks neither saw nor wrote", nil
+		return "the recorded checks left files that the fresh checks neither saw nor wrote, or did not pass on", nil
 	case state.Workflow == events.WorkflowReview || state.Workflow == events.WorkflowDiscuss:
 		return "the " + string(state.Workflow) + " workflow runs no checks", nil
 	case !state.Proved() && state.Workflow == events.WorkflowSession:
