@@ -10,7 +10,7 @@ import (
 const (
 	// The cache holds leastCache bytes, and grows to mostCache only for a reader who keeps coming back.
 	leastCache = 6 << 20
-	mostCache  = 24 << 20
+	mostCache  = 12 << 20
 	// A block that was twice among the last few to be evicted, and is wanted again, earns its room.
 	lastFew     = 32
 	cacheBlocks = 256

@@ -13,136 +13,146 @@ import (
 	"github.com/autocode/autocode/journal/internal/block"
 )
 
-// A claim is a payload and the place that is said to hold it.
-type claim struct {
-	ref events.Ref
-	at  place
+// A claim says that the payload with this number lies at this offset in a block.
+type claim struct{ number, offset uint32 }
+
+// A verification is one call of [Pack.Verify]. It names payloads by their number in refs, which costs far less than a map of them.
+type verification struct {
+	pack *Pack
+	refs []events.Ref
+
+	mu sync.Mutex
+	// doubted are the payloads of which a copy proved bad, and lost those that have no other.
+	doubted, lost []uint32
 }
 
 // Verify hashes each payload from the file, expanding few blocks twice. Lost are
 // those that are missing, damaged or of another size, once each and in the order given.
 func (p *Pack) Verify(ctx context.Context, refs []events.Ref) (lost []events.Ref, err error) {
-	var doubted, deltas []events.Ref
-	// held says of each ref whether it is yet to be found lost.
-	held := make(map[events.Ref]bool, len(refs))
-	for _, ref := range refs {
+	v := verification{pack: p, refs: refs, doubted: make([]uint32, 0, len(refs))}
+	for number, ref := range refs {
 		if err := checkSize(ref.Size); err != nil {
 			return nil, err
 		}
-		if !held[ref] && ref != emptyPayload {
-			doubted = append(doubted, ref)
+		if ref != emptyPayload {
+			v.doubted = append(v.doubted, uint32(number))
 		}
-		held[ref] = true
 	}
 	// A bad copy is forgotten, so the next round tries another.
-	for len(doubted) > 0 {
-		claims := map[*batch][]claim{}
-		for _, ref := range doubted {
-			switch at, found, err := p.locate(ref, block.MaxDepth); {
-			case err != nil:
-				return nil, err
-			case !found:
-				held[ref] = false
-			case at.depth > 0:
-				deltas = append(deltas, ref)
-			default:
-				claims[at.batch] = append(claims[at.batch], claim{ref, at})
-			}
-		}
-		if doubted, err = p.checkAll(ctx, claims); err != nil {
+	for len(v.doubted) > 0 {
+		if err := v.round(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if err := p.checkDeltas(ctx, deltas, func(ref events.Ref) { held[ref] = false }); err != nil {
-		return nil, err
-	}
-	for _, ref := range refs {
-		if !held[ref] {
-			lost, held[ref] = append(lost, ref), true
+	slices.Sort(v.lost)
+	listed := map[events.Ref]bool{}
+	for _, number := range v.lost {
+		if ref := refs[number]; !listed[ref] {
+			lost, listed[ref] = append(lost, ref), true
 		}
 	}
 	return lost, ctx.Err()
 }
 
+func (v *verification) note(list *[]uint32, number uint32) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	*list = append(*list, number)
+}
+
+// round tries one copy of each doubted payload.
+func (v *verification) round(ctx context.Context) error {
+	claims := map[*batch][]claim{}
+	var deltas []uint32
+	for _, number := range v.doubted {
+		switch at, found, err := v.pack.locate(v.refs[number], block.MaxDepth); {
+		case err != nil:
+			return err
+		case !found:
+			v.lost = append(v.lost, number)
+		case at.depth > 0:
+			deltas = append(deltas, number)
+		default:
+			claims[at.batch] = append(claims[at.batch], claim{number, at.offset})
+		}
+	}
+	v.doubted = nil
+	group, each := errgroup.WithContext(ctx)
+	group.SetLimit(block.Workers())
+	for b, inBlock := range claims {
+		// What is still in memory was hashed as it was put.
+		if _, written := v.pack.blockOf(b); written {
+			group.Go(func() error { return v.checkBlock(each, b, inBlock) })
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return v.checkDeltas(ctx, deltas)
+}
+
+// checkBlock expands a shared block in memory, and streams any other, which has one payload.
+func (v *verification) checkBlock(ctx context.Context, b *batch, claims []claim) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	var right func(events.Ref, uint32) bool
+	if size := b.block.Expanded(); size > block.MaxShared {
+		data := b.block.Open(b.source)
+		defer data.Close()
+		err := newChecker(v.refs[claims[0].number]).drain(ctx, data)
+		if !errors.Is(err, block.ErrDamaged) {
+			return err
+		}
+		right = func(events.Ref, uint32) bool { return false }
+	} else {
+		data, packed := borrow(int(size)+block.Slack), borrow(0)
+		defer buffers.Put(data)
+		defer buffers.Put(packed)
+		n, err := b.block.Expand(b.source, (*data)[:size], packed)
+		if err != nil {
+			return err
+		}
+		right = func(ref events.Ref, offset uint32) bool {
+			end := int64(offset) + ref.Size
+			return end <= int64(n) && events.Sum((*data)[offset:end]) == ref.SHA256
+		}
+	}
+	for _, c := range claims {
+		if ref := v.refs[c.number]; !right(ref, c.offset) {
+			v.pack.forget(ref.SHA256, placeOf(b, int64(c.offset), block.Whole(ref)))
+			v.note(&v.doubted, c.number)
+		}
+	}
+	return nil
+}
+
 // checkDeltas goes in the order of the roots, so that the block of each is expanded once.
-func (p *Pack) checkDeltas(ctx context.Context, refs []events.Ref, reject func(events.Ref)) error {
-	roots := make(map[events.Ref]int64, len(refs))
-	for _, ref := range refs {
-		l, err := p.trace(ref)
+func (v *verification) checkDeltas(ctx context.Context, numbers []uint32) error {
+	roots := make(map[uint32]int64, len(numbers))
+	for _, number := range numbers {
+		l, err := v.pack.trace(v.refs[number])
 		if err := errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
 		if l != nil {
-			root, _ := p.blockOf(l.root().at.batch)
-			roots[ref] = root.Offset
+			root, _ := v.pack.blockOf(l.root().at.batch)
+			roots[number] = root.Offset
 		}
 	}
-	slices.SortStableFunc(refs, func(a, b events.Ref) int { return cmp.Compare(roots[a], roots[b]) })
-	var mu sync.Mutex
+	slices.SortStableFunc(numbers, func(a, b uint32) int { return cmp.Compare(roots[a], roots[b]) })
 	group, ctx := errgroup.WithContext(ctx)
-	for share := range slices.Chunk(refs, 1+len(refs)/block.Workers()) {
+	for share := range slices.Chunk(numbers, 1+len(numbers)/block.Workers()) {
 		group.Go(func() error {
-			for _, ref := range share {
-				if l, err := p.verified(ctx, ref); err != nil {
+			for _, number := range share {
+				if l, err := v.pack.verified(ctx, v.refs[number]); err != nil {
 					return err
 				} else if l == nil {
-					mu.Lock()
-					reject(ref)
-					mu.Unlock()
+					v.note(&v.lost, number)
 				}
 			}
 			return nil
 		})
 	}
 	return group.Wait()
-}
-
-// checkAll leaves out the batches that are still in memory, whose payloads were hashed as they were put.
-func (p *Pack) checkAll(ctx context.Context, claims map[*batch][]claim) (bad []events.Ref, err error) {
-	var mu sync.Mutex
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(block.Workers())
-	for b, inBlock := range claims {
-		if _, written := p.blockOf(b); !written {
-			continue
-		}
-		group.Go(func() error {
-			return checkBlock(ctx, b, inBlock, func(c claim) {
-				p.forget(c.ref.SHA256, c.at)
-				mu.Lock()
-				defer mu.Unlock()
-				bad = append(bad, c.ref)
-			})
-		})
-	}
-	err = group.Wait()
-	return bad, err
-}
-
-// checkBlock expands a shared block in memory, and streams any other, which has one payload.
-func checkBlock(ctx context.Context, b *batch, claims []claim, reject func(claim)) error {
-	size := b.block.Expanded()
-	if size > block.MaxShared {
-		data := b.block.Open(b.source)
-		defer data.Close()
-		err := newChecker(claims[0].ref).drain(ctx, data)
-		if errors.Is(err, block.ErrDamaged) {
-			reject(claims[0])
-			return nil
-		}
-		return err
-	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	data, packed := borrow(int(size)+block.Slack), borrow(0)
-	defer buffers.Put(data)
-	defer buffers.Put(packed)
-	n, err := b.block.Expand(b.source, (*data)[:size], packed)
-	for _, c := range claims {
-		if end := int(c.at.offset + c.at.size); err == nil && (end > n || events.Sum((*data)[c.at.offset:end]) != c.ref.SHA256) {
-			reject(c)
-		}
-	}
-	return err
 }

@@ -5,6 +5,8 @@ import (
 	"hash/crc32"
 	"iter"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/autocode/autocode/events"
 )
 
@@ -35,13 +37,16 @@ type Layout struct {
 	magic     string
 	// trailer is the size of the checksums that end a header.
 	rowSize, trailer int
+	// A [Writer] compresses at most frame bytes at once, at this level. Smaller frames make a random read cheaper.
+	frame int
+	level zstd.EncoderLevel
 }
 
 // Plain holds only whole payloads. A block of Deltas may hold deltas too, and has a
 // checksum of its data. A pack of Deltas may hold blocks of both.
 var (
-	Plain  = &Layout{Signature: "autocode-pack 1\n", magic: "ACBK", rowSize: 40, trailer: crcSize}
-	Deltas = &Layout{Signature: "autocode-pack 2\n", magic: "ACB2", rowSize: 41, trailer: 2 * crcSize}
+	Plain  = &Layout{Signature: "autocode-pack 1\n", magic: "ACBK", rowSize: 40, trailer: crcSize, frame: 2 << 20, level: zstd.SpeedDefault}
+	Deltas = &Layout{Signature: "autocode-pack 2\n", magic: "ACB2", rowSize: 41, trailer: 2 * crcSize, frame: 1 << 20, level: zstd.SpeedBetterCompression}
 )
 
 // A Row says how a block holds one payload.

@@ -9,12 +9,8 @@ import (
 	"github.com/autocode/autocode/journal/internal/disk"
 )
 
-const (
-	// tightFrame is the most that a [Writer] compresses as one frame.
-	tightFrame = 2 << 20
-	// tightWorkers is low because each needs about 10 MiB, and one goroutine feeds them all.
-	tightWorkers = 2
-)
+// tightWorkers is low because each needs about 10 MiB, and one goroutine feeds them all.
+const tightWorkers = 2
 
 // Writer writes a recording's pack. It compresses frames in parallel, but cuts
 // and orders them by the payloads alone, so equal input gives equal bytes.
@@ -41,33 +37,31 @@ type frame struct {
 
 // NewWriter starts a pack in an empty file.
 func (l *Layout) NewWriter(file *os.File) (*Writer, error) {
-	level := zstd.SpeedBetterCompression
-	if l == Plain {
-		level = zstd.SpeedDefault // A run of format 1 exports to the bytes that it always did.
-	}
-	w := &Writer{layout: l, encoder: newEncoder(level, tightFrame, tightWorkers), filling: newFrame()}
+	w := &Writer{layout: l, encoder: newEncoder(l.level, l.frame, tightWorkers)}
+	w.filling = w.newFrame()
 	w.out.File = file
 	_, err := io.WriteString(&w.out, l.Signature)
 	return w, err
 }
 
-func newFrame() *frame { return &frame{raw: make([]byte, 0, tightFrame)} }
+func (w *Writer) newFrame() *frame { return &frame{raw: make([]byte, 0, w.layout.frame)} }
 
 // Add packs the next row.Stored bytes of data.
 func (w *Writer) Add(row Row, data io.Reader) error {
-	if int64(len(w.filling.raw))+row.Stored > tightFrame || len(w.payloads) == MaxCount {
+	most := int64(w.layout.frame)
+	if int64(len(w.filling.raw))+row.Stored > most || len(w.payloads) == MaxCount {
 		if err := w.EndBlock(); err != nil {
 			return err
 		}
 	}
 	w.payloads = append(w.payloads, row)
 	for left, first := row.Stored, true; left > 0; first = false {
-		held, n := len(w.filling.raw), int(min(left, tightFrame))
+		held, n := len(w.filling.raw), int(min(left, most))
 		w.filling.raw = w.filling.raw[:held+n]
 		if _, err := io.ReadFull(data, w.filling.raw[held:]); err != nil {
 			return err
 		}
-		if left -= int64(n); row.Stored > tightFrame {
+		if left -= int64(n); row.Stored > most {
 			if err := w.submit(first, left == 0); err != nil {
 				return err
 			}
@@ -107,7 +101,7 @@ func (w *Writer) submit(first, last bool) (err error) {
 		close(f.done)
 	}()
 	if w.busy = append(w.busy, f); len(w.busy) <= tightWorkers {
-		w.filling = newFrame()
+		w.filling = w.newFrame()
 		return nil
 	}
 	w.filling, err = w.writeOldest()
