@@ -182,11 +182,11 @@ func TestRealSessions(t *testing.T) {
 				t.Errorf("the failing command is %+v", shown.Call)
 			}
 
-			s.checkSaid(first, replies["turn#1"]+replies["helper#1"], "Looking.", "Done.")
+			s.checkMessages(first, replies["turn#1"]+replies["helper#1"], "Looking.", "Done.")
 			if cli != "opencode" { // Ctrl-C kills its plugin too.
-				s.checkSaid(second, 1, "Waiting.")
+				s.checkMessages(second, 1, "Waiting.")
 			}
-			s.checkSaid(third, 2, "Done again.")
+			s.checkMessages(third, 2, "Done again.")
 			realCLIAutocode(t, s.project, s.model.Env, 0, "journal", "verify", first.RunDir)
 		})
 	}
@@ -219,8 +219,8 @@ func (s realCLISession) checkCall(turn realCLITurn, words, path, content string)
 	return calls[0]
 }
 
-// checkSaid checks a turn's messages and model, and that it used the tokens of so many replies.
-func (s realCLISession) checkSaid(turn realCLITurn, replies int64, messages ...string) {
+// checkMessages checks a turn's messages and model, and that it used the tokens of so many replies.
+func (s realCLISession) checkMessages(turn realCLITurn, replies int64, messages ...string) {
 	s.Helper()
 	var shown struct {
 		Transcript []events.Entry

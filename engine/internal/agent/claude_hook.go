@@ -24,7 +24,7 @@ func claudeHooks() HookFormat {
 		readLine:       readClaudeLine,
 		transcriptLags: true,
 		subagentFiles: func(hook *Hook, _ time.Time) []string {
-			dir := filepath.Join(strings.TrimSuffix(hook.Transcript, ".jsonl"), "subagents")
+			dir := filepath.Join(strings.TrimSuffix(hook.TranscriptPath, ".jsonl"), "subagents")
 			return append(filesIn(dir, "*.jsonl"), filesIn(dir, "*/*/*.jsonl")...)
 		},
 	}

@@ -59,7 +59,7 @@ func readCodexHook(payload []byte) Hook {
 	event.Tool = strings.TrimPrefix(strings.TrimPrefix(event.Tool, "multi_agent_v1"), "collaboration")
 	hook := event.hook(kinds[event.Event], codexTools())
 	if event.Subagent != "" {
-		hook.subagentTranscript, hook.Transcript, hook.Model = hook.Transcript, "", ""
+		hook.subagentTranscript, hook.TranscriptPath, hook.Model = hook.TranscriptPath, "", ""
 	}
 	switch hook.Kind {
 	case HookCallEnded:
@@ -75,7 +75,7 @@ func findCodexExitCode(hook *Hook) {
 	if hook.Call.Tool != "" {
 		return
 	}
-	file, size := openRegular(cmp.Or(hook.subagentTranscript, hook.Transcript))
+	file, size := openRegular(cmp.Or(hook.subagentTranscript, hook.TranscriptPath))
 	if file == nil {
 		return
 	}
@@ -127,12 +127,12 @@ func readCodexLine(line []byte) transcriptLine {
 // codexSubagentFiles searches the folders of the turn's first and last day, and the session's own.
 // Every thread has a file in sessions/YEAR/MONTH/DAY, whose first line names its session.
 func codexSubagentFiles(hook *Hook, began time.Time) (paths []string) {
-	own := filepath.Dir(hook.Transcript)
+	own := filepath.Dir(hook.TranscriptPath)
 	day := func(at time.Time) string { return filepath.Join(own, "../../..", at.Local().Format("2006/01/02")) }
 	for _, dir := range slices.Compact([]string{own, day(began), day(time.Now())}) {
 		for _, path := range filesIn(dir, "rollout-*.jsonl") {
 			info, err := os.Stat(path)
-			if err == nil && path != hook.Transcript && info.ModTime().After(began.Add(-time.Second)) && codexSessionOf(path) == hook.Session {
+			if err == nil && path != hook.TranscriptPath && info.ModTime().After(began.Add(-time.Second)) && codexSessionOf(path) == hook.Session {
 				paths = append(paths, path)
 			}
 		}

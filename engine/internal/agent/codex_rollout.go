@@ -80,7 +80,7 @@ func (c *codexDriver) readRollout() {
 	if !c.completed {
 		c.setUsage(used)
 	}
-	for _, path := range codexSubagentFiles(&Hook{Transcript: path, Session: c.sessionID}, c.began) {
+	for _, path := range codexSubagentFiles(&Hook{TranscriptPath: path, Session: c.sessionID}, c.began) {
 		eachRecord(path, 0, c.addSubagent)
 	}
 }

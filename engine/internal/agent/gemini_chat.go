@@ -19,8 +19,8 @@ type geminiChat struct {
 	read int64
 	// exitCodes has a key for each call that has ended.
 	exitCodes map[string]*int
-	// said is the last message.
-	said string
+	// lastMessage may be the end of the reply.
+	lastMessage string
 	// late is set once the file has been waited for in vain.
 	late bool
 }
@@ -63,7 +63,7 @@ func (g *geminiDriver) catchUp() {
 		g.chat = geminiChat{path: g.chatFile(g.sessionID), exitCodes: map[string]*int{}}
 	}
 	g.chat.read = eachRecord(g.chat.path, g.chat.read, func(record geminiRecord) {
-		g.model, g.chat.said = cmp.Or(record.Model, g.model), cmp.Or(record.Content, g.chat.said)
+		g.model, g.chat.lastMessage = cmp.Or(record.Model, g.model), cmp.Or(record.Content, g.chat.lastMessage)
 		record.eachCall(func(id string, call events.Entry) { g.chat.exitCodes[id] = call.ExitCode })
 	})
 }
@@ -85,11 +85,11 @@ func (g *geminiDriver) readChat() {
 		return
 	}
 	// In the stream, a reply that broke off runs on into the one that took its place.
-	if said := strings.TrimSpace(g.chat.said); said != "" && strings.HasSuffix(strings.TrimSpace(g.reply), said) {
-		g.reply = said
+	if last := strings.TrimSpace(g.chat.lastMessage); last != "" && strings.HasSuffix(strings.TrimSpace(g.reply), last) {
+		g.reply = last
 	}
 	seen := map[string]bool{}
-	for _, path := range geminiHooks().subagentFiles(&Hook{Transcript: g.chat.path, Session: g.sessionID}, g.began) {
+	for _, path := range geminiHooks().subagentFiles(&Hook{TranscriptPath: g.chat.path, Session: g.sessionID}, g.began) {
 		eachRecord(path, 0, func(record geminiRecord) {
 			record.eachCall(func(id string, call events.Entry) {
 				if id = filepath.Join(path, id); !seen[id] && !record.Timestamp.Before(g.began) {

@@ -26,7 +26,7 @@ func geminiHooks() HookFormat {
 		readLine:               readGeminiLine,
 		answerHoldsAllMessages: true,
 		subagentFiles: func(hook *Hook, _ time.Time) []string {
-			return filesIn(filepath.Join(filepath.Dir(hook.Transcript), filepath.Base(hook.Session)), "*.jsonl")
+			return filesIn(filepath.Join(filepath.Dir(hook.TranscriptPath), filepath.Base(hook.Session)), "*.jsonl")
 		},
 	}
 }

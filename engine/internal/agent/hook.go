@@ -37,14 +37,14 @@ type Hook struct {
 	Turn string
 	// Dir is where the agent works.
 	Dir string
-	// Transcript is the path of a file for [ReadTranscript].
-	Transcript string
-	Model      string
-	Prompt     string
-	Answer     string
-	Call       Call
-	// Said is set when a turn ends: by [Hook.Complete], or at once by an agent that has no transcript file.
-	Said Transcript
+	// TranscriptPath names a file for [ReadTranscript].
+	TranscriptPath string
+	Model          string
+	Prompt         string
+	Answer         string
+	Call           Call
+	// Transcript is set when a turn ends: by [Hook.Complete], or at once by an agent that has no transcript file.
+	Transcript Transcript
 
 	// subagentTranscript is the file of the subagent that made the call, if one did and says so.
 	subagentTranscript string
@@ -82,7 +82,7 @@ func ReadHook(name string, payload []byte) (Hook, error) {
 }
 
 // Complete adds what only the agent's transcript file knows: the exit code of a
-// command that Codex ran, and Said for a hook that ends a turn or a session.
+// command that Codex ran, and Transcript for a hook that ends a turn or a session.
 // offset is the size that the file had at the turn's prompt. It reads files and
 // may wait briefly for the agent to write them, so call it only to record the hook.
 func (h *Hook) Complete(name string, offset int64) {
@@ -93,7 +93,7 @@ func (h *Hook) Complete(name string, offset int64) {
 			format.completeCall(h)
 		}
 	case HookTurnEnded, HookInterrupted, HookSessionEnded:
-		if format.readLine != nil && h.Transcript != "" {
+		if format.readLine != nil && h.TranscriptPath != "" {
 			format.completeTurn(h, offset)
 		}
 	}
@@ -107,23 +107,23 @@ func decode[T any](data []byte) (value T) {
 
 // commonHook holds the keys that all agents' hooks share.
 type commonHook struct {
-	Event      string          `json:"hook_event_name"`
-	Session    string          `json:"session_id"`
-	PromptID   string          `json:"prompt_id"`
-	TurnID     string          `json:"turn_id"`
-	Dir        string          `json:"cwd"`
-	Transcript string          `json:"transcript_path"`
-	Model      string          `json:"model"`
-	Prompt     string          `json:"prompt"`
-	Tool       string          `json:"tool_name"`
-	CallID     string          `json:"tool_use_id"`
-	Input      json.RawMessage `json:"tool_input"`
-	Response   json.RawMessage `json:"tool_response"`
+	Event          string          `json:"hook_event_name"`
+	Session        string          `json:"session_id"`
+	PromptID       string          `json:"prompt_id"`
+	TurnID         string          `json:"turn_id"`
+	Dir            string          `json:"cwd"`
+	TranscriptPath string          `json:"transcript_path"`
+	Model          string          `json:"model"`
+	Prompt         string          `json:"prompt"`
+	Tool           string          `json:"tool_name"`
+	CallID         string          `json:"tool_use_id"`
+	Input          json.RawMessage `json:"tool_input"`
+	Response       json.RawMessage `json:"tool_response"`
 }
 
 // hook returns what the shared keys say about an event of that kind.
 func (c commonHook) hook(kind HookKind, tools toolSet) Hook {
-	hook := Hook{Kind: kind, Session: c.Session, Turn: cmp.Or(c.TurnID, c.PromptID), Dir: c.Dir, Transcript: c.Transcript, Model: c.Model}
+	hook := Hook{Kind: kind, Session: c.Session, Turn: cmp.Or(c.TurnID, c.PromptID), Dir: c.Dir, TranscriptPath: c.TranscriptPath, Model: c.Model}
 	switch kind {
 	case HookPrompt:
 		hook.Prompt = c.Prompt

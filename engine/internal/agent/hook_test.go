@@ -43,8 +43,8 @@ func describeHook(hook Hook) string {
 	}
 	add(call.Output != "", "-> %.40q", call.Output)
 	add(hook.Answer != "", "%q", hook.Answer)
-	add(hook.Said.Model != "", "by %s with %+v;", hook.Said.Model, hook.Said.Usage)
-	for _, message := range hook.Said.Messages {
+	add(hook.Transcript.Model != "", "by %s with %+v;", hook.Transcript.Model, hook.Transcript.Usage)
+	for _, message := range hook.Transcript.Messages {
 		add(true, "said %q at %s", message.Text, message.At.Format("04:05"))
 	}
 	return strings.Join(strings.Fields(strings.Join(words, " ")), " ") + "\n"
@@ -74,7 +74,7 @@ func TestCapturedHooks(t *testing.T) {
 				if first.Session == "" {
 					first = hook
 				}
-				if hook.Session != first.Session || hook.Dir != "/project" || hook.Transcript != "" && hook.Transcript != first.Transcript {
+				if hook.Session != first.Session || hook.Dir != "/project" || hook.TranscriptPath != "" && hook.TranscriptPath != first.TranscriptPath {
 					t.Errorf("%+v is not of the session's own thread", hook)
 				}
 				if begun[hook.Call.ID] = begun[hook.Call.ID] || hook.Kind == HookCallBegan; hook.Kind == HookCallEnded && !begun[hook.Call.ID] {
@@ -177,9 +177,9 @@ func TestClaudesLateReplyIsAwaited(t *testing.T) {
 	}
 	late := time.AfterFunc(30*time.Millisecond, func() { _ = os.WriteFile(path, []byte(earlier+claudeReply("2", "Done.")), 0o600) })
 	defer late.Stop()
-	hook := Hook{Kind: HookTurnEnded, Transcript: path, Answer: "Done."}
-	if hook.Complete("claude", int64(len(earlier))); len(hook.Said.Messages) != 1 || hook.Said.Usage.OutputTokens != 5 {
-		t.Errorf("got %+v", hook.Said)
+	hook := Hook{Kind: HookTurnEnded, TranscriptPath: path, Answer: "Done."}
+	if hook.Complete("claude", int64(len(earlier))); len(hook.Transcript.Messages) != 1 || hook.Transcript.Usage.OutputTokens != 5 {
+		t.Errorf("got %+v", hook.Transcript)
 	}
 }
 
@@ -189,8 +189,8 @@ func TestANamedPipeIsNoTranscript(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, kind := range []HookKind{HookCallEnded, HookSessionEnded} {
-		hook := Hook{Kind: kind, Transcript: path}
-		if hook.Complete("codex", 0); !reflect.DeepEqual(hook, Hook{Kind: kind, Transcript: path}) {
+		hook := Hook{Kind: kind, TranscriptPath: path}
+		if hook.Complete("codex", 0); !reflect.DeepEqual(hook, Hook{Kind: kind, TranscriptPath: path}) {
 			t.Errorf("got %+v", hook)
 		}
 	}
@@ -210,7 +210,7 @@ func FuzzHook(f *testing.F) {
 		if isCall := hook.Kind == HookCallBegan || hook.Kind == HookCallEnded; isCall != (hook.Call.ID != "") || hook.Call.ReadOnly && hook.Call.Tool == "" {
 			t.Errorf("got %+v", hook)
 		}
-		for _, u := range []events.Usage{hook.Said.Usage, ReadTranscript(name, bytes.NewReader(payload)).Usage} {
+		for _, u := range []events.Usage{hook.Transcript.Usage, ReadTranscript(name, bytes.NewReader(payload)).Usage} {
 			if min(u.InputTokens, u.CachedTokens, u.OutputTokens) < 0 || u.CostUSD < 0 {
 				t.Errorf("got %#v", u)
 			}

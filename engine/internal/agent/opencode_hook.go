@@ -65,7 +65,7 @@ func readOpencodeHook(payload []byte) Hook {
 			hook.Call.ExitCode, hook.Call.Failed = code, code == nil || *code != 0 // It is null for a command that was killed.
 		}
 	case HookTurnEnded, HookInterrupted:
-		hook.Said = Transcript{Model: event.Model, Usage: plausible(event.Usage)}
+		hook.Transcript = Transcript{Model: event.Model, Usage: plausible(event.Usage)}
 		for _, message := range event.Messages {
 			if strings.TrimSpace(message.Text) == "" {
 				continue
@@ -74,10 +74,10 @@ func readOpencodeHook(payload []byte) Hook {
 			if message.At > 0 {
 				at = time.UnixMilli(message.At).UTC()
 			}
-			hook.Said.Messages = append(hook.Said.Messages, Message{Text: message.Text, At: at})
+			hook.Transcript.Messages = append(hook.Transcript.Messages, Message{Text: message.Text, At: at})
 		}
 		if hook.Kind == HookTurnEnded {
-			hook.Answer = hook.Said.lastMessage()
+			hook.Answer = hook.Transcript.lastMessage()
 		}
 	}
 	return hook

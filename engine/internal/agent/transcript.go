@@ -20,19 +20,19 @@ const lagLimit = time.Second
 // Transcript is what hooks do not tell of a turn.
 type Transcript struct {
 	// Model is the last one that answered.
-	Model string
-	Usage events.Usage
+	Model string       `json:"model,omitzero"`
+	Usage events.Usage `json:"usage,omitzero"`
 	// Messages are all that the agent said, in order. The last is usually the turn's answer.
-	Messages []Message
+	Messages []Message `json:"messages,omitempty"`
 	// InterruptedAt is when the user stopped the agent, if only the transcript tells and the agent has not gone on since.
-	InterruptedAt time.Time `json:",omitzero"`
+	InterruptedAt time.Time `json:"interrupted_at,omitzero"`
 }
 
 // Message is something that an agent said.
 type Message struct {
-	Text string
+	Text string `json:"text"`
 	// At is zero if the agent gave no time.
-	At time.Time
+	At time.Time `json:"at,omitzero"`
 }
 
 // ReadTranscript reads what the named agent's transcript file gained during
@@ -135,7 +135,7 @@ func (f HookFormat) completeTurn(hook *Hook, offset int64) {
 	var answered bool
 	for deadline := time.Now().Add(lagLimit); ; time.Sleep(lagLimit / 40) {
 		turn = newTurnReader(f)
-		turn.eachLineOfFile(hook.Transcript, offset, turn.add)
+		turn.eachLineOfFile(hook.TranscriptPath, offset, turn.add)
 		last := strings.TrimSpace(turn.read.lastMessage())
 		answered = last != "" && strings.HasSuffix(strings.TrimSpace(hook.Answer), last)
 		if answered || hook.Answer == "" || !f.transcriptLags || time.Now().After(deadline) {
@@ -148,7 +148,7 @@ func (f HookFormat) completeTurn(hook *Hook, offset int64) {
 	if !turn.began.IsZero() {
 		turn.addSubagents(f.subagentFiles(hook, turn.began))
 	}
-	hook.Said = turn.result()
+	hook.Transcript = turn.result()
 }
 
 // addSubagents counts what subagents used since the turn began. One may have been resumed from an earlier turn.

@@ -75,7 +75,7 @@ func Signer(ctx context.Context, env []string, h *history.History, signers strin
 
 // refuseSignature returns the refusal if ssh-keygen said no, and the error if it could not say.
 func refuseSignature(err error, refused *refusal.Refusal) error {
-	if _, said := errors.AsType[*exec.ExitError](err); err != nil && !said {
+	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited {
 		return fmt.Errorf("check the signature: %w", err)
 	}
 	return refused

@@ -40,15 +40,15 @@ func readThin(files fs.FS) (events.CommitID, error) {
 	if err != nil || text == nil {
 		return "", err
 	}
-	var said thin
-	err = events.Unmarshal([]byte(strings.TrimPrefix(string(text), "\ufeff")), &said)
+	var file thin
+	err = events.Unmarshal([]byte(strings.TrimPrefix(string(text), "\ufeff")), &file)
 	if err == nil {
-		err = said.Commit.Validate()
+		err = file.Commit.Validate()
 	}
 	if err != nil {
 		return "", refusal.New(refusal.Format, "The file %s cannot be read: %v.", thinName, err)
 	}
-	return said.Commit, nil
+	return file.Commit, nil
 }
 
 // FindCommit opens a revision in the first repository around one of the folders that has it.

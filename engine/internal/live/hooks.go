@@ -49,8 +49,8 @@ func (h *hookReports) complete(name string, hook *agent.Hook) {
 	offset, inTurn := h.offsets[hook.Session]
 	switch hook.Kind {
 	case agent.HookPrompt:
-		if h.offsets[hook.Session] = 0; hook.Transcript != "" {
-			if info, err := os.Stat(hook.Transcript); err == nil {
+		if h.offsets[hook.Session] = 0; hook.TranscriptPath != "" {
+			if info, err := os.Stat(hook.TranscriptPath); err == nil {
 				h.offsets[hook.Session] = info.Size()
 			}
 		}
@@ -78,7 +78,7 @@ func (h *hookReports) assemble(from events.Digest, notes []turnlog.Note) ([]even
 		h.write(entry)
 	}
 	for _, note := range notes { // A prompt ends its group, so it comes after that group's calls.
-		if h.usage, h.model = h.usage.Add(note.Said.Usage), cmp.Or(note.Said.Model, h.model); note.Kind == turnlog.Prompt {
+		if h.usage, h.model = h.usage.Add(note.Transcript.Usage), cmp.Or(note.Transcript.Model, h.model); note.Kind == turnlog.Prompt {
 			h.write(events.Entry{Kind: events.EntryPrompt, Text: note.Text, Began: note.At})
 		}
 	}

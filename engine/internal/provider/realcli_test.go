@@ -232,7 +232,7 @@ func TestRealCodexWithoutItsSandbox(t *testing.T) {
 	}
 }
 
-// Codex gives its newer models other tools, and one more rung of effort.
+// Codex gives its newer models other tools, and one more level of effort.
 func TestRealCodexWithANewerModel(t *testing.T) {
 	r := newRig(t, "codex")
 	r.model, r.effort = "gpt-6.1-sol", events.EffortMax

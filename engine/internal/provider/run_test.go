@@ -192,7 +192,7 @@ func TestOpenCodeIsStoppedIfItDropsTheReader(t *testing.T) {
 }
 
 func TestTheCauseOfAFailure(t *testing.T) {
-	for said, want := range map[string]events.Pause{
+	for complaint, want := range map[string]events.Pause{
 		"last status: 429 Too Many Requests":    events.PauseRateLimit,
 		"You've hit your weekly limit":          events.PauseRateLimit,
 		"Quota exceeded for this API key":       events.PauseRateLimit,
@@ -201,8 +201,8 @@ func TestTheCauseOfAFailure(t *testing.T) {
 		"TypeError at run (file:///a.js:429:7)": "",
 	} {
 		for _, name := range []string{"claude", "mine"} {
-			if result, _ := serve(t, shellProvider(name, fmt.Sprintf("echo %q >&2; exit 1", said)), newRequest(t, events.StageBuild)); result.Cause != want {
-				t.Errorf("%s, %s: got %q, want %q", name, said, result.Cause, want)
+			if result, _ := serve(t, shellProvider(name, fmt.Sprintf("echo %q >&2; exit 1", complaint)), newRequest(t, events.StageBuild)); result.Cause != want {
+				t.Errorf("%s, %s: got %q, want %q", name, complaint, result.Cause, want)
 			}
 		}
 	}

@@ -151,7 +151,7 @@ func (m mount) attach(tree int) error {
 	}
 	switch {
 	case m.Kind == devices:
-		return furnishDevices()
+		return populateDev()
 	case m.Kind == processes && os.Getuid() == 0:
 		return guardKernelSettings()
 	}
@@ -168,7 +168,7 @@ func makeMountPoint(path string, folder bool) error {
 	return os.WriteFile(path, nil, 0o600)
 }
 
-func furnishDevices() error {
+func populateDev() error {
 	return errors.Join(
 		os.Mkdir("/dev/shm", 0o700), os.Chmod("/dev/shm", fs.ModeSticky|0o777),
 		os.Mkdir("/dev/pts", 0o755), unix.Mount("devpts", "/dev/pts", "devpts", unix.MS_NOSUID|unix.MS_NOEXEC, "newinstance,ptmxmode=0666,mode=620"),

@@ -148,7 +148,7 @@ func (s *Session) note(ctx context.Context, hook agent.Hook, before events.Diges
 	note := turnlog.NoteOf(hook, s.worktree.Root, known)
 	note.Tree, note.NotCaptured = now.tree, now.notCaptured
 	log, open := turnlog.Current(s.Dir)
-	if open && note.Kind == turnlog.Prompt && hook.Turn != "" && hook.Turn == log.First().AgentsTurn {
+	if open && note.Kind == turnlog.Prompt && hook.Turn != "" && hook.Turn == log.First().TurnID {
 		return s.queuePrompt(ctx, log, note)
 	}
 	s.shareChanges(note)
@@ -162,17 +162,17 @@ func (s *Session) note(ctx context.Context, hook agent.Hook, before events.Diges
 		if open {
 			last := s.unreportedEnd(log, now.tree)
 			// Work that nobody prompted, such as a subagent's in the background, has no stop of its own.
-			if log.First().Text == "" && last.Said.InterruptedAt.IsZero() && !log.IsBusy() {
+			if log.First().Text == "" && last.Transcript.InterruptedAt.IsZero() && !log.IsBusy() {
 				last.Kind = turnlog.Stopped
 			}
-			last.Owners = s.editedAfter(last.Said.InterruptedAt, before, now.tree)
+			last.Owners = s.editedAfter(last.Transcript.InterruptedAt, before, now.tree)
 			err = errors.Join(s.endTurn(ctx, log, last, known), s.abandonQueued(ctx, note))
 		}
-		_, beginErr := s.beginTurn(ctx, note, hook.Transcript)
+		_, beginErr := s.beginTurn(ctx, note, hook.TranscriptPath)
 		return true, errors.Join(err, beginErr)
 	case turnlog.Stopped, turnlog.Interrupted:
 		if open {
-			note.Owners = s.editedAfter(note.Said.InterruptedAt, before, now.tree)
+			note.Owners = s.editedAfter(note.Transcript.InterruptedAt, before, now.tree)
 			err = errors.Join(s.endTurn(ctx, log, note, known), s.abandonQueued(ctx, note))
 		}
 		return true, err
@@ -182,7 +182,7 @@ func (s *Session) note(ctx context.Context, hook agent.Hook, before events.Diges
 		if note.Kind == turnlog.Ended {
 			first.Tree = cmp.Or(before, now.tree)
 		}
-		if log, err = s.beginTurn(ctx, first, hook.Transcript); err != nil {
+		if log, err = s.beginTurn(ctx, first, hook.TranscriptPath); err != nil {
 			return false, err
 		}
 	}
@@ -195,7 +195,7 @@ func (s *Session) note(ctx context.Context, hook agent.Hook, before events.Diges
 // unreportedEnd returns the note that ends a turn for which no hook did, with what the agent's transcript says of it.
 func (s *Session) unreportedEnd(log turnlog.Log, tree events.Digest) turnlog.Note {
 	first := log.First()
-	hook := agent.Hook{Kind: agent.HookInterrupted, Session: s.id, Transcript: first.Transcript}
+	hook := agent.Hook{Kind: agent.HookInterrupted, Session: s.id, TranscriptPath: first.TranscriptPath}
 	hook.Complete(s.agent, first.Offset)
 	last := turnlog.NoteOf(hook, s.worktree.Root, s.secrets())
 	last.Tree = tree
@@ -207,7 +207,7 @@ func (s *Session) beginTurn(ctx context.Context, first turnlog.Note, agentsFile 
 	if err != nil {
 		return turnlog.Log{}, err
 	}
-	first.Transcript = agentsFile
+	first.TranscriptPath = agentsFile
 	if info, err := os.Stat(agentsFile); err == nil {
 		first.Offset = info.Size()
 	}

@@ -23,7 +23,7 @@ func (s *Session) queuePrompt(ctx context.Context, log turnlog.Log, prompt turnl
 	if earlier, waiting := s.queued(); waiting {
 		prompt.Text = turnlog.JoinPrompts(earlier.Text, prompt.Text)
 	}
-	prompt.Transcript = log.First().Transcript
+	prompt.TranscriptPath = log.First().TranscriptPath
 	if err := local.Remember(filepath.Join(s.Dir, queuedFile), prompt); err != nil {
 		return false, err
 	}
@@ -66,7 +66,7 @@ func (s *Session) abandonQueued(ctx context.Context, last turnlog.Note) error {
 // beginQueued begins a prompt's turn where the note last ended the one before.
 func (s *Session) beginQueued(ctx context.Context, prompt, last turnlog.Note) (turnlog.Log, error) {
 	prompt.At, prompt.Tree = last.At, last.Tree
-	log, err := s.beginTurn(ctx, prompt, prompt.Transcript)
+	log, err := s.beginTurn(ctx, prompt, prompt.TranscriptPath)
 	if err != nil {
 		return log, err
 	}

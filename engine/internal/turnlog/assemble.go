@@ -181,8 +181,8 @@ func (a *assembler) sortChanges() map[int][]source.Change {
 func entriesOf(calls []call, notes []Note) (entries []events.Entry) {
 	var messages []agent.Message
 	for _, note := range notes {
-		messages = append(messages, note.Said.Messages...)
-		if note.Kind == Stopped && len(note.Said.Messages) == 0 && note.Text != "" {
+		messages = append(messages, note.Transcript.Messages...)
+		if note.Kind == Stopped && len(note.Transcript.Messages) == 0 && note.Text != "" {
 			messages = append(messages, agent.Message{Text: note.Text, At: note.At})
 		}
 	}

@@ -69,7 +69,7 @@ func TestMessagesStandBetweenTheCalls(t *testing.T) {
 	call := Call{ID: "1", ReadOnly: true, Entry: events.Entry{Kind: events.EntryTool, Command: "ls"}}
 	work, err := Assemble(sourcetest.New(), events.Digest{}, []Note{
 		{Kind: Began, At: at(2), Call: call}, {Kind: Ended, At: at(3), Call: call},
-		{Kind: Stopped, At: at(5), Said: agent.Transcript{Messages: []agent.Message{{Text: "looking", At: at(1)}, {Text: "found", At: at(4)}}}},
+		{Kind: Stopped, At: at(5), Transcript: agent.Transcript{Messages: []agent.Message{{Text: "looking", At: at(1)}, {Text: "found", At: at(4)}}}},
 	})
 	var got []string
 	for _, entry := range work.Entries {

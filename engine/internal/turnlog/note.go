@@ -43,15 +43,15 @@ type Note struct {
 	Call   Call    `json:"call,omitzero"`
 	Owners []Owner `json:"owners,omitempty"`
 
-	// Transcript is the agent's own file, Offset its size, and Head the commit, all as the turn began.
-	Transcript string          `json:"transcript,omitzero"`
-	Offset     int64           `json:"offset,omitzero"`
-	Head       events.CommitID `json:"head,omitzero"`
-	// AgentsTurn is the agent's own id of the turn that a prompt begins.
-	AgentsTurn string `json:"agents_turn,omitzero"`
-	// Said and Commits belong to the end of a turn. A prompt may name the model too.
-	Said    agent.Transcript `json:"said,omitzero"`
-	Commits []events.Commit  `json:"commits,omitempty"`
+	// TranscriptPath is the agent's own file, Offset its size, and Head the commit, all as the turn began.
+	TranscriptPath string          `json:"transcript_path,omitzero"`
+	Offset         int64           `json:"offset,omitzero"`
+	Head           events.CommitID `json:"head,omitzero"`
+	// TurnID is the agent's own id of the turn that a prompt begins.
+	TurnID string `json:"turn_id,omitzero"`
+	// Transcript and Commits belong to the end of a turn. A prompt may name the model too.
+	Transcript agent.Transcript `json:"transcript,omitzero"`
+	Commits    []events.Commit  `json:"commits,omitempty"`
 }
 
 // Call is a tool call, as it begins or ends.
@@ -83,7 +83,7 @@ func NoteOf(hook agent.Hook, workspace string, known *secret.Set) Note {
 	switch hook.Kind {
 	case agent.HookPrompt:
 		note.Kind, note.Text = Prompt, shorten(known.Mask(hook.Prompt), events.MaxText)
-		note.AgentsTurn, note.Said.Model = hook.Turn, hook.Model
+		note.TurnID, note.Transcript.Model = hook.Turn, hook.Model
 	case agent.HookCallBegan:
 		note.Kind, note.Call = Began, callOf(hook, workspace, known)
 	case agent.HookCallEnded:
@@ -93,10 +93,10 @@ func NoteOf(hook agent.Hook, workspace string, known *secret.Set) Note {
 			note.Kind = Stopped
 		}
 		note.Text = shorten(known.Mask(hook.Answer), maxText)
-		note.Said = agent.Transcript{Model: cmp.Or(hook.Said.Model, hook.Model), Usage: hook.Said.Usage, InterruptedAt: hook.Said.InterruptedAt}
-		for _, message := range hook.Said.Messages {
+		note.Transcript = agent.Transcript{Model: cmp.Or(hook.Transcript.Model, hook.Model), Usage: hook.Transcript.Usage, InterruptedAt: hook.Transcript.InterruptedAt}
+		for _, message := range hook.Transcript.Messages {
 			message.Text = shorten(known.Mask(message.Text), events.MaxText)
-			note.Said.Messages = append(note.Said.Messages, message)
+			note.Transcript.Messages = append(note.Transcript.Messages, message)
 		}
 	}
 	return note

@@ -83,7 +83,7 @@ func (s *Supplier) end(turn Turn, from events.Digest) (events.Data, error) {
 	}
 	for _, note := range turn.Notes {
 		s.At = note.At
-		end.Usage, end.Model = end.Usage.Add(note.Said.Usage), cmp.Or(note.Said.Model, end.Model)
+		end.Usage, end.Model = end.Usage.Add(note.Transcript.Usage), cmp.Or(note.Transcript.Model, end.Model)
 		end.Notes.Commits = append(end.Notes.Commits, note.Commits...)
 		for _, path := range note.NotCaptured {
 			end.Notes.NotCaptured = AddNotCaptured(end.Notes.NotCaptured, path)
@@ -102,8 +102,8 @@ func (s *Supplier) end(turn Turn, from events.Digest) (events.Data, error) {
 }
 
 func answerOf(stopped Note) string {
-	if said := stopped.Said.Messages; stopped.Text == "" && len(said) > 0 {
-		return shorten(said[len(said)-1].Text, maxText)
+	if messages := stopped.Transcript.Messages; stopped.Text == "" && len(messages) > 0 {
+		return shorten(messages[len(messages)-1].Text, maxText)
 	}
 	return stopped.Text
 }
