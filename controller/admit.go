@@ -84,7 +84,7 @@ func (c *Controller) expected(request Request, data events.Data) bool {
 	case *events.ChecksFinished:
 		return request.Kind == RunChecks
 	case *events.DecisionMade:
-		return request.Kind == Decide && data.Kind != events.DecisionCheck || c.TakesUnasked(data.Kind)
+		return request.Kind == Decide && data.Kind != events.DecisionCheck && data.Kind != events.DecisionInstruction || c.TakesUnasked(data.Kind)
 	case *events.SourceEdited, *events.RouteChanged:
 		return request.Kind == Start || request.Kind == RunChecks || request.Kind == Decide
 	case *events.ReplayRefused:
@@ -96,10 +96,14 @@ func (c *Controller) expected(request Request, data events.Data) bool {
 // TakesUnasked reports whether a person may now make a decision that answers no request.
 // A finished task takes a follow-up, and any other a check between two steps.
 // A session takes that or a check between any two turns, even if it is paused or a round was cut short.
+// Any run takes an instruction when an agent is about to start.
 func (c *Controller) TakesUnasked(kind events.DecisionKind) bool {
 	s := c.state
 	if s.Refusal != nil {
 		return false
+	}
+	if kind == events.DecisionInstruction {
+		return c.Next().Kind == Start && !s.OwnCommand()
 	}
 	if s.Workflow == events.WorkflowSession {
 		return s.Phase != turn && (kind == events.DecisionFollowUp || kind == events.DecisionCheck)

@@ -35,10 +35,10 @@ func (c *Controller) compareDecision(decision *events.DecisionMade, current *eve
 		return refusal.New(refusal.Decision, "The person decided on another request than the one that the run makes now.").
 			Between(was, is)
 	}
-	needsText := decision.Kind == events.DecisionFeedback || decision.Kind == events.DecisionFollowUp
+	needsText := decision.Kind == events.DecisionFeedback || decision.Kind == events.DecisionFollowUp || decision.Kind == events.DecisionInstruction
 	// An agent can go on after the end of its turn, with no new prompt.
 	if hasText := strings.TrimSpace(decision.Text) != ""; hasText && !needsText || needsText && !hasText && !session {
-		return refusal.New(refusal.Decision, "Feedback and follow-ups have a text, and no other decision has.")
+		return refusal.New(refusal.Decision, "Feedback, follow-ups and instructions have a text, and no other decision has.")
 	}
 	var asked, given []string
 	if current != nil {

@@ -30,6 +30,9 @@ func (c *Controller) decided(decision *events.DecisionMade) trigger {
 	case events.DecisionFollowUp:
 		c.remark(decision.Kind, "", decision.Text)
 		return c.followedUp()
+	case events.DecisionInstruction:
+		c.remark(decision.Kind, "", decision.Text)
+		return ""
 	case events.DecisionCheck:
 		if c.state.Workflow != events.WorkflowSession {
 			c.corrected(decision)

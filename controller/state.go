@@ -53,7 +53,7 @@ type State struct {
 	Refusal *refusal.Refusal `json:"refusal,omitempty"`
 }
 
-// Remark is something that a person said: an answer, feedback or a follow-up.
+// Remark is something that a person said: an answer, feedback, a follow-up or an instruction.
 type Remark struct {
 	// Kind is resume for feedback at a pause that sent no plan back.
 	Kind events.DecisionKind `json:"kind"`

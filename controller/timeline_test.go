@@ -26,7 +26,7 @@ var update = flag.Bool("update", false, "rewrite the timelines in testdata with 
 //	ok KEY=VALUE...         the requested dispatch starts and ends ok; see report for the keys
 //	invalid, failed, timeout, abandoned, started
 //	PASS, FAIL              a round of checks
-//	approve, answer, resume, feedback, follow-up, check
+//	approve, answer, resume, feedback, follow-up, check, instruction
 //	edit, route ROLE.KEY=VALUE
 //
 // With tree=NAME an event leaves another tree, and with session=no a dispatch gives no session id.
@@ -166,6 +166,8 @@ func happen(t interface{ Fatalf(string, ...any) }, c *controller.Controller, ver
 		if verb == "follow-up" && state.Workflow == events.WorkflowSession {
 			decision.Request = nil
 		}
+	case "instruction":
+		decision.Text, decision.Request = "do it otherwise", nil
 	case "resume":
 		decision.MaxCost = float64(keys.number("max-cost", 0))
 	case "check":

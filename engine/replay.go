@@ -105,7 +105,9 @@ type ForkOptions struct {
 	// Before is the dispatch to do anew, such as build#2. Given a tool step such as
 	// build#2.7, that dispatch starts from the tree just before the step.
 	Before string
-	// Into, Supplies and Confirm are as in [ReplayOptions].
+	// Message, if set, is a new instruction for the agent that starts there.
+	Message string
+	// Into, Supplies and Confirm are as in [ReplayOptions]. Without Into, the fork gets a new workspace in the user's state folder.
 	Into string
 	// FinalChecks takes every round before the fork as it was recorded. The fork's own last round is its proof.
 	FinalChecks bool
@@ -118,7 +120,7 @@ type ForkOptions struct {
 // and goes on live from there. Call [TaskRun.Advance] to do both.
 func Fork(ctx context.Context, history *History, options ForkOptions, host Host) (*TaskRun, error) {
 	started, err := debug.Fork(ctx, replay.Launch{
-		Original: history.inner, Host: host.inner(), Roles: options.Roles, FinalChecks: options.FinalChecks,
+		Original: history.inner, Host: host.inner(), Roles: options.Roles, Message: options.Message, FinalChecks: options.FinalChecks,
 		Into: options.Into, Supplies: replay.Supplies(options.Supplies), Confirm: innerConfirm(options.Confirm),
 	}, options.Before)
 	return newTaskRun(started, history.inner.Given, err)

@@ -63,7 +63,7 @@ func (r *TaskRun) Advance(ctx context.Context) error {
 		if err := r.run.Advance(ctx, replay.New(r.run, r.given)); err != nil || followed.Fork == nil {
 			return err
 		}
-		if err := debug.GoLive(r.run, r.live); err != nil {
+		if err := debug.GoLive(ctx, r.run, r.live); err != nil {
 			return err
 		}
 	}

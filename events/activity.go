@@ -32,6 +32,8 @@ type Notes struct {
 	Commits []Commit `json:"commits,omitempty"`
 	// NotCaptured names some of the paths that are missing from the trees though nothing ignores them.
 	NotCaptured []NotCaptured `json:"not_captured,omitempty"`
+	// Operation is set for a turn of [ProviderAutoCode].
+	Operation Operation `json:"operation,omitzero"`
 }
 
 // LeavesOut reports whether a path is, or lies below, one that was not captured.

@@ -173,15 +173,17 @@ const (
 	DecisionResume        DecisionKind = "resume"
 	// DecisionCheck names the checks and the set-up from here on. In a session it also asks for a round of them.
 	DecisionCheck DecisionKind = "check"
+	// DecisionInstruction tells the agent something just before a dispatch, as a person does at a fork.
+	DecisionInstruction DecisionKind = "instruction"
 )
 
 // DecisionMade is a person's decision.
 type DecisionMade struct {
 	Kind DecisionKind `json:"kind"`
-	// Request is what was asked. It is nil for a follow-up or a check, which nobody asks for.
+	// Request is what was asked. It is nil for a follow-up, a check or an instruction, which nobody asks for.
 	Request *PublicRequest `json:"request"`
 	Answers []Answer       `json:"answers,omitempty"`
-	// Text is the feedback or the follow-up.
+	// Text is the feedback, the follow-up or the instruction.
 	Text string `json:"text,omitzero"`
 	// Checks and Setup are the commands of a check, which take the place of the policy's.
 	Checks []string `json:"checks,omitempty" since:"2"`
@@ -225,6 +227,9 @@ func (d *DecisionMade) validate(version Version) error {
 	}
 	if len(d.Checks) > 0 || d.Setup != "" {
 		return errors.New("only a check names commands")
+	}
+	if d.Kind == DecisionInstruction && version.Features().Instructions {
+		return nil
 	}
 	return oneOf("kind", d.Kind, DecisionApprovePlan, DecisionAnswer, DecisionApproveReview,
 		DecisionFeedback, DecisionFollowUp, DecisionResume)

@@ -27,6 +27,8 @@ type Features struct {
 	Sessions bool
 	// Models says that a dispatch names the model that answered.
 	Models bool
+	// Instructions allows the decision that tells the agent something before a dispatch.
+	Instructions bool
 }
 
 // RuleSet says what a rules number switches on. Code asks for a switch by name, and never compares numbers.
@@ -57,7 +59,7 @@ type RuleSet struct {
 var (
 	formats = map[int]Features{
 		1: {},
-		2: {Deltas: true, Sessions: true, Models: true},
+		2: {Deltas: true, Sessions: true, Models: true, Instructions: true},
 	}
 	ruleSets = map[int]RuleSet{
 		1: {},

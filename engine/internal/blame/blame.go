@@ -125,7 +125,7 @@ func (t *tracer) derive(from, to events.Ref, author *Author) {
 		authors, kept = append(authors, was[kept:edit.Start]...), edit.End
 		for _, line := range lines[edit.ReplStart:edit.ReplEnd] {
 			// An undo that merges makes a version that is new, from lines that are not.
-			if original := t.removed[line]; original != nil && author.Turn != nil && author.Turn.Agent == ownAgent {
+			if original := t.removed[line]; original != nil && author.Turn != nil && author.Turn.Agent == events.ProviderAutoCode {
 				authors = append(authors, original)
 			} else {
 				authors = append(authors, author)
@@ -137,6 +137,3 @@ func (t *tracer) derive(from, to events.Ref, author *Author) {
 	}
 	t.authors[to] = append(authors, was[kept:]...)
 }
-
-// ownAgent is the agent of the turns in which AutoCode itself changes files.
-const ownAgent = "autocode"

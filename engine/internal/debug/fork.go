@@ -2,10 +2,18 @@ package debug
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
 
+	"github.com/autocode/autocode/engine/internal/caller"
 	"github.com/autocode/autocode/engine/internal/history"
 	"github.com/autocode/autocode/engine/internal/live"
+	"github.com/autocode/autocode/engine/internal/local"
 	"github.com/autocode/autocode/engine/internal/replay"
 	"github.com/autocode/autocode/engine/internal/run"
 	"github.com/autocode/autocode/events"
@@ -20,6 +28,11 @@ func Fork(ctx context.Context, launch replay.Launch, before string) (*run.Run, e
 	}
 	if point.Dispatch == "" {
 		return nil, fmt.Errorf("a fork starts before a dispatch such as build#2, and event %d is %s", point.Seq, h.Events()[point.Seq-1].Data.Type())
+	}
+	if launch.Message != "" {
+		if err := live.CheckText("message", launch.Message); err != nil {
+			return nil, err
+		}
 	}
 	started := h.StartOf(point)
 	control, mismatch := history.Fold(h.Events()[:started-1], nil)
@@ -40,17 +53,54 @@ func Fork(ctx context.Context, launch replay.Launch, before string) (*run.Run, e
 		launch.Part = h.Until(needed)
 	}
 	launch.Origin = events.Origin{Kind: events.OriginFork, Fork: fork}
-	return launch.Start(ctx)
+	if launch.Into != "" {
+		return launch.Start(ctx)
+	}
+	workspace, err := newWorkspace(launch.Host)
+	if err != nil {
+		return nil, err
+	}
+	launch.Into = filepath.Join(local.RunsDir(workspace), "fork")
+	forked, err := launch.Start(ctx)
+	if err != nil {
+		_ = os.Remove(workspace) // It is empty, and the first error is the one to tell.
+	}
+	return forked, err
+}
+
+// newWorkspace makes an empty folder for a fork, where it is in nobody's way.
+func newWorkspace(host caller.Host) (string, error) {
+	state, err := local.StateDir(host.Getenv)
+	if err != nil {
+		return "", fmt.Errorf("%w; or say where the fork goes, with --into", err)
+	}
+	forks := filepath.Join(state, "forks")
+	if err := os.MkdirAll(forks, 0o700); err != nil {
+		return "", err
+	}
+	for n := 1; ; n++ {
+		workspace := filepath.Join(forks, strconv.Itoa(n))
+		if err := os.Mkdir(workspace, 0o777); !errors.Is(err, fs.ErrExist) {
+			return workspace, err
+		}
+	}
 }
 
 // GoLive hands a fork that has reached its point to the live supplier. Each part can be repeated after a crash.
-func GoLive(r *run.Run, supplier *live.Supplier) error {
+func GoLive(ctx context.Context, r *run.Run, supplier *live.Supplier) error {
 	roles, err := live.ChangedRoles(r.State(), r.Followed().Fork.Roles, r.Host)
 	if err != nil {
 		return err
 	}
 	if err := supplier.Reroute(roles); err != nil {
 		return err
+	}
+	fork := r.Facts.Fork
+	instructed := slices.ContainsFunc(r.Events()[fork.Shared:], func(event events.Event) bool { return event.Data.Type() == events.TypeDecisionMade })
+	if fork.Message != "" && !instructed {
+		if err := supplier.Instruct(ctx, fork.Message); err != nil {
+			return err
+		}
 	}
 	return r.StopFollowing()
 }

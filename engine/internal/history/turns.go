@@ -48,7 +48,7 @@ func (h *History) Turns(ctx context.Context, skip int) (turns []Turn, err error)
 	for _, event := range h.events {
 		switch data := event.Data.(type) {
 		case *events.DecisionMade:
-			if data.Kind == events.DecisionFollowUp {
+			if data.Kind == events.DecisionFollowUp || data.Kind == events.DecisionInstruction {
 				prompt = data.Text
 			}
 		case *events.DispatchStarted:

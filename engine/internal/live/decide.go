@@ -73,9 +73,18 @@ func (s *Supplier) FollowUp(ctx context.Context, text string, changes []config.R
 	return s.Reroute(roles)
 }
 
+// Instruct tells the agent that is about to start something more.
+func (s *Supplier) Instruct(ctx context.Context, text string) error {
+	text, err := s.cleanText(ctx, "message", text)
+	if err != nil {
+		return err
+	}
+	return s.run.Accept(&events.DecisionMade{Kind: events.DecisionInstruction, Text: text})
+}
+
 // cleanText checks what a person typed, and masks its secrets.
 func (s *Supplier) cleanText(ctx context.Context, what, text string) (string, error) {
-	if err := checkText(what, text); err != nil {
+	if err := CheckText(what, text); err != nil {
 		return "", err
 	}
 	// The capture finds the .env files whose values must be masked.

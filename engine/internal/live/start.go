@@ -40,7 +40,7 @@ func Start(ctx context.Context, task Task, host caller.Host) (*run.Run, *Supplie
 		return nil, nil, err
 	}
 	if task.Command == nil || task.Brief != "" {
-		if err := checkText("brief", task.Brief); err != nil {
+		if err := CheckText("brief", task.Brief); err != nil {
 			return nil, nil, err
 		}
 	}

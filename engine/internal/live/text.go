@@ -11,8 +11,8 @@ import (
 	"github.com/autocode/autocode/refusal"
 )
 
-// checkText holds what a person typed to the format's rules.
-func checkText(what, text string) error {
+// CheckText holds what a person typed to the format's rules.
+func CheckText(what, text string) error {
 	switch {
 	case strings.TrimSpace(text) == "":
 		return fmt.Errorf("the %s is empty", what)

@@ -60,6 +60,8 @@ type Fork struct {
 	// Source is the tree from which to go on.
 	Source events.Digest       `json:"source"`
 	Roles  []config.RoleChange `json:"roles,omitempty"`
+	// Message is the new instruction for the agent, if there is one.
+	Message string `json:"message,omitempty"`
 }
 
 // CopiedFiles lists the files from which copies are made.

@@ -28,8 +28,9 @@ type Launch struct {
 	FinalChecks bool
 	Supplies    Supplies
 	Confirm     func(Exposure) error
-	// Roles are the changes with which a fork goes on.
-	Roles []config.RoleChange
+	// Roles are the changes with which a fork goes on, and Message is its new instruction.
+	Roles   []config.RoleChange
+	Message string
 	// Part, if set, is as much of a saved run as a fork needs, where the whole cannot be exported.
 	Part *history.History
 }
@@ -61,7 +62,7 @@ func (l Launch) Start(ctx context.Context) (*run.Run, error) {
 	draft := run.Draft{Host: l.Host, Dir: into, Facts: local.New(), Created: &created, Recording: recording.Recording()}
 	draft.Facts.PassEnv, draft.Facts.OwnSetup, draft.Facts.FinalChecks = l.Supplies.PassEnv, l.Supplies.Setup != nil, l.FinalChecks
 	if point := l.Origin.Fork; point != nil {
-		draft.Facts.Fork = &local.Fork{Shared: point.Shared, Source: point.Source, Roles: l.Roles}
+		draft.Facts.Fork = &local.Fork{Shared: point.Shared, Source: point.Source, Roles: l.Roles, Message: l.Message}
 		created.Format = events.Newest().Format // A fork is a new run, though it keeps the rules of the events that it shares.
 	}
 	if draft.Facts.CopyIn, err = l.Supplies.Apply(&created, recording); err != nil {

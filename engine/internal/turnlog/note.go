@@ -42,6 +42,8 @@ type Note struct {
 	Text   string  `json:"text,omitzero"`
 	Call   Call    `json:"call,omitzero"`
 	Owners []Owner `json:"owners,omitempty"`
+	// Operation is on the first note of a turn of AutoCode's own.
+	Operation events.Operation `json:"operation,omitzero"`
 
 	// TranscriptPath is the agent's own file, Offset its size, and Head the commit, all as the turn began.
 	TranscriptPath string          `json:"transcript_path,omitzero"`

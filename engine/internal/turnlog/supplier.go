@@ -85,6 +85,7 @@ func (s *Supplier) end(turn Turn, from events.Digest) (events.Data, error) {
 		s.At = note.At
 		end.Usage, end.Model = end.Usage.Add(note.Transcript.Usage), cmp.Or(note.Transcript.Model, end.Model)
 		end.Notes.Commits = append(end.Notes.Commits, note.Commits...)
+		end.Notes.Operation = cmp.Or(end.Notes.Operation, note.Operation)
 		for _, path := range note.NotCaptured {
 			end.Notes.NotCaptured = AddNotCaptured(end.Notes.NotCaptured, path)
 		}
