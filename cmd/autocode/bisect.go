@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/spf13/pflag"
 
@@ -104,15 +105,36 @@ func printCulprit(ctx context.Context, out *term.Stream, path string, history *e
 	if err := (diff{history: history, from: found.LastGood, to: culprit}).print(ctx, out); err != nil {
 		return err
 	}
+	return printWayBack(ctx, out, path, history, culprit, supplies)
+}
+
+// printWayBack gives the commands that get past the bad step, and the prompt that led to it.
+func printWayBack(ctx context.Context, out *term.Stream, path string, history *engine.History, culprit engine.Point, supplies engine.Supplies) error {
 	view, err := history.View()
-	if err != nil || culprit.Dispatch == "" || view.ReplaySource.Reason == refusal.Unsupported && view.Refusal == nil {
+	if err != nil {
 		return err
 	}
-	at := string(culprit.Dispatch)
-	if culprit.Tool > 0 {
-		at = culprit.String()
+	at := culprit.String()
+	if culprit.Dispatch != "" && culprit.Tool == 0 {
+		at = string(culprit.Dispatch)
 	}
-	out.Printf("\nTo try again from just before it (add --provider or --model for another agent):\n  %s\n",
-		commandLine(append([]string{"fork", path, "--before", at, "--into", freePath("../retry") + "/.autocode/runs/fork"}, supplyArguments(supplies)...)...))
+	if culprit.Dispatch != "" && !culprit.Outside {
+		turns, err := history.Turns(ctx)
+		if err != nil {
+			return err
+		}
+		for _, turn := range turns {
+			if turn.Position == string(culprit.Dispatch) && turn.Prompt != "" {
+				out.Printf("\nThe prompt that led to it:\n%s\n", term.Block("  ", fmt.Sprintf("%.1000s", turn.Prompt)))
+			}
+		}
+		if view.ReplaySource.Reason != refusal.Unsupported || view.Refusal != nil {
+			out.Printf("\nTo try again from just before it (add --message, or --provider for another agent):\n  %s\n",
+				commandLine(append([]string{"fork", path, "--before", at}, supplyArguments(supplies)...)...))
+		}
+	}
+	if name := nameHere(ctx, path); name != "" {
+		out.Printf("\nTo take it back, and keep all later work:\n  %s\n", commandLine("undo", name+":"+at))
+	}
 	return nil
 }

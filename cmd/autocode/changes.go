@@ -40,8 +40,19 @@ func (d diff) print(ctx context.Context, out *term.Stream) error {
 
 // preview prints the patch coloured and escaped, and returns the number of files in it.
 func (d diff) preview(ctx context.Context, out *term.Stream) (count int, err error) {
+	lines := patchLines(out)
+	err = d.each(ctx, func(change engine.Change) error {
+		count++
+		_, err := d.history.Preview(lines, change)
+		return err
+	})
+	return count, errors.Join(err, lines.Close())
+}
+
+// patchLines returns a writer that colours and escapes a patch.
+func patchLines(out *term.Stream) io.WriteCloser {
 	inHeader := false
-	lines := out.Lines("", func(line []byte) term.Style {
+	return out.Lines("", func(line []byte) term.Style {
 		switch {
 		case bytes.HasPrefix(line, []byte("@@")):
 			inHeader = false
@@ -56,12 +67,6 @@ func (d diff) preview(ctx context.Context, out *term.Stream) (count int, err err
 		}
 		return term.Plain
 	})
-	err = d.each(ctx, func(change engine.Change) error {
-		count++
-		_, err := d.history.Preview(lines, change)
-		return err
-	})
-	return count, errors.Join(err, lines.Close())
 }
 
 type changeJSON struct {

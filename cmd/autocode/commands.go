@@ -46,18 +46,18 @@ type group struct {
 
 func groups() []group {
 	return []group{
-		{"Your own sessions", []command{enableCommand(), turnLogCommand(), blameCommand(), checkCommand(), disableCommand(), hookCommand()}},
-		{"Record", []command{
-			runCommand(), recordCommand(), markCommand(), statusCommand(), approveCommand(), answerCommand(),
-			feedbackCommand(), followUpCommand(), resumeCommand(), runsCommand(), pruneCommand(),
+		{"Every day", []command{enableCommand(), turnLogCommand(), undoCommand(), redoCommand(), restoreCommand(), blameCommand(), checkCommand()}},
+		{"Find what went wrong", []command{bisectCommand(), debugCommand(), reportCommand(), forkCommand(), applyCommand(), compareCommand()}},
+		{"Share and prove", []command{shareCommand(), verifyCommand(), replayCommand(), testCommand()}},
+		{"Drive a task", []command{
+			runCommand(), statusCommand(), approveCommand(), answerCommand(), feedbackCommand(), followUpCommand(),
+			resumeCommand(), recordCommand(), markCommand(),
 		}},
-		{"Replay", []command{replayCommand(), shareCommand(), verifyCommand(), testCommand(), demoCommand()}},
-		{"Investigate", []command{
-			debugCommand(), bisectCommand(), forkCommand(), compareCommand(), reportCommand(),
+		{"Read a journal", []command{
 			logCommand(), showCommand(), journalVerifyCommand(), lsCommand(), catCommand(), diffCommand(),
 			checkoutCommand(), scanCommand(), grepCommand(), graphCommand(),
 		}},
-		{"Set up", []command{doctorCommand(), completionCommand(), versionCommand(), helpCommand()}},
+		{"Set up and tidy", []command{demoCommand(), doctorCommand(), runsCommand(), pruneCommand(), disableCommand(), hookCommand(), completionCommand(), versionCommand(), helpCommand()}},
 	}
 }
 

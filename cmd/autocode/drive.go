@@ -155,13 +155,6 @@ func (a *app) confirm(ctx context.Context, yes bool) func(engine.Exposure) error
 		if !asking {
 			return nil
 		}
-		answer, err := a.Ask(ctx, "Go on? [y/N]")
-		if err != nil && !errors.Is(err, io.EOF) {
-			return err
-		}
-		if answer = strings.ToLower(answer); answer != "y" && answer != "yes" {
-			return errors.New("stopped at your word; nothing has run")
-		}
-		return nil
+		return a.goOn(ctx, "nothing has run")
 	}
 }

@@ -40,7 +40,7 @@ func (a *app) answerHelp(text string) {
 
 // overview lists the commands whose names begin with prefix.
 func overview(prefix string) string {
-	text := "AutoCode records a coding agent's run, and replays it with no model call.\n"
+	text := "AutoCode records what coding agents do, takes it back, and replays it with no model call.\n"
 	for _, group := range groups() {
 		title := "\n" + group.title + ":\n"
 		for _, c := range group.commands {
@@ -59,7 +59,14 @@ func (c command) help(width int) string {
 		text += "\n" + c.details + "\n"
 	}
 	if strings.Contains(c.args, "SOURCE") {
-		text += "\nSOURCE is a saved run, a recording's directory or its recording.json.\n"
+		text += "\nSOURCE is the name or folder of a session or run, a recording's folder, or a shared zip.\n"
+	}
+	if strings.Contains(c.args, "[SOURCE]") {
+		text += "The default is the newest session or run here.\n"
+	}
+	if strings.Contains(c.args, "POSITION") {
+		text += "\nPOSITION is a turn (turn#2), a dispatch (build#2) or a call (turn#2.3) of the newest session or run.\n" +
+			"For another, put its name first, as `log` does: claude-3fa9c2d1:turn#2.\n"
 	}
 	if slices.Contains(strings.Fields(c.args), "AT") {
 		text += "AT is an event's number, a dispatch (build#2), a tool step (build#2.7) or end.\n"

@@ -80,3 +80,15 @@ func atPoint(act func(ctx context.Context, a *app, history *engine.History, poin
 		})
 	}
 }
+
+// nameHere returns the name by which this workspace knows a SOURCE, or "" if it is none of its runs and sessions.
+func nameHere(ctx context.Context, typed string) string {
+	path, _ := findSource(ctx, typed, "") // An error leaves a path that is nothing's.
+	path, _ = filepath.Abs(path)
+	named, _ := findRun(ctx, filepath.Base(path), "")
+	one, _ := os.Stat(path)
+	if other, _ := os.Stat(named); !os.SameFile(one, other) {
+		return ""
+	}
+	return filepath.Base(path)
+}

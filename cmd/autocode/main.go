@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
+	"github.com/autocode/autocode/engine"
 	"github.com/autocode/autocode/refusal"
 )
 
@@ -139,7 +140,10 @@ func (a *app) conclude(err error) exitCode {
 		return exitRefused
 	}
 	code, name, message := exitError, "ERROR", err.Error()
-	if _, usage := errors.AsType[usageError](err); usage {
+	var paths []string
+	if conflict, ok := errors.AsType[*engine.ConflictError](err); ok {
+		name, paths = "CONFLICT", conflict.Paths
+	} else if _, usage := errors.AsType[usageError](err); usage {
 		code, name = exitUsage, "USAGE"
 		message += "\nSee `" + strings.TrimSpace("autocode help "+a.command) + "`."
 	} else if errors.Is(err, context.Canceled) {
@@ -147,9 +151,10 @@ func (a *app) conclude(err error) exitCode {
 	}
 	if a.json {
 		writeJSON(a.Err, struct {
-			Code    string `json:"code"`
-			Message string `json:"message"`
-		}{name, message})
+			Code    string   `json:"code"`
+			Message string   `json:"message"`
+			Paths   []string `json:"paths,omitempty"`
+		}{name, message, paths})
 	} else {
 		a.Err.Printf("%s %s\n", a.Err.Paint(term.Red, "autocode:"), term.Block("", message))
 	}

@@ -141,6 +141,9 @@ func printPlan(out *term.Stream, plan *events.Plan, workflow events.Workflow) {
 
 // printNext gives the exact commands that go on from here.
 func printNext(out *term.Stream, dir string, view engine.View) {
+	if view.Origin == events.OriginFork && view.ReplayProgress == nil && view.Status != engine.StatusRunning {
+		out.Printf("\nTo bring the fork's change home, run this in your project:\n  %s\n", commandLine("apply", dir))
+	}
 	needs := view.Needs
 	if needs == nil {
 		return

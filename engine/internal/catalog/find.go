@@ -8,6 +8,7 @@ import (
 
 	"github.com/autocode/autocode/engine/internal/local"
 	"github.com/autocode/autocode/engine/internal/spelling"
+	"github.com/autocode/autocode/events"
 )
 
 // Named returns the folder of the task run or session with a name.
@@ -67,7 +68,7 @@ func (c Catalog) NewestSession(ctx context.Context) (string, error) {
 
 // ownSessions are the agents' sessions in this worktree or, if it has had none, in the repository's others.
 func (c Catalog) ownSessions(ctx context.Context) []Entry {
-	all := slices.DeleteFunc(c.sessions(ctx), func(entry Entry) bool { return entry.summary == nil })
+	all := slices.DeleteFunc(c.sessions(ctx), func(entry Entry) bool { return entry.summary == nil || entry.Agent == events.ProviderAutoCode })
 	if own := slices.DeleteFunc(slices.Clone(all), func(entry Entry) bool { return !c.worktree.Holds(entry.Dir) }); len(own) > 0 {
 		return own
 	}

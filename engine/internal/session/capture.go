@@ -72,12 +72,15 @@ func (s *Session) openFiles() (files *worktree.Workspace, previous events.Digest
 	}
 	s.keptOut = local.Ignored(s.Dir)
 	files.KeepOut(s.keptOut)
-	if tree := s.latest().Tree; !tree.IsZero() {
-		if _, stored := s.store.Pack().Size(tree); stored {
-			previous = tree
-		}
+	return files, s.ifStored(s.latest().Tree), nil
+}
+
+// ifStored returns zero for a tree that the store lacks.
+func (s *Session) ifStored(tree events.Digest) events.Digest {
+	if _, stored := s.store.Pack().Size(tree); !stored {
+		return events.Digest{}
 	}
-	return files, previous, nil
+	return tree
 }
 
 func (s *Session) captureWith(ctx context.Context, files *worktree.Workspace, previous events.Digest) (taken capture, err error) {
@@ -87,22 +90,28 @@ func (s *Session) captureWith(ctx context.Context, files *worktree.Workspace, pr
 		return taken, err
 	}
 	_ = files.SaveCache() // Without it, the next capture is only slower.
-	if err != nil || s.Dir == "" {
+	if err == nil && s.Dir != "" {
+		err = s.remember(files, tree)
+	}
+	if err != nil {
 		return taken, err
 	}
+	return capture{tree, run.NotCaptured(files)}, nil
+}
+
+// remember leaves in the session's folder what its next capture needs to know of this one.
+func (s *Session) remember(files *worktree.Workspace, tree events.Digest) error {
 	if ignored := files.Ignored(); !slices.Equal(ignored, s.keptOut) {
 		if err := local.SaveIgnored(s.Dir, ignored); err != nil {
-			return taken, err
+			return err
 		}
 	}
 	next := latest{Tree: tree, LeftOut: files.LeftOut()}
 	next.SecretFiles = masking.DotenvFiles(s.store.Pack(), s.worktree.Root, ".", tree, next.LeftOut)
 	if last := s.latest(); last.Tree != tree || !slices.Equal(last.LeftOut, next.LeftOut) || !slices.Equal(last.SecretFiles, next.SecretFiles) {
-		if err := local.Remember(filepath.Join(s.Dir, latestFile), next); err != nil {
-			return taken, err
-		}
+		return local.Remember(filepath.Join(s.Dir, latestFile), next)
 	}
-	return capture{tree, run.NotCaptured(files)}, nil
+	return nil
 }
 
 // secrets returns what to mask, in the light of the latest capture.

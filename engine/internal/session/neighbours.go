@@ -87,3 +87,12 @@ func (s *Session) claimChanges(shared activity, note turnlog.Note) {
 		}
 	}
 }
+
+// shareTree tells the worktree's sessions that none of their open calls made this tree.
+func (s *Session) shareTree(tree events.Digest) {
+	var shared activity
+	path := filepath.Join(s.worktree.folder(), callsFile)
+	local.Recall(path, &shared)
+	shared.Tree = tree
+	_ = local.Remember(path, shared) // As in shareChanges.
+}

@@ -82,6 +82,9 @@ func (a *assembler) add(n int, note Note, index int) error {
 			return ends >= 0 && ends <= n || ends < 0 && note.Kind == Ended && open < index && !a.calls[open].Delegates
 		})
 	}
+	if note.Kind == Takeover {
+		a.open = slices.DeleteFunc(a.open, func(open int) bool { return a.calls[open].ends < 0 })
+	}
 	if len(a.open) == 0 {
 		if err := a.endGroup(); err != nil {
 			return err

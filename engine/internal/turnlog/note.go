@@ -26,6 +26,8 @@ const (
 	Mark Kind = "mark"
 	// Claim says who changed some paths while the calls of several sessions were open in one worktree.
 	Claim Kind = "claim"
+	// Takeover says that AutoCode is about to change the files itself. A call that never reports its end is over by then.
+	Takeover Kind = "takeover"
 	// Stopped ends a turn that the agent finished, and Interrupted one that it did not.
 	Stopped     Kind = "stopped"
 	Interrupted Kind = "interrupted"

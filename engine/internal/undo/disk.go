@@ -1,0 +1,267 @@
+package undo
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/autocode/autocode/engine/internal/source"
+	"github.com/autocode/autocode/events"
+)
+
+// A disk is the person's workspace. It replaces only what it has just seen to be in the store.
+type disk struct {
+	*os.Root
+	// seen holds the status of each file whose content was read.
+	seen map[string]fs.FileInfo
+}
+
+// lstat returns nil where there is nothing. It follows no link, not even one above the path.
+func (d *disk) lstat(name string) (fs.FileInfo, error) {
+	if dir, _ := source.Split(name); dir != "" {
+		if above, err := d.lstat(dir); above == nil || !above.IsDir() {
+			return nil, err
+		}
+	}
+	info, err := d.Lstat(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return info, err
+}
+
+// read returns the file or link at a path, and zero for anything else.
+func (d *disk) read(name string) (version, error) {
+	info, err := d.lstat(name)
+	if info == nil || !info.Mode().IsRegular() && info.Mode().Type() != fs.ModeSymlink {
+		return version{}, err
+	}
+	if d.seen[name] = info; !info.Mode().IsRegular() {
+		target, err := d.Readlink(name)
+		return version{events.Symlink, events.RefTo([]byte(target))}, err
+	}
+	file, err := d.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return version{}, err
+	}
+	defer file.Close()
+	found, hash := version{kind: events.File}, sha256.New()
+	if info.Mode()&0o100 != 0 {
+		found.kind = events.Executable
+	}
+	found.ref.Size, err = io.Copy(hash, file)
+	hash.Sum(found.ref.SHA256[:0])
+	return found, err
+}
+
+// obstacles names each path at which a change would destroy something that is not captured, or cannot be made.
+func (d *disk) obstacles(changes []source.Change) clashes {
+	found, going := clashes{}, map[string]bool{}
+	for _, change := range changes {
+		going[change.Path] = change.Old.IsFile()
+	}
+	for _, change := range changes {
+		if change.Old.IsFile() || change.New.IsFile() {
+			if err := d.check(change, going); err != nil {
+				found[change.Path] = err.Error()
+			}
+		}
+	}
+	return found
+}
+
+func (d *disk) check(change source.Change, going map[string]bool) error {
+	if change.Old.IsFile() {
+		if now, err := d.read(change.Path); err != nil {
+			return err
+		} else if now != versionOf(change.Old) {
+			return errors.New("something else is writing it")
+		}
+	} else if err := d.checkVacant(change.Path, going); err != nil {
+		return err
+	}
+	for dir := path.Dir(change.Path); ; dir = path.Dir(dir) {
+		switch info, err := d.lstat(dir); {
+		case err != nil:
+			return err
+		case info == nil || going[dir]:
+		case !info.IsDir():
+			return fmt.Errorf("%s is no folder, and was not captured", dir)
+		case unix.Access(filepath.Join(d.Name(), dir), unix.W_OK) != nil:
+			return errors.New("its folder cannot be written")
+		default:
+			return nil
+		}
+	}
+}
+
+// checkVacant requires that nothing is at a path once the files that are going have gone, except for empty directories.
+func (d *disk) checkVacant(name string, going map[string]bool) error {
+	info, err := d.lstat(name)
+	if info == nil {
+		return err
+	} else if info.IsDir() {
+		return d.walk(name, func(below string, isDir bool) error {
+			if !isDir && !going[below] {
+				return fmt.Errorf("a folder is there with %s in it, which was not captured", below)
+			}
+			return nil
+		})
+	}
+	for other, goes := range going { // A file system that ignores case may know a file that is going by this name.
+		if goes && strings.EqualFold(other, name) {
+			if same, _ := d.lstat(other); same != nil && os.SameFile(info, same) {
+				return nil
+			}
+		}
+	}
+	return errors.New("what is there now was not captured: it is ignored, too large or unreadable")
+}
+
+// walk visits what a directory holds, and then the directory.
+func (d *disk) walk(dir string, visit func(name string, isDir bool) error) error {
+	folder, err := d.Open(dir)
+	if err != nil {
+		return err
+	}
+	entries, err := folder.ReadDir(-1)
+	for err = errors.Join(err, folder.Close()); err == nil && len(entries) > 0; entries = entries[1:] {
+		if name := dir + "/" + entries[0].Name(); entries[0].IsDir() {
+			err = d.walk(name, visit)
+		} else {
+			err = visit(name, false)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return visit(dir, true)
+}
+
+// draftName is where a file is written before it takes its place. The name is that of the operation's session.
+func draftName(name, session string) string {
+	return path.Join(path.Dir(name), ".autocode-partial-"+session)
+}
+
+// write makes the changes that lead to a tree, after obstacles has found none.
+func (d *disk) write(ctx context.Context, store source.Store, changes []source.Change, after events.Digest, session string) error {
+	for _, change := range slices.Backward(changes) {
+		if change.New.IsFile() || change.Old.Kind == 0 {
+			continue
+		}
+		dir := change.Path
+		if change.Old.IsFile() {
+			if err := errors.Join(ctx.Err(), d.unchanged(change.Path)); err != nil {
+				return err
+			} else if err := d.Remove(change.Path); err != nil {
+				return err
+			}
+			dir, _ = source.Split(dir)
+		}
+		for ; dir != ""; dir, _ = source.Split(dir) {
+			// A directory stays if the tree has it, or if it holds something that was not captured.
+			if entry, err := source.Lookup(store, after, dir); err != nil || entry.Kind == events.Directory || d.removeDirectory(dir) != nil {
+				break
+			}
+		}
+	}
+	for _, change := range changes {
+		err := ctx.Err()
+		if err == nil && change.New.IsFile() {
+			err = d.place(store, change, draftName(change.Path, session))
+		} else if above, _ := d.lstat(path.Dir(change.Path)); change.New.Kind == events.Directory && (above == nil || above.IsDir()) {
+			_ = d.MkdirAll(change.Path, 0o777) // An empty directory gives way to anything.
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *disk) removeDirectory(dir string) error {
+	if info, err := d.lstat(dir); info == nil || !info.IsDir() {
+		return err
+	}
+	return d.Remove(dir)
+}
+
+// unchanged requires that a path is as it was seen. One that was not seen must be free.
+func (d *disk) unchanged(name string) error {
+	info, err := d.lstat(name)
+	if was := d.seen[name]; err == nil && (info != nil || was != nil) &&
+		(info == nil || was == nil || !os.SameFile(was, info) || was.Size() != info.Size() || !was.ModTime().Equal(info.ModTime())) {
+		return fmt.Errorf("something else has just written %s", name)
+	}
+	return err
+}
+
+// place gives a path its new file all at once.
+func (d *disk) place(store source.Store, change source.Change, draft string) error {
+	if info, _ := d.lstat(change.Path); info != nil && info.IsDir() {
+		if err := d.walk(change.Path, func(name string, _ bool) error { return d.removeDirectory(name) }); err != nil {
+			return err
+		}
+	}
+	err := d.MkdirAll(path.Dir(change.Path), 0o777)
+	if err == nil {
+		err = d.draft(store, change, draft)
+	}
+	if err == nil {
+		err = d.unchanged(change.Path)
+	}
+	if err == nil {
+		err = d.Rename(draft, change.Path)
+	}
+	if err != nil {
+		_ = d.Remove(draft) // The next operation tries again.
+	}
+	return err
+}
+
+func (d *disk) draft(store source.Store, change source.Change, draft string) (err error) {
+	if change.New.Kind == events.Symlink {
+		target, err := source.ReadTarget(store, change.Path, change.New.Ref)
+		if err != nil {
+			return err
+		}
+		return d.Symlink(target, draft)
+	}
+	content, err := store.Open(change.New.Ref)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	mode, old := fs.FileMode(0o666), d.seen[change.Path]
+	replaces := old != nil && old.Mode().IsRegular()
+	if replaces {
+		mode = old.Mode().Perm()
+	}
+	if change.New.Kind == events.Executable && mode&0o100 == 0 {
+		mode |= 0o100 | mode&0o044>>2
+	} else if change.New.Kind == events.File && mode&0o100 != 0 {
+		mode &^= 0o111
+	}
+	file, err := d.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	if _, err = io.Copy(file, content); err == nil && replaces {
+		if owner, ok := old.Sys().(*syscall.Stat_t); ok {
+			_ = file.Chown(int(owner.Uid), int(owner.Gid)) // Only root may give a file away.
+		}
+		err = errors.Join(file.Chmod(mode), file.Sync())
+	}
+	return errors.Join(err, file.Close())
+}

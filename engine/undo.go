@@ -1,0 +1,100 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"github.com/autocode/autocode/engine/internal/undo"
+	"github.com/autocode/autocode/events"
+)
+
+// EditOptions are common to the four functions that change a person's own files. Each of them first captures
+// the files and is recorded as a turn, so that it can be taken back. None touches Git's refs or index, or a file
+// that is not captured. After a crash halfway, the same call finishes.
+type EditOptions struct {
+	Workspace string
+	// DryRun only works out the changes.
+	DryRun bool
+	// Patches asks for each change's patch.
+	Patches bool
+	// Confirm, if set, sees the changes before they are made, and stops them by returning an error.
+	Confirm func(Edit) error
+}
+
+// Edit is what one of those functions did, or would do.
+type Edit struct {
+	// Target is the position that is reversed or restored, or the name of what is applied. Prompt is what led to that work.
+	Target, Prompt string
+	Changes        []FileEdit
+	// Spared are files that stay, because the recording may lack them only for having left them out.
+	Spared []string
+	// Inexact says that the recording cannot tell the target's changes from all others.
+	Inexact bool
+	// Finishes says that the same call was cut short before, and that this is the rest.
+	Finishes bool
+	// Applied says that files were changed.
+	Applied bool
+	// Position is that of the turn which records it, if one does.
+	Position string
+}
+
+// FileEdit is the change of one file or link.
+type FileEdit struct {
+	Change
+	DiffStat
+	// Patch is for reading, as that of [History.Preview] is.
+	Patch string
+}
+
+// ConflictError says that an edit would lose something, and so has changed nothing. It has the Paths, and their Reasons.
+type ConflictError = undo.Conflict
+
+// Undo reverses a turn, a dispatch or a call by a three-way merge, which keeps all later work. The position is NAME:AT, or an
+// AT of the newest run. If it is empty, it is the newest agent's turn in this worktree that changed files and is not undone.
+func Undo(ctx context.Context, position string, options EditOptions, host Host) (Edit, error) {
+	return edit(ctx, undo.Request{Kind: events.OperationUndo, Position: position}, options, host)
+}
+
+// Redo reverses the last [Undo] or [Restore].
+func Redo(ctx context.Context, options EditOptions, host Host) (Edit, error) {
+	return edit(ctx, undo.Request{Kind: events.OperationRedo}, options, host)
+}
+
+// RestoreOptions narrow a restore.
+type RestoreOptions struct {
+	EditOptions
+	// Paths are files or folders, relative to the workspace and with slashes. The default is all that are captured.
+	Paths []string
+	// Before restores what was there before the position, and not after it.
+	Before bool
+}
+
+// Restore sets files to what they were at a position, with no merge.
+func Restore(ctx context.Context, position string, options RestoreOptions, host Host) (Edit, error) {
+	if position == "" {
+		return Edit{}, errors.New("the position is empty; `autocode log` shows the positions")
+	}
+	return edit(ctx, undo.Request{Kind: events.OperationRestore, Position: position, Paths: options.Paths, Before: options.Before}, options.EditOptions, host)
+}
+
+// Apply merges the whole change of a recording, a run or a fork into the workspace.
+func Apply(ctx context.Context, history *History, options EditOptions, host Host) (Edit, error) {
+	if history.inner.Created().Redacted != nil {
+		host.inner().Observer.Warn("this recording is redacted, so its change may lack files, or have a placeholder where a secret was")
+	}
+	return edit(ctx, undo.Request{Kind: events.OperationApply, Source: history.inner}, options, host)
+}
+
+func edit(ctx context.Context, request undo.Request, options EditOptions, host Host) (Edit, error) {
+	request.Workspace, request.Host, request.DryRun, request.Patches = options.Workspace, host.inner(), options.DryRun, options.Patches
+	if options.Confirm != nil {
+		request.Confirm = func(result undo.Result) error { return options.Confirm(editOf(result)) }
+	}
+	result, err := undo.Do(ctx, request)
+	return editOf(result), err
+}
+
+func editOf(r undo.Result) Edit {
+	changes := convert(r.Changes, func(c undo.Change) FileEdit { return FileEdit{c.Change, c.Stat, c.Patch} })
+	return Edit{r.Target, r.Prompt, changes, r.Spared, r.Inexact, r.Finishes, r.Applied, r.Position}
+}
