@@ -14,7 +14,6 @@ import (
 	"github.com/autocode/autocode/engine/internal/process"
 	"github.com/autocode/autocode/engine/internal/prompt"
 	"github.com/autocode/autocode/engine/internal/provider"
-	"github.com/autocode/autocode/engine/internal/run"
 	"github.com/autocode/autocode/engine/internal/schema"
 	"github.com/autocode/autocode/engine/internal/secret"
 	"github.com/autocode/autocode/engine/internal/source"
@@ -121,9 +120,11 @@ func (s *Supplier) finish(ctx context.Context, dispatch events.Dispatch, watch *
 		return nil, err
 	}
 	end.Usage = end.Usage.Add(result.Usage)
-	if missed := run.NotCaptured(watch.files); len(missed) > 0 {
+	if missed := watch.noteMissed(); len(missed) > 0 {
 		end.Notes = &events.Notes{NotCaptured: missed}
-		s.run.Host.Observer.Warn("%d paths are not in the recording, such as %s: %s", len(watch.files.Skipped()), missed[0].Path, missed[0].Why)
+		for _, path := range missed[:min(len(missed), 5)] {
+			s.run.Host.Observer.Warn("%s was not captured: %s", path.Path, path.Why)
+		}
 	}
 	state := s.run.State()
 	if state.Created.Version().Features().Models {

@@ -16,11 +16,13 @@ import (
 	"github.com/autocode/autocode/engine/internal/local"
 	"github.com/autocode/autocode/engine/internal/masking"
 	"github.com/autocode/autocode/engine/internal/provider"
+	"github.com/autocode/autocode/engine/internal/run"
 	"github.com/autocode/autocode/engine/internal/secret"
 	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/engine/internal/spool"
 	"github.com/autocode/autocode/engine/internal/steps"
 	"github.com/autocode/autocode/engine/internal/transcript"
+	"github.com/autocode/autocode/engine/internal/turnlog"
 	"github.com/autocode/autocode/engine/internal/worktree"
 	"github.com/autocode/autocode/events"
 )
@@ -47,6 +49,20 @@ type watch struct {
 	marks    *steps.Listener
 	stopOnce sync.Once
 	steps    []events.Step
+
+	// missed holds paths that some capture of the dispatch had to leave out.
+	missed     []events.NotCaptured
+	missedLock sync.Mutex
+}
+
+// noteMissed adds what the last capture had to leave out, and returns all so far.
+func (w *watch) noteMissed() []events.NotCaptured {
+	w.missedLock.Lock()
+	defer w.missedLock.Unlock()
+	for _, path := range run.NotCaptured(w.files) {
+		w.missed = turnlog.AddNotCaptured(w.missed, path)
+	}
+	return w.missed
 }
 
 func (s *Supplier) watch(ctx context.Context, dispatch events.Dispatch, interval time.Duration) (*watch, error) {
@@ -60,6 +76,7 @@ func (s *Supplier) watch(ctx context.Context, dispatch events.Dispatch, interval
 	}
 	w := &watch{dispatch: dispatch.ID(), pack: s.run.Pack(), files: tree, tell: s.run.Host.Observer, known: s.run.Secrets(), unmasked: unmasked}
 	w.recorder = steps.Start(context.WithoutCancel(ctx), dispatch.Source, interval, func(ctx context.Context) (events.Digest, error) {
+		defer w.noteMissed()
 		return tree.Capture(ctx, dispatch.Source)
 	}, s.stepKeeper(dispatch, w.known))
 	w.env = slices.DeleteFunc(slices.Clone(s.run.Host.Environ()), func(variable string) bool {
