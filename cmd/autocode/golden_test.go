@@ -39,6 +39,9 @@ var goldens = []golden{
 	{"simulated", "fbb7dd98b837", "fe4318b028fd7a59536967c7ca1f40329451e0b68594876610857749c6ae7d8f", engine.StatusReplayComplete, false, false},
 	{"refused", "a42139a40cc5", "cb9b3aa5a1fc34559682bae5c825e544dd1d949615d583065a4612cc4351e638", engine.StatusReplayRefused, false, false},
 	{"fork", "d0975274e62a", "6af775f3f7ff3797c142f5b8ba263e069b5586e994e11519a95c4ab725e24da9", engine.StatusTaskComplete, true, true},
+	{"format2/task", "53d63e417abd", "a27f015885b7a0ab33473ee089b0ca44f0c1806530452d4d4f651bc19d54b807", engine.StatusTaskComplete, true, true},
+	{"format2/fork", "39f8a3d7f45b", "785bfb46423ec39723fe818b04f6c40d85c37b769448d7ac175617f0a8817286", engine.StatusTaskComplete, true, true},
+	{"format2/fork-of-1", "58ad01362290", "0f2caa1aa8c877b2bbda1fe382e5f89ce0f3a01a8cfadf11388559c7ebb05c09", engine.StatusTaskComplete, true, true},
 }
 
 func (g golden) exportable() bool {
@@ -46,11 +49,12 @@ func (g golden) exportable() bool {
 }
 
 func TestGoldenFilesAreUnchanged(t *testing.T) {
-	folders, err := filepath.Glob(goldenDir + "/*/run")
-	if err != nil || len(folders) != len(goldens) {
-		t.Fatalf("there are %d golden runs, and %d are tested (%v)", len(folders), len(goldens), err)
+	first, _ := filepath.Glob(goldenDir + "/*/run")
+	later, _ := filepath.Glob(goldenDir + "/*/*/run")
+	if len(first)+len(later) != len(goldens) {
+		t.Fatalf("there are %d golden runs, and %d are tested", len(first)+len(later), len(goldens))
 	}
-	for _, g := range goldens {
+	for _, g := range append(slices.Clone(goldens), golden{name: "format2/sessions", files: "edf56b983537"}, golden{name: "format2/shared", files: "c593612e45e9"}) {
 		var listing []byte
 		files := os.DirFS(filepath.Join(goldenDir, g.name))
 		err := fs.WalkDir(files, ".", func(path string, entry fs.DirEntry, err error) error {
@@ -74,6 +78,7 @@ func TestGoldenRunsCoverTheVocabulary(t *testing.T) {
 		events.TypeDecisionMade, events.TypeSourceEdited, events.TypeRouteChanged, events.TypeReplayRefused,
 		events.WorkflowBuild, events.WorkflowBugfix, events.WorkflowDirect, events.WorkflowRecord, events.WorkflowReview, events.WorkflowDiscuss,
 		events.DecisionApprovePlan, events.DecisionAnswer, events.DecisionApproveReview, events.DecisionFeedback, events.DecisionFollowUp, events.DecisionResume,
+		events.WorkflowSession, events.DecisionCheck, events.DecisionInstruction, events.Version{Format: 2, Rules: 1}, events.Newest(),
 		events.OriginLive, events.OriginFresh, events.OriginRecorded, events.OriginFork,
 	} {
 		missing[value] = true
@@ -81,9 +86,12 @@ func TestGoldenRunsCoverTheVocabulary(t *testing.T) {
 	for _, stage := range events.Stages() {
 		missing[stage] = true
 	}
-	delete(missing, events.StageTurn) // Format 1 has no sessions.
+	paths := []string{"format2/shared/signed.zip"}
 	for _, g := range goldens {
-		history, err := engine.OpenHistory(filepath.Join(goldenDir, g.name, "run"))
+		paths = append(paths, g.name+"/run")
+	}
+	for _, path := range paths {
+		history, err := engine.OpenHistory(filepath.Join(goldenDir, path))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -94,6 +102,7 @@ func TestGoldenRunsCoverTheVocabulary(t *testing.T) {
 			case *events.RunCreated:
 				delete(missing, data.Origin.Kind)
 				delete(missing, data.Workflow)
+				delete(missing, data.Version())
 			case *events.DispatchStarted:
 				delete(missing, data.Stage)
 			case *events.DecisionMade:
