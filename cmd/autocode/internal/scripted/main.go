@@ -37,6 +37,7 @@ var defaultReports = map[string]string{
 	"build":              `{"summary":"wrote the word"}`,
 	"review_work":        `{"criteria":[{"id":"C1","met":true,"evidence":"read it"}],"findings":[],"resolved":[],"commands":[]}`,
 	"review_change":      `{"summary":"looks right","findings":[]}`,
+	"turn":               `{"answer":"it is done"}`,
 	"answer_question":    `{"answer":"it says a word"}`,
 }
 
