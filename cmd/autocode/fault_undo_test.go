@@ -47,7 +47,7 @@ func TestAFaultAtAnyWriteOfAnUndo(t *testing.T) {
 			calls := slices.DeleteFunc(slices.Clone(whole.Calls), func(call faults.Call) bool { return !kind.Hits(call) })
 			for at := 1; at <= len(calls); at++ {
 				// Every kill among the person's own files is tried.
-				if own := strings.Contains(calls[at-1].String(), "project/"); (at+n)%*crashStride != 0 && (!own || kind != faults.Kill) {
+				if own := strings.Contains(calls[at-1].Path, "project/"); (at+n)%*crashStride != 0 && (!own || kind != faults.Kill) {
 					continue
 				}
 				t.Run(fmt.Sprintf("%s/%s/%d", job.command, kind, at), func(t *testing.T) {

@@ -123,10 +123,10 @@ func (r Request) attempt(ctx context.Context, shown *Result) (result Result, err
 	}
 	o.past = pastOf(turns)
 	halfway, isHalfway := o.past.unfinished()
-	for _, path := range halfway.Paths {
-		_ = root.Remove(draftName(path, halfway.Name)) // At most one is there.
+	if isHalfway = isHalfway && len(halfway.Calls) == 1; isHalfway {
+		o.files.tidy(o.editor.Store(), halfway.Calls[0], halfway.Name)
 	}
-	if isHalfway && len(halfway.Calls) == 1 && halfway.Prompt == r.command() {
+	if isHalfway && halfway.Prompt == r.command() {
 		// A restore does not merge, so it can start afresh where its rest would clash.
 		if result, err = o.finish(ctx, halfway, shown); r.Kind != events.OperationRestore || !errors.As(err, new(*Conflict)) {
 			return result, err
