@@ -66,6 +66,16 @@ func Hook(ctx context.Context, agent string, input []byte, host Host) (toTrim st
 	return session.Hook(ctx, agent, input, host.inner())
 }
 
+// Feed is [Hook] for a program that plays the agent itself. It records in the given workspace
+// whether or not recording is on there, needs no installed hook, and returns what goes wrong.
+func Feed(ctx context.Context, workspace, agent string, input []byte, host Host) error {
+	worktree, err := session.At(workspace, host.inner())
+	if err != nil {
+		return err
+	}
+	return worktree.Feed(ctx, agent, input)
+}
+
 // Trim removes the oldest sessions of a workspace's repository, but no open one, until its history is within max-history. It returns them.
 func Trim(ctx context.Context, workspace string, host Host) ([]RunInfo, error) {
 	known, err := catalog.Of(workspace, host.inner())

@@ -16,12 +16,13 @@ import (
 func demoCommand() command {
 	return command{
 		name:    "demo",
-		summary: "Replay the built-in example, with fresh checks",
-		details: "The example is a small Go task, recorded from a scripted agent. Its checks need\nGo; without it, the demo is a simulation.",
+		summary: "Replay an example, and leave a session to try things on",
+		details: "The example is a small Go task, recorded from a scripted agent. Its checks need\nGo; without it, the demo is a simulation. The session is a scripted agent's too.\n" +
+			"Its history goes to your state folder, and no hook is installed.",
 		example: "autocode demo --dir /tmp/autocode-demo",
 		replays: true,
 		declare: func(flags *pflag.FlagSet) action {
-			dir := flags.String("dir", "", "put the recording and its replay in `DIR` (default: a new temporary folder)")
+			dir := flags.String("dir", "", "put the recording, its replay and the session's project in `DIR` (default: a new temporary folder)")
 			return func(ctx context.Context, a *app, _ []string) (err error) {
 				if *dir == "" {
 					if *dir, err = os.MkdirTemp("", "autocode-demo-"); err != nil {
@@ -34,10 +35,17 @@ func demoCommand() command {
 				}
 				a.progressOut().Printf("Replaying a recording of a scripted agent. No model is called.\n")
 				err = a.withHistory(ctx, recording, func(history *engine.History) error { return a.replayDemo(ctx, history, *dir) })
-				if err == nil {
-					suggestDemo(a.progressOut(), recording)
+				if err != nil {
+					return err
 				}
-				return err
+				project := filepath.Join(*dir, "session")
+				if err := a.recordDemoSession(ctx, project); ctx.Err() != nil {
+					return ctx.Err()
+				} else if err != nil {
+					a.warn("there is no session to try things on: " + err.Error())
+					project = ""
+				}
+				return suggestDemo(a.progressOut(), recording, project)
 			}
 		},
 	}
@@ -77,17 +85,58 @@ func (a *app) replayDemo(ctx context.Context, history *engine.History, dir strin
 	return a.drive(ctx, a.progressOut(), run)
 }
 
-func suggestDemo(out *term.Stream, recording string) {
-	out.Printf("\n%s\n", out.Paint(term.Bold, "Things to try on it"))
-	for _, try := range []struct {
-		why   string
-		words []string
-	}{
-		{"The timeline, with each tool call", []string{"journal", "log", recording}},
-		{"Step through it, forwards and backwards", []string{"debug", recording}},
-		{"The agent also broke something that no test covers. Find the tool call", []string{"bisect", recording, "--", "sh", "-c", demo.Probe}},
-		{"All of it on one page", []string{"report", recording, "--out", filepath.Join(filepath.Dir(recording), "report.html")}},
-	} {
-		out.Printf("  %s\n  %s\n", out.Paint(term.Dim, term.Safe("# "+try.why)), commandLine(try.words...))
+func (a *app) recordDemoSession(ctx context.Context, project string) error {
+	project, err := filepath.Abs(project)
+	if err != nil {
+		return err
 	}
+	return demo.PlaySession(ctx, project, func(input []byte) error { return engine.Feed(ctx, project, demo.Agent, input, a.quietHost()) })
+}
+
+// suggestDemo prints lines to paste, in order. The project is that of the session, if there is one.
+func suggestDemo(out *term.Stream, recording, project string) error {
+	heading := func(text term.Safe) { out.Printf("\n%s\n", out.Paint(term.Bold, text)) }
+	try := func(why term.Safe, line string) { out.Printf("  %s\n  %s\n", out.Paint(term.Dim, "# "+why), line) }
+	dir := filepath.Dir(recording)
+	if _, err := exec.LookPath("autocode"); err != nil {
+		bin, err := copyOwnProgram(filepath.Join(dir, "bin"))
+		if err != nil {
+			return err
+		}
+		heading("autocode is not on your PATH")
+		try("Use this copy for now", "export PATH="+engine.CommandLine(bin)+`:"$PATH"`)
+	}
+	heading("Things to try on the recording")
+	try("The timeline, with each tool call", commandLine("journal", "log", recording))
+	try("The agent also broke something that no test covers. Find the tool call", commandLine("bisect", recording, "--", "sh", "-c", demo.Probe))
+	try("All of it on one page", commandLine("report", recording, "--out", filepath.Join(dir, "report.html")))
+	try("Step through it, forwards and backwards", commandLine("debug", recording))
+	if project != "" {
+		heading("Things to try on a session, also of a scripted agent")
+		try("Its project", engine.CommandLine("cd", project))
+		try("What was asked, and what each call changed", commandLine("log"))
+		try("Get back the notes that it deleted", commandLine("undo"))
+		try("Who wrote each line", commandLine("blame", "price.sh"))
+	}
+	out.Printf("\nTo record your own agent, run `autocode enable` in your repository.\n")
+	return nil
+}
+
+// copyOwnProgram copies this program into dir, since `go run` deletes it afterwards. It returns dir's absolute path.
+func copyOwnProgram(dir string) (string, error) {
+	own, err := ownPath()
+	if err != nil {
+		return "", err
+	}
+	program, err := os.ReadFile(own)
+	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return "", err
+	}
+	if err := os.WriteFile(filepath.Join(dir, "autocode"), program, 0o777); err != nil {
+		return "", err
+	}
+	return filepath.Abs(dir)
 }

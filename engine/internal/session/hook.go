@@ -66,6 +66,19 @@ func Hook(ctx context.Context, name string, payload []byte, host caller.Host) (t
 	return ""
 }
 
+// Feed records what a hook would be given in this worktree, whether or not recording is on there.
+func (w *Worktree) Feed(ctx context.Context, name string, payload []byte) error {
+	hook, err := agent.ReadHook(name, payload)
+	if err != nil || hook.Kind == agent.HookOther {
+		return err
+	}
+	if err := w.prepare(); err != nil {
+		return err
+	}
+	s := w.Session(name, hook.Session)
+	return errors.Join(s.Record(ctx, hook), s.Close())
+}
+
 // find returns the session of a hook, or nil where recording is off. An agent that has gone into a
 // submodule or another nested repository stays in the session that it has above.
 func find(name string, hook agent.Hook, host caller.Host) (*Session, error) {

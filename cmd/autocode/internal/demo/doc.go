@@ -1,6 +1,6 @@
-// Package demo holds the recording that `autocode demo` replays.
+// Package demo holds the recording that `autocode demo` replays, and the script of the session that it records.
 //
-// AutoCode recorded it, from the scripted agent in record/task.txtar; no model was
+// AutoCode made the recording from the scripted agent in record/task.txtar; no model was
 // involved. The first build fails `go test` and the second passes. On the way the
 // agent breaks something that no test covers, which leaves a case for bisect.
 package demo
