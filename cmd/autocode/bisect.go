@@ -18,7 +18,7 @@ func bisectCommand() command {
 		summary: "Find the step at which a command began to fail",
 		details: "The command runs in a scratch workspace, after the set-up. It must pass on the\n" +
 			"first tree and fail on the last. Exit status 125 skips a step.",
-		example: "autocode bisect .autocode/runs/overnight -- go test ./billing",
+		example: "autocode bisect -- go test ./billing",
 		replays: true,
 		declare: func(flags *pflag.FlagSet) action {
 			supplies := declareSupplies(flags)

@@ -1,9 +1,13 @@
 package main
 
 import (
+	"cmp"
+	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -14,15 +18,20 @@ type pageCommand struct {
 	output      []string
 }
 
-func pageCommands(t *testing.T, path string) (commands []*pageCommand) {
-	page, err := os.ReadFile(path)
+func readPage(t *testing.T, path string) string {
+	t.Helper()
+	page, err := os.ReadFile(filepath.Join(moduleRoot, path))
 	if err != nil {
 		t.Fatal(err)
 	}
+	return string(page)
+}
+
+func pageCommands(page string) (commands []*pageCommand) {
 	debuggerPrompt := regexp.MustCompile(`^\(autocode \S+\) `)
-	for _, block := range regexp.MustCompile("(?s)```console\n(.*?)\n```").FindAllSubmatch(page, -1) {
+	for _, block := range regexp.MustCompile("(?s)```console\n(.*?)\n```").FindAllStringSubmatch(page, -1) {
 		var last *pageCommand
-		for line := range strings.SplitSeq(strings.ReplaceAll(string(block[1]), "\\\n", ""), "\n") {
+		for line := range strings.SplitSeq(strings.ReplaceAll(block[1], "\\\n", ""), "\n") {
 			switch typed, isCommand := strings.CutPrefix(line, "$ "); {
 			case isCommand:
 				last = &pageCommand{line: typed}
@@ -55,6 +64,30 @@ func (c *pageCommand) pattern() *regexp.Regexp {
 	return regexp.MustCompile(pattern + `\z`)
 }
 
+// follow runs the console blocks of a page in a folder of the project. Each line must print
+// what the page shows and exit 0, or 1 if it is among the failing. It returns all that they printed.
+func (d *userProject) follow(dir, page string, failing ...string) (printed string) {
+	d.t.Helper()
+	commands := pageCommands(page)
+	if len(commands) == 0 {
+		d.t.Fatal("the page has no command")
+	}
+	for _, shown := range commands {
+		command := d.command("sh", "-c", shown.line)
+		command.Dir, command.Stdin = filepath.Join(command.Dir, dir), strings.NewReader(shown.input)
+		output, err := command.CombinedOutput()
+		status := 0
+		if slices.Contains(failing, shown.line) {
+			status = 1
+		}
+		if command.ProcessState.ExitCode() != status || !shown.pattern().Match(output) {
+			d.t.Fatalf("$ %s\nended with %v and printed:\n%s\nThe page shows:\n%s", shown.line, err, output, strings.Join(shown.output, "\n"))
+		}
+		printed += string(output)
+	}
+	return printed
+}
+
 func TestDocsDebuggingWalk(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it compiles and tests the demo's project many times")
@@ -73,23 +106,36 @@ func TestDocsDebuggingWalk(t *testing.T) {
 	d.write("agent/review_work.json", `{"criteria":[{"id":"C1","met":true,"evidence":"read it"},{"id":"C2","met":true,"evidence":"read it"}],
 		"findings":[],"resolved":[],"commands":[]}`)
 
-	commands := pageCommands(t, "../../docs/debugging.md")
-	if len(commands) == 0 {
-		t.Fatal("the page has no command")
-	}
-	for _, shown := range commands {
-		command := d.command("sh", "-c", shown.line)
-		command.Stdin = strings.NewReader(shown.input)
-		output, err := command.CombinedOutput()
-		status := 0
-		if strings.HasPrefix(shown.line, "autocode compare") {
-			status = 1
-		}
-		if command.ProcessState.ExitCode() != status || !shown.pattern().Match(output) {
-			t.Fatalf("$ %s\nended with %v and printed:\n%s\nThe page shows:\n%s", shown.line, err, output, strings.Join(shown.output, "\n"))
-		}
-	}
+	d.follow(".", readPage(t, "docs/debugging.md"), "autocode compare demo/recording retry/.autocode/runs/fork")
 	if status := d.run("autocode", "status", "--workspace", "demo/workspace", "--json"); !strings.Contains(status, `"completion_current":true`) {
 		t.Errorf("the demo has no current proof: %s", status)
+	}
+}
+
+func TestDocsLinksLeadSomewhere(t *testing.T) {
+	link, heading := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`), regexp.MustCompile(`(?m)^#+ (.*)`)
+	punctuation := regexp.MustCompile(`[^\w -]`)
+	for _, pattern := range []string{"*.md", "docs/*.md"} {
+		pages, _ := fs.Glob(os.DirFS(moduleRoot), pattern)
+		for _, page := range pages {
+			for _, found := range link.FindAllStringSubmatch(readPage(t, page), -1) {
+				target := filepath.Join(filepath.Dir(page), cmp.Or(found[1], filepath.Base(page)))
+				text, err := os.ReadFile(filepath.Join(moduleRoot, target))
+				if err != nil || found[2] != "" && !slices.ContainsFunc(heading.FindAllStringSubmatch(string(text), -1), func(title []string) bool {
+					return strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(title[1]), ""), " ", "-") == found[2]
+				}) {
+					t.Errorf("%s has a stale link: %s", page, found[0])
+				}
+			}
+		}
+	}
+}
+
+func TestDocsNameEveryCommand(t *testing.T) {
+	page := readPage(t, "docs/commands.md")
+	for _, c := range commands() {
+		if !regexp.MustCompile("`" + c.name + "[ `]").MatchString(page) {
+			t.Errorf("docs/commands.md does not name %s", c.name)
+		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 func feedbackCommand() command {
 	return command{
 		name: "feedback", args: "TEXT", least: 1, most: 1,
-		summary: "Send the plan back or reject a human review, then advance",
+		summary: "Send back a plan or a human review, or correct a paused run",
 		details: "A paused run needs no token. If it has no plan, the text goes to its agent.",
 		example: `autocode feedback --token 3f9c2a7e51d0b648 "Leave the public API as it is"`,
 		declare: func(flags *pflag.FlagSet) action {

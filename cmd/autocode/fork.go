@@ -11,14 +11,14 @@ import (
 func forkCommand() command {
 	return command{
 		name: "fork", args: "[SOURCE]", most: 1, newestByDefault: true,
-		summary: "Replay up to a dispatch, then go on live",
+		summary: "Try again from an earlier turn or call, in a new workspace",
 		details: "Given a tool step, that dispatch starts from the tree just before the step.\n" +
 			"The result is a run like any other, in a workspace of its own. `apply` brings it home.",
 		example: "autocode fork --before turn#2 --message 'Keep the old API' --provider codex",
 		replays: true,
 		declare: func(flags *pflag.FlagSet) action {
 			var options engine.ForkOptions
-			flags.StringVar(&options.Before, "before", "", "the `DISPATCH` (build#2) or tool step (build#2.7) to do anew")
+			flags.StringVar(&options.Before, "before", "", "the turn (turn#2), `DISPATCH` (build#2) or call (build#2.7) to do anew")
 			parsedFlag(flags, "message", "give the agent `TEXT` as a new instruction there", nonBlank, storeIn(&options.Message))
 			flags.StringVar(&options.Into, "into", "", "create `RUN`, which is WORKSPACE/.autocode/runs/NAME in a new workspace (default: one in your state folder)")
 			flags.BoolVar(&options.FinalChecks, "final-checks", false, "take the rounds of checks before the fork as recorded")

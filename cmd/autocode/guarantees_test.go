@@ -13,7 +13,7 @@ import (
 
 const replayGuarantees = 18
 
-// TestGuarantees runs the scenarios of what a replay guarantees, which docs/replay.md lists. A scenario's name starts with its guarantee's number.
+// TestGuarantees runs the scenarios of what a replay guarantees, which the README beside them lists. A scenario's name starts with its guarantee's number.
 func TestGuarantees(t *testing.T) {
 	t.Parallel()
 	for guarantee := 1; guarantee <= replayGuarantees; guarantee++ {

@@ -13,7 +13,7 @@ func pruneCommand() command {
 	return command{
 		name:    "prune",
 		summary: "Delete finished runs and sessions, and give their space back",
-		details: "With no flag it deletes them all. It never deletes a run that is running, waiting\nor damaged, nor a session whose turn is open.",
+		details: "With no flag it deletes them all. It never deletes a run that is running, waiting\nor damaged, nor a session whose turn is open, nor a fork.",
 		example: "autocode prune --keep 10 --older-than 30d --dry-run",
 		declare: func(flags *pflag.FlagSet) action {
 			var options engine.PruneOptions

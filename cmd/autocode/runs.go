@@ -15,7 +15,7 @@ import (
 func runsCommand() command {
 	return command{
 		name:      "runs",
-		summary:   "List the workspace's runs, newest first",
+		summary:   "List the sessions and runs here, newest first",
 		example:   "autocode runs",
 		onlyReads: true,
 		declare: func(flags *pflag.FlagSet) action {

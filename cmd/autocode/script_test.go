@@ -89,9 +89,13 @@ func scriptParams(dir string) testscript.Params {
 			if name != "namespaces" {
 				return false, errors.New("unknown condition " + name)
 			}
-			return exec.Command("unshare", "-Urmpfn", "--mount-proc", "true").Run() == nil, nil
+			return hasNamespaces(), nil
 		},
 	}
+}
+
+func hasNamespaces() bool {
+	return exec.Command("unshare", "-Urmpfn", "--mount-proc", "true").Run() == nil
 }
 
 // exits STATUS COMMAND... runs a command that must end with that status.

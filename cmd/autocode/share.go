@@ -19,7 +19,7 @@ func shareCommand() command {
 		summary: "Write one file that is safe to send, and verify it first",
 		details: "Every command takes the file as its SOURCE. Nothing is written if it would hold a\n" +
 			"secret, or if checks that passed do not pass away from your workspace.",
-		example: "autocode share login --out ../login.zip --thin --sign ~/.ssh/id_ed25519\n" +
+		example: "autocode share --out ../login.zip --thin --sign ~/.ssh/id_ed25519\n" +
 			"autocode share login --out ../bug.zip --redact --without 'notes/' --no-transcripts",
 		declare: func(flags *pflag.FlagSet) action {
 			var options engine.ShareOptions

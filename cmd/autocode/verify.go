@@ -16,7 +16,7 @@ func verifyCommand() command {
 		summary: "Prove a recording's checks here, in a sandbox",
 		details: "It replays in a scratch folder, runs the last round of checks, and leaves nothing\n" +
 			"behind. It exits 0 only if they pass on the final tree, and 3 for REPLAY_REFUSED.",
-		example: "autocode verify ../login-recording --commit HEAD --markdown",
+		example: "autocode verify ../login.zip --commit HEAD --markdown",
 		replays: true,
 		declare: func(flags *pflag.FlagSet) action {
 			var options engine.VerifyOptions
