@@ -28,6 +28,8 @@ type Edit struct {
 	Changes        []FileEdit
 	// Spared are files that stay, because the recording may lack them only for having left them out.
 	Spared []string
+	// Commits were made by the turn that is reversed, and stay.
+	Commits []events.Commit
 	// Inexact says that the recording cannot tell the target's changes from all others.
 	Inexact bool
 	// Finishes says that the same call was cut short before, and that this is the rest.
@@ -96,5 +98,5 @@ func edit(ctx context.Context, request undo.Request, options EditOptions, host H
 
 func editOf(r undo.Result) Edit {
 	changes := convert(r.Changes, func(c undo.Change) FileEdit { return FileEdit{c.Change, c.Stat, c.Patch} })
-	return Edit{r.Target, r.Prompt, changes, r.Spared, r.Inexact, r.Finishes, r.Applied, r.Position}
+	return Edit{r.Target, r.Prompt, changes, r.Spared, r.Commits, r.Inexact, r.Finishes, r.Applied, r.Position}
 }

@@ -107,6 +107,9 @@ func printEdit(out *term.Stream, command string, edit engine.Edit) {
 	for _, path := range edit.Spared {
 		out.Printf("  keep   %s  %s\n", path, out.Paint(term.Dim, "it may have been there, but not captured"))
 	}
+	for _, commit := range edit.Commits {
+		out.Printf("  %s\n", out.Paint(term.Dim, term.Fit(fmt.Sprintf("Git keeps the commit %.7s %s", commit.ID, commit.Subject), out.Width()-2)))
+	}
 	if edit.Inexact {
 		out.Printf("%s\n", out.Paint(term.Yellow, "Some of these changes may be another call's, or your own: the recording cannot tell."))
 	}

@@ -43,6 +43,7 @@ type Result struct {
 	Target, Prompt string
 	Changes        []Change
 	Spared         []string
+	Commits        []events.Commit
 	Inexact        bool
 	Finishes       bool
 	Applied        bool
@@ -164,8 +165,9 @@ func (o *operation) start(ctx context.Context, shown *Result) (Result, error) {
 		return Result{}, err
 	}
 	p, result, err := o.prepare(ctx, t, shown)
-	// An undo that changes nothing is recorded too, so that the next one goes further back.
-	if err != nil || o.DryRun || len(p.changes) == 0 && (o.Kind == events.OperationRestore || o.Kind == events.OperationApply) {
+	// An undo of what is gone already is recorded too, so that the next one goes further back.
+	reverses := (o.Kind == events.OperationUndo || o.Kind == events.OperationRedo) && t.edits.changeFiles()
+	if err != nil || o.DryRun || len(p.changes) == 0 && !reverses {
 		return result, err
 	}
 	if halfway, isHalfway := o.past.unfinished(); isHalfway {
@@ -224,7 +226,7 @@ func (o *operation) target(ctx context.Context) (*target, error) {
 
 // prepare makes the plan, and describes it.
 func (o *operation) prepare(ctx context.Context, t *target, shown *Result) (plan, Result, error) {
-	result := Result{Target: t.name, Prompt: t.prompt, Inexact: t.inexact}
+	result := Result{Target: t.name, Prompt: t.prompt, Commits: t.commits, Inexact: t.inexact}
 	p, err := makePlan(ctx, o.editor, o.files, t, o.Paths)
 	if conflict, ok := errors.AsType[*Conflict](err); ok {
 		conflict.Advice = o.advice(t, conflict)

@@ -28,6 +28,8 @@ type target struct {
 	// wanted are trees that the edits lead to. A file that they lack may only have been left out, as may those in notes.
 	wanted []events.Digest
 	notes  events.Notes
+	// commits were made by the turn that is reversed.
+	commits []events.Commit
 	// inexact says that the edits may hold changes which another call, or a person, made.
 	inexact bool
 }
@@ -51,7 +53,7 @@ func (t *target) addEdits(from, to events.Digest) error {
 
 // reverseTurn takes back a turn's calls, but for those that are undone already. Outside edits between them stay.
 func reverseTurn(h *history.History, turn history.Turn, reversed map[string]bool) (*target, error) {
-	t := &target{history: h, name: nameOf(h) + ":" + string(turn.Dispatch), prompt: turn.Prompt}
+	t := &target{history: h, name: nameOf(h) + ":" + string(turn.Dispatch), prompt: turn.Prompt, commits: turn.Notes.Commits}
 	calls := slices.Clone(turn.Calls)
 	if !turn.Notes.Hooked { // What no step shows is the agent's too.
 		rest := history.Call{From: turn.From, To: turn.To, Exact: true}
