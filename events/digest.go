@@ -1,7 +1,6 @@
 package events
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -26,17 +25,32 @@ func (d Digest) MarshalText() ([]byte, error) { return hex.AppendEncode(nil, d[:
 
 // UnmarshalText accepts only the form that MarshalText writes.
 func (d *Digest) UnmarshalText(text []byte) error {
-	var again [2 * sha256.Size]byte
-	if len(text) == len(again) {
+	if len(text) == 2*len(d) {
 		var decoded Digest
-		_, _ = hex.Decode(decoded[:], text) // A bad digit, like a capital one, does not come back the same.
-		if hex.Encode(again[:], decoded[:]); bytes.Equal(again[:], text) {
+		var all byte
+		for i := range decoded {
+			high, low := digitValues[text[2*i]], digitValues[text[2*i+1]]
+			decoded[i], all = high<<4|low, all|high|low
+		}
+		if all != noDigit {
 			*d = decoded
 			return nil
 		}
 	}
-	return fmt.Errorf("%.80q is not a SHA-256 in 64 lower-case hexadecimal digits", text)
+	return fmt.Errorf("%.80q is not a SHA-256 in 64 lower-case hexadecimal digits", string(text))
 }
+
+const noDigit = 0xff
+
+var digitValues = func() (values [256]byte) {
+	for b := range values {
+		values[b] = noDigit
+	}
+	for value, digit := range []byte("0123456789abcdef") {
+		values[digit] = byte(value)
+	}
+	return values
+}()
 
 // Ref names a payload by its digest and size.
 type Ref struct {

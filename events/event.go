@@ -101,10 +101,21 @@ func oversized(data Data) string {
 }
 
 func (v Version) decode(line []byte) (Event, error) {
+	// Decoding the data checks its syntax. Only to name a fault must the whole line be checked first.
 	var outer envelope
+	if c := (cursor{rest: line, version: Newest(), unchecked: true}); c.readAll(&outer) && outer.Ext == nil {
+		if event, err := v.open(outer, line); err == nil {
+			return event, nil
+		}
+	}
+	outer = envelope{}
 	if err := Unmarshal(line, &outer); err != nil {
 		return Event{}, err
 	}
+	return v.open(outer, line)
+}
+
+func (v Version) open(outer envelope, line []byte) (Event, error) {
 	event := Event{Seq: outer.Seq, At: outer.At, Data: newData(outer.Type), Line: line}
 	switch {
 	case event.Data == nil:
