@@ -14,6 +14,19 @@ const (
 	WorktreeFile = "worktree"
 )
 
+// CacheFolder is a stat cache. A task run has its own, and a worktree's sessions share one in the worktree's folder.
+const CacheFolder = "cache"
+
+// CacheOf returns the stat cache of a run or session, or "" if there is no place for one.
+func CacheOf(dir string) string {
+	if IsSession(dir) {
+		if dir = WorktreeOf(dir); dir == "" {
+			return ""
+		}
+	}
+	return filepath.Join(dir, CacheFolder)
+}
+
 // IsSession reports whether dir is a session in a repository's store.
 func IsSession(dir string) bool {
 	return filepath.Base(filepath.Dir(dir)) == SessionsFolder && Exists(filepath.Join(dir, WorktreeFile))

@@ -34,6 +34,10 @@ func (r *Run) openFiles(created *events.RunCreated) (err error) {
 		return err
 	}
 	r.files.OnProgress(r.Host.Observer.Working(work))
+	// A recording's commands may have written anywhere, so nothing on disk vouches for a replay's files.
+	if cache := local.CacheOf(r.Dir); cache != "" && r.followed == nil {
+		r.files.LoadCache(cache)
+	}
 	if rules, _ := created.Version().RuleSet(); rules.KeepIgnoredOut && r.followed == nil {
 		r.keptOut = local.Ignored(r.Dir)
 		r.files.KeepOut(r.keptOut)
@@ -63,9 +67,14 @@ func NotCaptured(files *worktree.Workspace) (named []events.NotCaptured) {
 }
 
 func (r *Run) closeFiles() (err error) {
-	if r.files != nil {
-		err, r.files = r.files.Close(), nil
+	if r.files == nil {
+		return nil
 	}
+	// A reader leaves the run as it is, and a run that was deleted must not come back as a cache alone.
+	if r.lock != nil && r.journal.Intact() {
+		_ = r.files.SaveCache() // Without it, the next command is only slower.
+	}
+	err, r.files = r.files.Close(), nil
 	return err
 }
 

@@ -13,12 +13,8 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-const (
-	// cacheFolder, in a worktree's folder, is the stat cache that its sessions share.
-	cacheFolder = "cache"
-	// latestFile, in a session's folder, remembers a [latest].
-	latestFile = "latest"
-)
+// latestFile, in a session's folder, remembers a [latest].
+const latestFile = "latest"
 
 // latest is what a session's last capture leaves for the next hook.
 type latest struct {
@@ -66,7 +62,8 @@ func (s *Session) openFiles() (files *worktree.Workspace, previous events.Digest
 		return nil, previous, err
 	}
 	files.OnProgress(s.worktree.host.Observer.Working("capturing"))
-	files.LoadCache(filepath.Join(s.worktree.folder(), cacheFolder))
+	files.LoadCache(filepath.Join(s.worktree.folder(), local.CacheFolder))
+	files.TrustPrevious()
 	if s.Dir == "" {
 		return files, previous, nil
 	}

@@ -146,7 +146,7 @@ func (w *Worktree) forgetWorktrees() {
 	for _, entry := range entries {
 		var root []byte
 		if local.Recall(filepath.Join(parent, entry.Name(), local.RootFile), &root) && !local.Exists(string(root)) {
-			_ = os.RemoveAll(filepath.Join(parent, entry.Name(), cacheFolder)) // It is tried again the next time.
+			_ = os.RemoveAll(filepath.Join(parent, entry.Name(), local.CacheFolder)) // It is tried again the next time.
 		}
 	}
 }

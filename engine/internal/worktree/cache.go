@@ -17,15 +17,20 @@ import (
 // folder that belongs to the cache alone and need not exist. Call it before the
 // first Capture or Compare. Any number of processes may share the folder, and
 // nothing that is in it or missing from it costs more than time.
-//
-// With a cache, Capture takes its previous source to be stored whole, and asks
-// the store only about other payloads.
 func (w *Workspace) LoadCache(dir string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.cache.close()
 	w.cache = &cache{dir: dir, file: readCacheFile(filepath.Join(dir, cacheFileName))}
 	w.top, w.examined = w.cache.directory("", 0), false
+}
+
+// TrustPrevious makes Capture take its previous source to be stored whole, and ask the store only
+// about other payloads. It is for a process that lives for one capture, in a store that is slow to search.
+func (w *Workspace) TrustPrevious() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.trustsPrevious = true
 }
 
 // SaveCache writes what this workspace has learned since LoadCache, also after a

@@ -92,6 +92,7 @@ func (f *folder) replica() *folder {
 func (f *folder) hook(cache string) *folder {
 	hook := openFolder(f.t, f.path, f.store, f.selection)
 	hook.LoadCache(cache)
+	hook.TrustPrevious()
 	hook.last = f.last
 	return hook
 }

@@ -35,6 +35,7 @@ func BenchmarkWarmCache(b *testing.B) {
 				w, err := Open(f.path, f.store, f.selection)
 				check(b, err)
 				w.LoadCache(cache)
+				w.TrustPrevious()
 				check(b, errors.Join(do(w), w.SaveCache(), w.Close()))
 			}
 			capture := func(w *Workspace) (err error) { f.last, err = w.Capture(b.Context(), f.last); return err }

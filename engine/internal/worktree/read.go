@@ -27,8 +27,7 @@ func (v *visit) checkContent(it *item, pin events.TreeEntry) {
 			v.changed()
 		}
 	}
-	// A process that lives for one capture cannot afford to ask the store about every file.
-	if it.current && !v.comparing && (v.cache == nil || pin.Ref != it.ref) {
+	if it.current && !v.comparing && (!v.trustsPrevious || pin.Ref != it.ref) {
 		_, it.current = v.store.Size(it.ref.SHA256)
 	}
 	if it.current {

@@ -33,7 +33,8 @@ type Workspace struct {
 	root *os.Root
 	top  *directory
 	// cache is nil unless LoadCache was called.
-	cache *cache
+	cache          *cache
+	trustsPrevious bool
 	// examined says that the last examination came to its end, so that top describes the whole selection.
 	examined bool
 	// written holds what Apply knows of files, until the next examination takes it over.
