@@ -4,13 +4,11 @@ import (
 	"context"
 	"io"
 	"io/fs"
-	"path/filepath"
 
 	"github.com/autocode/autocode/controller"
 	"github.com/autocode/autocode/engine/internal/archive"
 	"github.com/autocode/autocode/engine/internal/caller"
 	"github.com/autocode/autocode/engine/internal/history"
-	"github.com/autocode/autocode/engine/internal/local"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/journal"
 )
@@ -37,7 +35,7 @@ func OpenHistory(path string) (*History, error) {
 
 // IsHistory reports whether path is a folder that holds a saved run or a recording, damaged or not.
 func IsHistory(path string) bool {
-	return journal.IsRun(path) || local.Exists(filepath.Join(path, history.ManifestName))
+	return journal.IsRun(path) || history.HasManifest(path)
 }
 
 // OpenHistoryFS opens the recording at the top of a file system, such as an embedded one.
@@ -92,6 +90,24 @@ func (h *History) Path() []controller.Transition { return h.inner.Path() }
 func (h *History) Verify(ctx context.Context, observer Observer) (Status, error) {
 	status, err := h.inner.Verify(ctx, caller.Observer(observer))
 	return Status(status), err
+}
+
+// Verified describes a history that is whole.
+type Verified struct {
+	Events int
+	// Digest is as [History.Digest] gives it.
+	Digest events.Digest
+	// Status is the one at which the events end.
+	Status Status
+}
+
+// VerifyHistory is [OpenHistory] and [History.Verify] in one. It keeps few of the events of a recording's directory in memory.
+func VerifyHistory(ctx context.Context, path string, observer Observer) (Verified, error) {
+	found, err := archive.Verify(ctx, path, caller.Observer(observer))
+	if err != nil {
+		return Verified{}, err
+	}
+	return Verified{found.Events, found.Digest, Status(found.Status)}, nil
 }
 
 // VerifyPayloads validates every tree and hashes all that the events name. Once it has passed, it does not look again.

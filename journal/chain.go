@@ -2,6 +2,7 @@ package journal
 
 import (
 	"bytes"
+	"cmp"
 	"runtime"
 	"slices"
 	"sync"
@@ -14,6 +15,10 @@ import (
 // A chain is events whose numbers and links have been verified.
 type chain struct {
 	events []events.Event
+	// taken counts the events before those, which the chain has handed over.
+	taken int
+	// version is the one that the first event names.
+	version events.Version
 	// head is the hash of the last event, and zero if there is none.
 	head events.Digest
 }
@@ -21,15 +26,15 @@ type chain struct {
 // extend decodes lines in parallel and links them on. A refusal is that of the earliest bad line.
 func (c *chain) extend(lines [][]byte) error {
 	const share = 64
-	if len(c.events) == 0 && len(lines) > 1 { // The first event says in which format the others are.
+	if c.count() == 0 && len(lines) > 1 { // The first event says in which format the others are.
 		if err := c.extend(lines[:1]); err != nil {
 			return err
 		}
 		lines = lines[1:]
 	}
-	base, version := len(c.events), events.VersionOf(c.events)
+	base, version := c.count(), cmp.Or(c.version, events.Newest())
 	c.events = slices.Grow(c.events, len(lines))
-	decoded := c.events[base : base+len(lines)]
+	decoded := c.events[len(c.events):][:len(lines)]
 	hashes, faults := make([]events.Digest, len(lines)), make([]error, len(lines))
 	var next atomic.Int64
 	var failed atomic.Bool
@@ -63,9 +68,18 @@ func (c *chain) extend(lines [][]byte) error {
 	return nil
 }
 
+func (c *chain) count() int { return c.taken + len(c.events) }
+
+// take hands over the events so far. The chain goes on from the last of them.
+func (c *chain) take() []events.Event {
+	taken := c.events
+	c.events, c.taken = nil, c.count()
+	return taken
+}
+
 // link adds the event that has this hash.
 func (c *chain) link(event events.Event, hash events.Digest) error {
-	switch seq := len(c.events) + 1; {
+	switch seq := c.count() + 1; {
 	case event.Seq != seq:
 		return refusal.New(refusal.Format, "Event %d stands where event %d is due: events were lost, added or reordered.", event.Seq, seq).At(seq)
 	case event.Prev != c.head:
@@ -74,7 +88,9 @@ func (c *chain) link(event events.Event, hash events.Digest) error {
 	case bytes.IndexByte(event.Line, '\n') >= 0:
 		return refusal.New(refusal.Format, "The event takes more than one line.").At(seq)
 	}
-	c.events, c.head = append(c.events, event), hash
+	if c.events, c.head = append(c.events, event), hash; event.Seq == 1 {
+		c.version = events.VersionOf(c.events)
+	}
 	return nil
 }
 

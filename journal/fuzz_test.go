@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/crc32"
+	"io"
 	"slices"
 	"testing"
 
@@ -51,13 +52,13 @@ func FuzzEventLines(f *testing.F) {
 				m = manifest{m.count + 1, events.Sum(bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r")))}
 			}
 		}
-		history, err := readEvents(bytes.NewReader(data), m)
+		history, err := allEvents(bytes.NewReader(data), m)
 		if !accepted(t, err) {
 			return
 		}
 		var written bytes.Buffer
 		check(t, writeEvents(&written, history))
-		(&sample{history: history}).wantEvents(t, must(readEvents(&written, m)))
+		(&sample{history: history}).wantEvents(t, must(allEvents(&written, m)))
 	})
 }
 
@@ -94,4 +95,9 @@ func FuzzPack(f *testing.F) {
 			}
 		}
 	})
+}
+
+func allEvents(r io.Reader, m manifest) (all []events.Event, err error) {
+	err = readEvents(r, m, func(some []events.Event) { all = append(all, some...) })
+	return all, err
 }

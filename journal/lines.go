@@ -12,12 +12,12 @@ import (
 
 // Lines are verified a run at a time, so that a huge bad file is refused early.
 const (
-	runBytes = 4 << 20
-	runLines = 16 << 10
+	runBytes = 1 << 20
+	runLines = 4 << 10
 )
 
-// readEvents reads events.jsonl, and verifies it against the manifest.
-func readEvents(r io.Reader, m manifest) ([]events.Event, error) {
+// readEvents reads events.jsonl, and verifies it against the manifest. It hands over each run of events once that is linked on.
+func readEvents(r io.Reader, m manifest, take func([]events.Event)) error {
 	scanner := bufio.NewScanner(r)
 	scanner.Buffer(make([]byte, 64<<10), len(utf8BOM)+events.MaxEventLine+len("\r\n"))
 	var verified chain
@@ -29,7 +29,7 @@ func readEvents(r io.Reader, m manifest) ([]events.Event, error) {
 		if number == 0 && blanks == 0 {
 			line = bytes.TrimPrefix(line, []byte(utf8BOM))
 			if err := checkEncoding(eventsName, line); err != nil {
-				return nil, err
+				return err
 			}
 		}
 		switch {
@@ -46,28 +46,30 @@ func readEvents(r io.Reader, m manifest) ([]events.Event, error) {
 		}
 		if size >= runBytes || len(run) == runLines {
 			if err := verified.extend(run); err != nil {
-				return nil, err
+				return err
 			}
+			take(verified.take())
 			run, size = run[:0], 0
 		}
 	}
 	if err := scanner.Err(); errors.Is(err, bufio.ErrTooLong) {
 		fault = refusal.New(refusal.Limit, "A line of %s is longer than the limit of 8 MiB.", eventsName).At(number + 1)
 	} else if err != nil {
-		return nil, err
+		return err
 	}
 	switch err := verified.extend(run); {
 	case err != nil:
-		return nil, err
+		return err
 	case fault != nil:
-		return nil, fault
+		return fault
 	case number < m.count:
-		return nil, refusal.New(refusal.Format, "The file %s has %d events, and %s counts %d.", eventsName, number, manifestName, m.count).At(number + 1)
+		return refusal.New(refusal.Format, "The file %s has %d events, and %s counts %d.", eventsName, number, manifestName, m.count).At(number + 1)
 	case verified.head != m.head:
-		return nil, refusal.New(refusal.Format, "The last event is not the one that %s names.", manifestName).
+		return refusal.New(refusal.Format, "The last event is not the one that %s names.", manifestName).
 			At(number).Between(m.head.String(), verified.head.String())
 	}
-	return verified.events, nil
+	take(verified.take())
+	return nil
 }
 
 // writeEvents writes events.jsonl.

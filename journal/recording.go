@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/journal/internal/block"
@@ -35,7 +36,15 @@ type Recording struct {
 
 // OpenRecording opens a recording's directory, or its recording.json. It verifies
 // the manifest and the events, and indexes the pack; see [Pack.Verify].
-func OpenRecording(path string) (*Recording, error) {
+func OpenRecording(path string) (*Recording, error) { return openFolder(path, OpenRecordingFS) }
+
+// ScanRecording is like [OpenRecording], but the result has no events. Instead, visit gets them in order and a few
+// at a time, so that they need not all be in memory. They count only if it succeeds, and the pack is closed if it does not.
+func ScanRecording(path string, visit func(*Pack, []events.Event)) (*Recording, error) {
+	return openFolder(path, func(fsys fs.FS) (*Recording, error) { return scanRecording(fsys, visit) })
+}
+
+func openFolder(path string, open func(fs.FS) (*Recording, error)) (*Recording, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, fmt.Errorf("open a recording: %w", err)
@@ -49,7 +58,7 @@ func OpenRecording(path string) (*Recording, error) {
 		}
 		dir += "."
 	}
-	r, err := OpenRecordingFS(os.DirFS(dir))
+	r, err := open(os.DirFS(dir))
 	if err != nil && refusal.As(err) == nil {
 		return nil, fmt.Errorf("read the recording %s: %w", path, err)
 	}
@@ -58,6 +67,16 @@ func OpenRecording(path string) (*Recording, error) {
 
 // OpenRecordingFS is like [OpenRecording] for the recording at the root of fsys.
 func OpenRecordingFS(fsys fs.FS) (*Recording, error) {
+	var runs [][]events.Event
+	r, err := scanRecording(fsys, func(_ *Pack, some []events.Event) { runs = append(runs, some) })
+	if err == nil {
+		r.history = slices.Concat(runs...)
+	}
+	return r, err
+}
+
+// scanRecording returns a recording without its events. A fault in those comes before one of the pack.
+func scanRecording(fsys fs.FS, visit func(*Pack, []events.Event)) (*Recording, error) {
 	file, _, err := openPart(fsys, manifestName, refusal.Format)
 	if err != nil {
 		return nil, err
@@ -72,20 +91,31 @@ func OpenRecordingFS(fsys fs.FS) (*Recording, error) {
 		return nil, err
 	}
 	defer lines.Close()
-	history, err := readEvents(lines, m)
+	r := &Recording{digest: events.Sum(m.canonical())}
+	openPack := sync.OnceValue(func() error { return r.openPack(fsys) })
+	err = readEvents(lines, m, func(some []events.Event) {
+		if openPack() == nil {
+			visit(r.pack, some)
+		}
+	})
+	if err == nil {
+		err = openPack()
+	}
 	if err != nil {
+		_ = r.Close() // It was only read.
 		return nil, err
 	}
-	payloads, size, err := openPart(fsys, packName, refusal.Payload)
+	return r, nil
+}
+
+func (r *Recording) openPack(fsys fs.FS) error {
+	file, size, err := openPart(fsys, packName, refusal.Payload)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	pack, source, err := scanPack(payloads, size)
-	if err != nil {
-		_ = payloads.Close()
-		return nil, err
-	}
-	return &Recording{history: history, digest: events.Sum(m.canonical()), pack: pack, source: source, file: payloads}, nil
+	r.file = file
+	r.pack, r.source, err = scanPack(file, size)
+	return err
 }
 
 // openPart looks before it opens, because opening a pipe would wait for a writer.

@@ -19,25 +19,22 @@ func journalVerifyCommand() command {
 		onlyReads: true,
 		declare: func(*pflag.FlagSet) action {
 			return func(ctx context.Context, a *app, args []string) error {
-				// Not onHistory: that would verify the payloads first, and Verify does so beside its audit.
-				history, err := openSource(ctx, args[0])
+				path, err := findSource(ctx, args[0], "")
 				if err != nil {
 					return err
 				}
-				defer history.Close()
-				status, err := history.Verify(ctx, a.quietHost().Observer)
+				found, err := engine.VerifyHistory(ctx, path, a.quietHost().Observer)
 				if err != nil {
 					return err
 				}
-				count := len(history.Events())
 				a.answer(struct {
 					OK     bool          `json:"ok"`
 					Events int           `json:"events"`
 					Digest events.Digest `json:"recording_sha256"`
 					Status engine.Status `json:"recorded_status"`
-				}{true, count, history.Digest(), status}, func(out *term.Stream) {
+				}{true, found.Events, found.Digest, found.Status}, func(out *term.Stream) {
 					out.Printf("Verified %s and their payloads. They end at %s; no check was run.\n  recording %s\n",
-						plural(count, "event"), status, history.Digest())
+						plural(found.Events, "event"), found.Status, found.Digest)
 				})
 				return nil
 			}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/autocode/autocode/engine/internal/caller"
 	"github.com/autocode/autocode/engine/internal/history"
 	"github.com/autocode/autocode/engine/internal/local"
 )
@@ -22,7 +23,7 @@ func Open(ctx context.Context, path string, folders ...string) (*history.History
 		return nil, err
 	}
 	place = folderOf(place)
-	if !isZip(place) && !local.Exists(filepath.Join(place, thinName)) {
+	if !isShared(place) {
 		return history.Open(path)
 	}
 	files, pack, err := openFiles(place)
@@ -36,6 +37,22 @@ func Open(ctx context.Context, path string, folders ...string) (*history.History
 	h.Given, h.Dir = path, place
 	return h, nil
 }
+
+// Verify opens and verifies what [Open] would. It keeps few of the events in memory, if path is a whole recording's folder.
+func Verify(ctx context.Context, path string, observer caller.Observer) (history.Verified, error) {
+	if history.HasManifest(path) && !isShared(path) {
+		return history.VerifyRecording(ctx, path, observer)
+	}
+	h, err := Open(ctx, path)
+	if err != nil {
+		return history.Verified{}, err
+	}
+	defer h.Close()
+	status, err := h.Verify(ctx, observer)
+	return history.Verified{Events: len(h.Events()), Digest: h.Digest(), Status: status}, err
+}
+
+func isShared(place string) bool { return isZip(place) || local.Exists(filepath.Join(place, thinName)) }
 
 // open takes over the pack.
 func open(ctx context.Context, files fs.FS, pack *packFile, folders []string) (*history.History, error) {

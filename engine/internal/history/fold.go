@@ -16,21 +16,25 @@ type Visitor func(events.Event, controller.State, controller.Request) error
 // Fold feeds a new controller until an event is refused, and returns it as far as it got. Visit may be nil.
 func Fold(history []events.Event, visit Visitor) (*controller.Controller, error) {
 	control := controller.New()
+	return control, feed(control, history, visit)
+}
+
+func feed(control *controller.Controller, history []events.Event, visit Visitor) error {
 	for _, event := range history {
 		state, request := control.State(), controller.Request{}
 		if visit != nil {
 			request = control.Next()
 		}
 		if err := control.Apply(event.Data); err != nil {
-			return control, err
+			return err
 		}
 		if visit != nil {
 			if err := visit(event, state, request); err != nil {
-				return control, err
+				return err
 			}
 		}
 	}
-	return control, nil
+	return nil
 }
 
 // CreatedOf returns the first event's data. Whoever opens a history has seen to it that there is one.

@@ -44,6 +44,9 @@ type History struct {
 	timeline []Point
 	valid    *source.Inventory
 	verified bool
+	// sieve serves the globs in sieved, which are those of the last walk.
+	sieve  *source.Sieve
+	sieved []string
 }
 
 // Open opens a saved run, a recording's directory or its recording.json. It works beside a busy writer.
@@ -56,7 +59,7 @@ func Open(path string) (*History, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s is neither a saved run nor a recording: %w", path, errors.Unwrap(err))
 	}
-	if !info.IsDir() || !journal.IsRun(dir) || local.Exists(filepath.Join(dir, ManifestName)) {
+	if !info.IsDir() || !journal.IsRun(dir) || HasManifest(dir) {
 		recording, err := journal.OpenRecording(dir)
 		if err != nil {
 			return nil, err
@@ -85,6 +88,9 @@ func Open(path string) (*History, error) {
 	return h, nil
 }
 
+// HasManifest reports whether dir is a recording's folder, damaged or not.
+func HasManifest(dir string) bool { return local.Exists(filepath.Join(dir, ManifestName)) }
+
 // OpenFS opens the recording at the top of a file system, such as an embedded one.
 func OpenFS(files fs.FS) (*History, error) {
 	recording, err := journal.OpenRecordingFS(files)
@@ -95,10 +101,17 @@ func OpenFS(files fs.FS) (*History, error) {
 }
 
 func checked(h *History) (*History, error) {
-	if len(h.events) == 0 || h.events[0].Data.Type() != events.TypeRunCreated {
-		return nil, errors.Join(refusal.New(refusal.Format, "A run must begin with run.created.").At(1), h.Close())
+	if err := checkBeginning(h.events); err != nil {
+		return nil, errors.Join(err, h.Close())
 	}
 	return h, nil
+}
+
+func checkBeginning(history []events.Event) error {
+	if len(history) == 0 || history[0].Data.Type() != events.TypeRunCreated {
+		return refusal.New(refusal.Format, "A run must begin with run.created.").At(1)
+	}
+	return nil
 }
 
 // Close releases the history's files.

@@ -64,9 +64,10 @@ type Listing struct {
 	trees *source.Inventory
 	seen  map[events.Ref]bool
 	// read holds the payloads whose own names have been listed, which a recording may name again and again.
-	read  map[reading]bool
-	last  events.Digest
-	place Place
+	read     map[reading]bool
+	last     events.Digest
+	place    Place
+	previous events.Data
 
 	// Payloads is the list so far.
 	Payloads []Payload
@@ -91,7 +92,14 @@ func NewListing(store source.Store) *Listing {
 
 // Payloads lists all that the history names, reading from store, and so validates every tree.
 func (h *History) Payloads(ctx context.Context, store source.Store) ([]Payload, error) {
-	return h.payloads(ctx, store, nil)
+	l := NewListing(store)
+	for _, event := range h.events {
+		if err := errors.Join(l.next(event), ctx.Err()); err != nil {
+			return nil, err
+		}
+	}
+	err := l.AddSteps(h.pending)
+	return l.Payloads, err
 }
 
 // AddEvents lists what a run's events name. One listing can take those of many runs that share a store.
@@ -107,32 +115,26 @@ func (l *Listing) AddEvents(history []events.Event) error {
 // AddTree lists a tree that no event names.
 func (l *Listing) AddTree(root events.Digest) error { return l.tree(root) }
 
-// payloads sends on counted, unless that is nil, after each event.
-func (h *History) payloads(ctx context.Context, store source.Store, counted chan<- struct{}) ([]Payload, error) {
-	l := NewListing(store)
-	for _, event := range h.events {
-		l.place = Place{Seq: event.Seq, Dispatch: h.dispatchAt(event.Seq)}
-		err := l.event(event)
-		if refused := refusal.As(err); refused != nil {
-			refused.Seq, refused.Dispatch = event.Seq, string(l.place.Dispatch)
-		}
-		if err != nil || ctx.Err() != nil {
-			return nil, errors.Join(err, ctx.Err())
-		}
-		if counted != nil {
-			counted <- struct{}{}
-		}
+// next lists what the history's next event names, and says where.
+func (l *Listing) next(event events.Event) error {
+	l.place, l.previous = Place{Seq: event.Seq, Dispatch: dispatchOf(event, l.previous)}, event.Data
+	err := l.event(event)
+	if refused := refusal.As(err); refused != nil {
+		refused.Seq, refused.Dispatch = event.Seq, string(l.place.Dispatch)
 	}
-	err := l.AddSteps(h.pending)
-	return l.Payloads, err
+	return err
 }
 
 // dispatchAt returns the dispatch that event seq starts or ends, if any.
 func (h *History) dispatchAt(seq int) events.DispatchID {
-	if _, ends := h.events[seq-1].Activity(); ends {
-		seq--
+	return dispatchOf(h.events[seq-1], h.events[max(0, seq-2)].Data)
+}
+
+func dispatchOf(event events.Event, previous events.Data) events.DispatchID {
+	if _, ends := event.Activity(); !ends {
+		previous = event.Data
 	}
-	if started, ok := h.events[seq-1].Data.(*events.DispatchStarted); ok {
+	if started, ok := previous.(*events.DispatchStarted); ok {
 		return started.ID()
 	}
 	return ""

@@ -67,37 +67,40 @@ func (h *History) File(ctx context.Context, at Point, name string) (io.ReadClose
 
 // Changes lists the files and links that differ between two points. If globs are given, only paths that match count.
 func (h *History) Changes(from, to Point, globs ...string) ([]source.Change, error) {
-	wanted, err := h.wantedChanges(from, to, globs)
+	matching, err := source.NewGlobs(globs)
+	if err == nil {
+		err = h.validate(from.Source, to.Source)
+	}
 	if err != nil {
 		return nil, err
 	}
 	changes, err := source.Diff(h.store, from.Source, to.Source)
-	return slices.DeleteFunc(changes, func(change source.Change) bool { return !wanted(change) }), err
+	return slices.DeleteFunc(changes, func(change source.Change) bool {
+		return !source.OfFile(change) || len(globs) > 0 && !matching.Match(change.Path)
+	}), err
 }
 
 // WalkChanges visits what Changes would list, and holds none of it. The effort is that of [source.WalkDiff].
 func (h *History) WalkChanges(ctx context.Context, from, to Point, globs []string, visit func(source.Change) error) (effort int64, err error) {
-	wanted, err := h.wantedChanges(from, to, globs)
-	if err != nil {
+	if !slices.Equal(globs, h.sieved) {
+		matching, err := source.NewGlobs(globs)
+		if err != nil {
+			return 0, err
+		}
+		h.sieve, h.sieved = source.NewSieve(matching), slices.Clone(globs)
+	}
+	if err := h.validate(from.Source, to.Source); err != nil {
 		return 0, err
 	}
+	if len(globs) > 0 {
+		return h.sieve.WalkDiff(ctx, h.store, from.Source, to.Source, visit)
+	}
 	return source.WalkDiff(h.store, from.Source, to.Source, func(change source.Change) error {
-		if err := ctx.Err(); err != nil || !wanted(change) {
+		if err := ctx.Err(); err != nil || !source.OfFile(change) {
 			return err
 		}
 		return visit(change)
 	})
-}
-
-// wantedChanges validates both trees, and returns the test for a change that counts.
-func (h *History) wantedChanges(from, to Point, globs []string) (func(source.Change) bool, error) {
-	matching, err := source.NewGlobs(globs)
-	if err != nil {
-		return nil, err
-	}
-	return func(change source.Change) bool {
-		return (change.Old.IsFile() || change.New.IsFile()) && (len(globs) == 0 || matching.Match(change.Path))
-	}, h.validate(from.Source, to.Source)
 }
 
 // AgentSettings lists the files in a tree that configure or instruct a coding agent.

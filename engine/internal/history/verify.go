@@ -1,80 +1,82 @@
 package history
 
 import (
+	"cmp"
 	"context"
-	"sync"
 
 	"github.com/autocode/autocode/controller"
 	"github.com/autocode/autocode/engine/internal/caller"
-	"github.com/autocode/autocode/engine/internal/evidence"
+	"github.com/autocode/autocode/engine/internal/local"
 	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/events"
+	"github.com/autocode/autocode/journal"
 )
 
 // Verify checks every payload and all evidence, folds the controller, and returns the status at which
 // the events end. It runs nothing. A recording must end where its run did; a saved run may still be under way.
 func (h *History) Verify(ctx context.Context, observer caller.Observer) (Status, error) {
-	// The audit runs beside the listing of payloads and never ahead of it, so it walks no tree that may be past a limit.
-	counted := make(chan struct{}, len(h.events))
-	auditing, stop := context.WithCancel(ctx)
-	defer stop()
-	var control *controller.Controller
-	var err error
-	var auditor sync.WaitGroup
-	auditor.Go(func() {
-		control, err = h.Audit(h.store, func() error {
-			<-counted
-			return auditing.Err()
-		})
-	})
-	damage := h.verifyPayloads(ctx, observer, counted)
-	if damage != nil {
-		stop()
-	}
-	close(counted)
-	auditor.Wait()
-	if damage != nil {
-		return "", damage
-	}
-	if err == nil && !h.IsRun() {
-		err = control.End()
-	}
+	v := newVerifier(ctx, h.store, observer)
+	v.add(h.events)
+	control, err := v.finish(h.pending, !h.IsRun())
 	if err != nil {
-		return "", NameDifferences(h.store, err)
+		return "", err
 	}
+	h.verified = true
 	standing, err := h.standing(control)
 	return standing.Status, err
 }
 
-// Audit folds the controller, and holds each event against its evidence once ready has returned nil.
-func (h *History) Audit(store source.Store, ready func() error) (*controller.Controller, error) {
-	return Fold(h.events, func(event events.Event, state controller.State, request controller.Request) error {
-		if err := ready(); err != nil {
-			return err
+// Verified is engine.Verified, which documents its fields.
+type Verified struct {
+	Events int
+	Digest events.Digest
+	Status Status
+}
+
+// VerifyRecording is [Open] and [History.Verify] for a recording, of whose events it keeps few in memory.
+func VerifyRecording(ctx context.Context, path string, observer caller.Observer) (found Verified, err error) {
+	if path, err = local.Absolute(path); err != nil {
+		return found, err
+	}
+	var v *verifier
+	var first []events.Event
+	recording, err := journal.ScanRecording(path, func(pack *journal.Pack, some []events.Event) {
+		if found.Events == 0 && checkBeginning(some) == nil {
+			v, first = newVerifier(ctx, pack, observer), []events.Event{some[0]}
 		}
-		return evidence.Verify(store, state, request, event.Data)
+		if found.Events += len(some); v != nil {
+			v.add(some)
+		}
 	})
+	if err == nil {
+		defer recording.Close()
+	}
+	if err := cmp.Or(err, checkBeginning(first)); err != nil {
+		v.abandon()
+		return found, err
+	}
+	control, err := v.finish(nil, true)
+	if err != nil {
+		return found, err
+	}
+	return Verified{found.Events, recording.Digest(), StandingOf(first, control, nil).Status}, nil
+}
+
+// Audit folds the controller, and holds each event against its evidence.
+func (h *History) Audit(ctx context.Context, store source.Store) error {
+	return audit(ctx, store, controller.New(), h.events)
 }
 
 // VerifyPayloads validates every tree and hashes all that the events name. Once it has passed, it does not look again.
 func (h *History) VerifyPayloads(ctx context.Context, observer caller.Observer) error {
-	return h.verifyPayloads(ctx, observer, nil)
-}
-
-func (h *History) verifyPayloads(ctx context.Context, observer caller.Observer, counted chan<- struct{}) error {
 	if h.verified {
 		return nil
 	}
-	payloads, err := h.payloads(ctx, h.store, counted)
-	if err != nil {
-		return err
+	p := newPayloadCheck(h.store, observer)
+	err := p.add(ctx, h.events)
+	if err == nil {
+		err = p.finish(ctx, h.pending)
 	}
-	var size int64
-	for _, payload := range payloads {
-		size += payload.Ref.Size
-	}
-	observer.Working("verifying")(len(payloads), size)
-	err = VerifyAll(ctx, h.store, payloads)
 	h.verified = err == nil
 	return err
 }

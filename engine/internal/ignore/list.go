@@ -87,6 +87,11 @@ func (l List) Reaches(dir string) bool {
 	return slices.ContainsFunc(l, func(p pattern) bool { return !p.negated && p.reaches(dir) })
 }
 
+// DependsOn reports whether what the list matches below a directory may depend on the directory's path.
+func (l List) DependsOn(dir string) bool {
+	return slices.ContainsFunc(l, func(p pattern) bool { return p.anchored && p.reaches(dir) })
+}
+
 func (p pattern) reaches(dir string) bool {
 	if !p.anchored {
 		return true

@@ -87,7 +87,7 @@ func Gather(ctx context.Context, h *history.History, observer caller.Observer, u
 	if err := history.Unprotected(store, *h.Created()); err != nil {
 		return err
 	}
-	if _, err := h.Audit(store, ctx.Err); err != nil {
+	if err := h.Audit(ctx, store); err != nil {
 		return history.NameDifferences(store, err)
 	}
 	return use(store, payloads)

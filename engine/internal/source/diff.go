@@ -13,6 +13,9 @@ type Change struct {
 	Old, New events.TreeEntry
 }
 
+// OfFile reports whether a change has a file or a link on either side.
+func OfFile(c Change) bool { return c.Old.IsFile() || c.New.IsFile() }
+
 // Diff lists the changes between two sources, sorted by path. It reads only the
 // directories that differ. A zero digest is the empty tree.
 func Diff(store Store, from, to events.Digest) ([]Change, error) {
@@ -51,15 +54,18 @@ func DiffUnstored(store Store, unstored map[events.Ref]events.Tree, before, afte
 // WalkDiff visits what Diff would list, in the same order, and holds none of it.
 // The effort is about the bytes that it handled, for a caller that must bound its work over many walks.
 func WalkDiff(store Store, from, to events.Digest, visit func(Change) error) (effort int64, err error) {
-	before, err := RootRef(store, from)
+	return (&differ{store: store, visit: visit}).walk(from, to)
+}
+
+func (d *differ) walk(from, to events.Digest) (effort int64, err error) {
+	before, err := RootRef(d.store, from)
 	if err != nil {
 		return 0, err
 	}
-	after, err := RootRef(store, to)
+	after, err := RootRef(d.store, to)
 	if err != nil {
 		return 0, err
 	}
-	d := differ{store: store, visit: visit}
 	err = d.directory("", before, after, 1)
 	return d.effort, err
 }
@@ -68,8 +74,10 @@ type differ struct {
 	store    Store
 	unstored map[events.Ref]events.Tree
 	visit    func(Change) error
-	visited  int
-	effort   int64
+	// enter, if set, stands in for directory below the top.
+	enter   func(dir string, before, after events.Ref, depth int) error
+	visited int
+	effort  int64
 }
 
 func (d *differ) load(path string, ref events.Ref) (events.Tree, error) {
@@ -101,11 +109,15 @@ func (d *differ) directory(dir string, before, after events.Ref, depth int) erro
 		before, after events.Ref
 	}
 	var waiting []pair
+	enter := d.enter
+	if enter == nil {
+		enter = d.directory
+	}
 	descend := func(upTo string) error {
 		for len(waiting) > 0 && (upTo == "" || waiting[len(waiting)-1].name+"/" < upTo) {
 			next := waiting[len(waiting)-1]
 			waiting = waiting[:len(waiting)-1]
-			if err := d.directory(Join(dir, next.name), next.before, next.after, depth+1); err != nil {
+			if err := enter(Join(dir, next.name), next.before, next.after, depth+1); err != nil {
 				return err
 			}
 		}

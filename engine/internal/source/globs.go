@@ -13,13 +13,15 @@ func NewGlobs(patterns []string) (Globs, error) {
 }
 
 // Match reports whether the globs match a file, or a directory above it.
-func (g Globs) Match(path string) bool {
+func (g Globs) Match(path string) bool { return g.matchAbove(path) || g.matchOne(path, false) }
+
+func (g Globs) matchAbove(path string) bool {
 	for i := range len(path) {
 		if path[i] == '/' && g.matchOne(path[:i], true) {
 			return true
 		}
 	}
-	return g.matchOne(path, false)
+	return false
 }
 
 func (g Globs) matchOne(path string, isDir bool) bool {
