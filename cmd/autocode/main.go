@@ -39,6 +39,7 @@ func main() {
 		runHook(os.Args[2:])
 		return
 	}
+	paceCollector()
 	a := &app{Terminal: term.New(os.Stdin, os.Stdout, os.Stderr)}
 	// A reader that has gone away must not kill a run in the middle of a dispatch.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
