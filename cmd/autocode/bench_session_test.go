@@ -20,6 +20,7 @@ func (b bench) hook(session, keys string) float64 {
 	if err := command.Run(); err != nil {
 		b.Fatal(err)
 	}
+	b.noteCPU(command)
 	return time.Since(began).Seconds()
 }
 
@@ -58,10 +59,9 @@ func BenchmarkHook(tb *testing.B) {
 	for _, copies := range []int{1, 9} {
 		tb.Run(fmt.Sprint(copies, "xGo"), func(tb *testing.B) {
 			b := newBench(tb)
-			b.copyGoTree(1)
-			b.sh(`cp -R . ../once; for n in $(seq 2 %d); do cp -R ../once copy$n; done; git init -q; git add -A; git commit -qm go
-				git init -q --bare ../shadow; sleep 2; autocode enable --agent claude; (%s); sync`, copies, shadow)
-			b.hook("one", benchPrompt)
+			b.multiplyGoTree(copies)
+			b.sh("cp -R .git ../shadow; autocode enable --agent claude; (%s); sync", shadow)
+			defer b.ReportMetric(b.hook("one", benchPrompt), "first-s")
 			step, readOnly := 0, 0.0
 			b.against(func() float64 { return b.hook("one", benchAfter) }, func() float64 {
 				step++
@@ -100,8 +100,32 @@ func BenchmarkAThousandSessions(tb *testing.B) {
 	}
 	for _, command := range []string{"log", "log --json", "runs"} {
 		tb.Run(command, func(tb *testing.B) {
-			b.B = tb
+			b := b.within(tb)
 			b.against(func() float64 { return first(b.sh("autocode %s", command)) }, func() float64 { return first(b.sh("git log --name-only")) })
+		})
+	}
+}
+
+// BenchmarkLongSession times commands on a session of 1,000 turns. Their baseline is one of 100.
+func BenchmarkLongSession(tb *testing.B) {
+	var sizes [2]bench
+	for n, turns := range []int{100, 1000} {
+		b := newBench(tb)
+		b.sh("git init -q; seq 2000 > notes; git add -A; git commit -qm notes; autocode enable --agent claude")
+		for turn := 1; turn <= turns; turn++ {
+			b.turn("one", func() { b.sh("sed '%d s/$/ edited/' notes > ../edited; cat ../edited > notes", turn*7%2000+1) })
+		}
+		b.sh("autocode check --check true; autocode share --out ../shared.zip")
+		sizes[n] = b
+	}
+	for _, command := range []string{
+		"log", "status", "blame notes", "undo --dry-run", "journal verify", "share --out ../again.zip; rm ../again.zip", "verify ../shared.zip --no-sandbox --yes",
+	} {
+		name, _, _ := strings.Cut(command, " --")
+		tb.Run(strings.TrimSuffix(name, " ../shared.zip"), func(tb *testing.B) {
+			small, large := sizes[0].within(tb), sizes[1].within(tb)
+			small.cpu = large.cpu
+			large.against(func() float64 { return first(large.sh("autocode %s", command)) }, func() float64 { return first(small.sh("autocode %s", command)) })
 		})
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -29,6 +30,8 @@ type bench struct {
 	*testing.B
 	root string
 	env  []string
+	// cpu is the processor time of the last command, in seconds.
+	cpu *float64
 }
 
 // benchEdit is one Builder step: it appends a line to five files that no earlier step touched, while there are any.
@@ -43,7 +46,7 @@ func newBench(b *testing.B) bench {
 	if output, err := exec.Command("go", "build", "-o", root+"/", ".").CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, output)
 	}
-	return bench{b, root, append(env, "PATH="+root+":"+os.Getenv("PATH"), "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=gc.auto", "GIT_CONFIG_VALUE_0=0")}
+	return bench{b, root, append(env, "PATH="+root+":"+os.Getenv("PATH"), "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=gc.auto", "GIT_CONFIG_VALUE_0=0"), new(float64)}
 }
 
 // sh runs a script in the project, and returns its seconds and the peak memory of its processes in MiB.
@@ -55,6 +58,7 @@ func (b bench) sh(format string, args ...any) (seconds, peak float64) {
 	if output, err := command.CombinedOutput(); err != nil {
 		b.Fatalf("%s: %v\n%s", command.Args[2], err, output[max(0, len(output)-2000):])
 	}
+	b.noteCPU(command)
 	peak = float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
 	if runtime.GOOS == "darwin" {
 		peak /= 1024
@@ -62,10 +66,28 @@ func (b bench) sh(format string, args ...any) (seconds, peak float64) {
 	return time.Since(began).Seconds(), peak
 }
 
+func (b bench) noteCPU(command *exec.Cmd) {
+	*b.cpu = (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds()
+}
+
+// within returns the same bench for a part of its benchmark.
+func (b bench) within(part *testing.B) bench {
+	b.B = part
+	return b
+}
+
 // copyGoTree fills the project with one in every so many of the files in GOROOT/src.
 func (b bench) copyGoTree(every int) {
 	b.sh(`here=$PWD; cd "$(go env GOROOT)/src"; find -L . -type f | sort | awk 'int(NR / 100) %% %d == 0' | tar -chf - -T - | tar -xf - -C "$here"
 		cd "$here"; chmod -R u+w .; find . -name '*.go' | sort | awk 'NR %% 13 == 0' > ../files; sync`, every)
+}
+
+// multiplyGoTree makes the project a Git repository of so many copies of the tree. All but the first have only empty files.
+func (b bench) multiplyGoTree(copies int) {
+	b.copyGoTree(1)
+	b.sh(`find . -type d > ../folders; find . -type f > ../names
+		for n in $(seq 2 %d); do (mkdir copy$n; cd copy$n; xargs mkdir -p < ../../folders; xargs touch < ../../names); done
+		git init -q; sleep 2; git add -A; git commit -qm go`, copies)
 }
 
 // record runs that many Builder steps and exports them to ../recording. It returns the seconds that the run took.
@@ -98,12 +120,21 @@ func (b bench) capture() (seconds, peak float64) {
 	return b.sh("autocode run Look --workflow discuss")
 }
 
-// against reports our mean seconds, the baseline's, and their ratio.
+// against reports our mean seconds, the baseline's, and their ratio. If each ends with a command, it compares their processor times too.
 func (b bench) against(ours, baseline func() float64) {
-	var mine, theirs float64
+	var mine, theirs, myCPU, theirCPU float64
 	for b.Loop() {
+		*b.cpu = 0
 		theirs += baseline()
+		theirCPU, *b.cpu = theirCPU+*b.cpu, 0
 		mine += ours()
+		myCPU += *b.cpu
+	}
+	if myCPU > 0 {
+		b.ReportMetric(myCPU/float64(b.N), "cpu-s")
+	}
+	if myCPU > 0 && theirCPU > 0 {
+		b.ReportMetric(myCPU/theirCPU, "cpu-ratio")
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(mine/float64(b.N), "s")
@@ -140,7 +171,7 @@ func BenchmarkHundredSteps(tb *testing.B) {
 	b.commit(100)
 	b.record(100)
 	b.Run("replay", func(tb *testing.B) {
-		b, most := bench{tb, b.root, b.env}, 0.0
+		b, most := b.within(tb), 0.0
 		b.against(func() float64 {
 			seconds, peak := b.replay()
 			most = max(most, peak)
@@ -154,7 +185,7 @@ func BenchmarkHundredSteps(tb *testing.B) {
 		b.ReportMetric(b.size("recording/*")/b.size("history.bundle"), "size-ratio")
 	})
 	b.Run("debugger step", func(tb *testing.B) {
-		b := bench{tb, b.root, b.env}
+		b := b.within(tb)
 		move := b.debugger()
 		const steps = 20
 		b.against(func() float64 {
@@ -223,9 +254,40 @@ func BenchmarkTenfold(tb *testing.B) {
 	}
 }
 
+// BenchmarkStatus times `status` of a task that is done, which compares every file with the one that was checked.
+func BenchmarkStatus(tb *testing.B) {
+	b := newBench(tb)
+	b.multiplyGoTree(9)
+	b.sh("autocode record --check true -- true; autocode status --json | grep -q '\"completion_current\":true'; git status; sync")
+	b.against(func() float64 { return first(b.sh("autocode status")) }, func() float64 { return first(b.sh("git status")) })
+}
+
+// BenchmarkVersionsInATask gives the size of a run's pack after 50 edits of a file that does not compress, over the size of the file.
+func BenchmarkVersionsInATask(tb *testing.B) {
+	const edit = "head -c 4096 /dev/urandom | dd of=data bs=4096 seek=$((STEP * 37)) conv=notrunc 2> /dev/null"
+	for name, work := range map[string]string{
+		"record": "autocode record --name it --check true -- sh -c 'for STEP in $(seq 50); do " + edit + "; autocode mark; done'",
+		"run": `echo 'STEP=$(wc -l < "$AGENT/calls"); ` + edit + `; [ $STEP -lt 50 ] || touch finished' | tee "$AGENT/build.sh" > "$AGENT/build#1.sh"
+			autocode run Edit --name it --workflow direct --check 'test -f finished' --max-builds 50`,
+	} {
+		tb.Run(name, func(tb *testing.B) {
+			for tb.Loop() {
+				b := newBench(tb)
+				b.sh("head -c 8000000 /dev/urandom > data; %s", work)
+				b.ReportMetric(b.size("project/.autocode/runs/it/payloads.pack")/b.size("project/data"), "of-file")
+			}
+		})
+	}
+}
+
 func BenchmarkVerifyOfAHundredThousandEvents(tb *testing.B) {
 	b := newBench(tb)
 	b.writeLongRecording(100_000 / 3)
+	// Linux starts a child's peak at this process's own, unless that is reset.
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
+	_, peak := b.sh("autocode journal verify ../recording")
+	defer b.ReportMetric(peak, "peak-MiB")
 	b.against(func() float64 { return first(b.sh("autocode journal verify ../recording")) }, func() float64 {
 		began := time.Now()
 		lines, err := os.ReadFile(filepath.Join(b.root, "recording", "events.jsonl"))

@@ -50,6 +50,13 @@ func twoFiles(f *forgery) [2]events.TreeEntry {
 	return [2]events.TreeEntry{f.file(""), f.link("", "a")}
 }
 
+func BenchmarkLogOfAPathInSharedSubtrees(b *testing.B) {
+	f := sharedTreesRecording(b, twoFiles)
+	for b.Loop() {
+		f.expect(0, "journal", "log", "recording", "--path", "absent")
+	}
+}
+
 func TestAReportOfSharedSubtreesEnds(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it compares millions of entries")
