@@ -75,6 +75,14 @@ func (w *Workspace) SetTimeOrder(ctx context.Context, groups [][]string) (map[st
 	first := firstOutOfOrder(files, len(groups), time.Now().UnixNano())
 	files = slices.DeleteFunc(files, func(file timedFile) bool { return file.group < first })
 	if len(files) == 0 {
+		// The clock that dates files lags behind the one by which these are in the past.
+		lagging := fileClock()
+		for _, mtime := range times {
+			if mtime.UnixNano() >= lagging {
+				time.Sleep(2 * fineTick)
+				break
+			}
+		}
 		return times, nil
 	}
 	count := time.Duration(len(groups) - first)
