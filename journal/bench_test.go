@@ -110,7 +110,7 @@ func BenchmarkLoad(b *testing.B) {
 	}
 	recording := s.export(b)
 	j, _ := savedRun(b, 0)
-	j.chain = chain{s.history, headOf(s.history)}
+	j.chain = chain{events: s.history, head: headOf(s.history)}
 	check(b, j.Rebuild())
 	s.history, j.chain = nil, chain{}
 	b.Run("baseline", func(b *testing.B) {

@@ -124,7 +124,7 @@ func TestNoRoomReachesWhatItMustNot(t *testing.T) {
 func TestTheControllerIsPure(t *testing.T) {
 	pure := strings.Fields("bytes cmp context errors fmt maps math slices strconv strings github.com/looplab/fsm github.com/go-json-experiment/json/jsontext")
 	// The vocabulary also needs encodings, the types of time, a cache of reflection, io.EOF and fs.ValidPath.
-	vocabulary := strings.Fields("crypto/sha256 encoding/binary encoding/hex encoding/json github.com/go-json-experiment/json io io/fs reflect sync time")
+	vocabulary := strings.Fields("crypto/sha256 encoding encoding/binary encoding/hex encoding/json github.com/go-json-experiment/json io io/fs reflect sync time unicode/utf8")
 	impure := strings.Fields("fmt.Print fmt.Scan time.Now time.Since time.Until time.Sleep time.After time.Tick time.New context.With")
 	eachSourceFile(t, func(path string, file *ast.File, imports []string) {
 		may := pure
