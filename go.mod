@@ -28,7 +28,13 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require github.com/dustin/go-humanize v1.1.0
+require (
+	github.com/alecthomas/chroma/v2 v2.27.0
+	github.com/dustin/go-humanize v1.1.0
+	github.com/yuin/goldmark/v2 v2.1.16
+)
+
+require github.com/dlclark/regexp2/v2 v2.2.1 // indirect
 
 require (
 	github.com/clipperhouse/uax29/v2 v2.7.0 // indirect

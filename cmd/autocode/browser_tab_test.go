@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -20,7 +21,7 @@ import (
 )
 
 // startChromium returns the context of a headless browser, from which tabs are made.
-func startChromium(t *testing.T) context.Context {
+func startChromium(t testing.TB) context.Context {
 	program, err := exec.LookPath("chromium")
 	if err != nil {
 		t.Fatalf("these tests need Chromium, which .ci/browser installs: %v", err)
@@ -41,10 +42,10 @@ func startChromium(t *testing.T) context.Context {
 // A reportTab shows one report. Its test fails if the page makes a request, raises an error or opens a dialog.
 type reportTab struct {
 	ctx context.Context
-	t   *testing.T
+	t   testing.TB
 }
 
-func openReport(browser context.Context, t *testing.T, history, fragment string) reportTab {
+func openReport(browser context.Context, t testing.TB, history, fragment string) reportTab {
 	path := filepath.Join(t.TempDir(), "report.html")
 	if err := os.WriteFile(path, []byte(reportOf(t, history)), 0o666); err != nil {
 		t.Fatal(err)
@@ -106,15 +107,15 @@ func (tab reportTab) expect(expression string, args ...any) {
 	expression = fmt.Sprintf(expression, args...)
 	for began := time.Now(); !evaluate[bool](tab, "Boolean("+expression+")"); time.Sleep(10 * time.Millisecond) {
 		if time.Since(began) > 20*time.Second {
-			tab.t.Fatalf("never %s\nat %s", expression, tab.value(`location.hash + " " + step.innerText.slice(0, 500)`))
+			tab.t.Fatalf("never %s\nat %s", expression, tab.value(`location.hash + " " + view.innerText.slice(0, 500)`))
 		}
 	}
 }
 
-// shows waits until the timeline is at a position and the step holds some text.
+// shows waits until the page is at a position and holds some text.
 func (tab reportTab) shows(at, text string) {
 	tab.t.Helper()
-	tab.expect(`document.querySelector("[aria-current]")?.hash === %q && step.textContent.includes(%q)`, "#"+at, text)
+	tab.expect(`document.querySelector("[aria-current], #toolbar .here")?.hash === %q && view.textContent.includes(%q)`, "#"+at, text)
 }
 
 // press types a key, which must lead to a position.
@@ -130,11 +131,23 @@ func (tab reportTab) click(selector string) {
 	tab.do(chromedp.Click(chromedp.CSS(selector)))
 }
 
+// inSight waits until nothing covers the start of an element, and it needs no scrolling.
+func (tab reportTab) inSight(selector string) {
+	tab.t.Helper()
+	tab.expect(`(e => e?.contains(document.elementFromPoint(e.getBoundingClientRect().left + 8, e.getBoundingClientRect().top + 8)))(document.querySelector(%q))`, selector)
+}
+
+// texts waits until the elements of the view that a selector finds hold these.
+func (tab reportTab) texts(selector string, want ...string) {
+	tab.t.Helper()
+	tab.expect(`[...view.querySelectorAll(%q)].map(e => e.textContent).join("|") === %q`, selector, strings.Join(want, "|"))
+}
+
 // tour visits every step, and returns the value of an expression at each.
 func (tab reportTab) tour(expression string) []string {
 	tab.t.Helper()
-	return evaluate[[]string](tab, `Array.from({length: +slider.max + 1}, (_, n) => {
-		slider.value = n;
+	return evaluate[[]string](tab, `Array.from({length: slider.max - slider.min + 1}, (_, n) => {
+		slider.value = +slider.min + n;
 		slider.dispatchEvent(new Event("input"));
 		return String(`+expression+`);
 	})`)

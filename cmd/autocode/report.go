@@ -1,13 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"runtime"
+	"syscall"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -19,40 +24,115 @@ import (
 
 func reportCommand() command {
 	return command{
-		name: "report", args: "SOURCE --out FILE", least: 1, most: 1,
-		summary: "Write one HTML page to step through a run",
-		details: "The page works offline and fetches nothing. Link to a step by its position, as in\n" +
-			"report.html#build#2.7. It holds prompts, output and diffs, so read it before you\nshare it.",
+		name: "report", args: "[SOURCE]", most: 1, newestByDefault: true,
+		summary: "Review a run or session in the browser",
+		details: "One HTML page shows what was asked, what changed and why, and whether checks\n" +
+			"passed. It works offline. Link to a step by its position: report.html#build#2.7.\n" +
+			"It holds prompts, output and diffs, so read it before you share it.",
 		example: "autocode report ./recording --out report.html",
 		declare: func(flags *pflag.FlagSet) action {
-			out := flags.String("out", "", "the `FILE` to write, or to replace")
+			out := flags.String("out", "", "write or replace `FILE` (default: open a temporary one)")
 			return func(ctx context.Context, a *app, args []string) error {
-				if err := required(flags, "out"); err != nil {
+				if flags.Changed("out") && *out == "" {
+					return usagef("--out is empty")
+				}
+				source, err := findSource(ctx, args[0], "")
+				if err != nil {
 					return err
 				}
-				return a.withHistory(ctx, args[0], func(history *engine.History) error { return a.report(ctx, history, *out) })
+				return a.withHistory(ctx, source, func(history *engine.History) error { return a.report(ctx, history, source, *out) })
 			}
 		},
 	}
 }
 
-func (a *app) report(ctx context.Context, history *engine.History, out string) error {
-	path, err := reportPath(history, out)
+func (a *app) report(ctx context.Context, history *engine.History, source, out string) (err error) {
+	var path string
+	if out != "" {
+		if path, err = reportPath(history, out); err != nil {
+			return err
+		}
+	}
+	options := page.Options{Host: a.quietHost()}
+	if history.IsRun() {
+		options.NotCurrent = whyNotCurrent(ctx, source, options.Host)
+	}
+	document, err := page.New(ctx, history, options)
 	if err != nil {
 		return err
 	}
-	document, err := page.New(ctx, history, a.quietHost().Observer)
-	if err != nil {
-		return err
+	if out == "" {
+		path, err = writeTemporary(document.Write)
+	} else {
+		err = replaceFile(path, document.Write)
 	}
-	if err := replaceFile(path, document.Write); err != nil {
-		return fmt.Errorf("write %s: %w", out, err)
+	if err != nil {
+		return fmt.Errorf("write %s: %w", cmp.Or(out, "a temporary file"), err)
+	}
+	a.Status(nil)
+	if masked := document.Masked(); len(masked) > 0 {
+		a.warn(fmt.Sprintf("the page masks what looks like a secret in %s, such as %s. The source still holds it:\n  %s",
+			plural(len(masked), "changed file"), masked[0], commandLine("journal", "scan", source)))
+	}
+	advice := "Open it in a browser."
+	if out == "" && !a.json && openInBrowser(path) {
+		advice = "It is opening in your browser."
 	}
 	a.answer(struct {
 		Path   string        `json:"path"`
 		Digest events.Digest `json:"recording_sha256"`
-	}{path, history.Digest()}, func(out *term.Stream) { out.Printf("Wrote %s. Open it in a browser.\n", shortPath(path)) })
+		Masked []string      `json:"masked"`
+	}{path, history.Digest(), neverNull(document.Masked())}, func(out *term.Stream) { out.Printf("Wrote %s. %s\n", shortPath(path), advice) })
 	return nil
+}
+
+// whyNotCurrent holds a saved run against the files on disk. A run that cannot be asked still gets a page, which says so.
+func whyNotCurrent(ctx context.Context, dir string, host engine.Host) string {
+	const unknown = "the run cannot be held against its files; `autocode status` says why"
+	run, err := engine.Open(dir, host)
+	if err != nil {
+		return unknown
+	}
+	defer run.Close()
+	view, err := run.Status(ctx)
+	if err != nil {
+		return unknown
+	}
+	return view.NotCurrent
+}
+
+// writeTemporary makes a file that only its owner can read.
+func writeTemporary(write func(io.Writer) error) (string, error) {
+	file, err := os.CreateTemp("", "autocode-report-*.html")
+	if err != nil {
+		return "", err
+	}
+	if err := errors.Join(write(file), file.Close()); err != nil {
+		return "", errors.Join(err, os.Remove(file.Name()))
+	}
+	return filepath.Abs(file.Name())
+}
+
+// openInBrowser reports whether $BROWSER, or else the system's opener, took the file. One that
+// is still running after a moment is the browser itself, and is left to outlive this command.
+func openInBrowser(path string) bool {
+	opener := "xdg-open"
+	if runtime.GOOS == "darwin" {
+		opener = "open"
+	}
+	command := exec.Command(cmp.Or(os.Getenv("BROWSER"), opener), path)
+	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if command.Start() != nil {
+		return false
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- command.Wait() }()
+	select {
+	case err := <-ended:
+		return err == nil
+	case <-time.After(time.Second):
+		return true
+	}
 }
 
 // reportPath returns where out really is, and refuses a place that is inside the history or is no ordinary file.

@@ -67,7 +67,7 @@ func (r *reportRun) add(data events.Data) {
 }
 
 func (r *reportRun) create(run events.RunCreated, route events.Route) {
-	run.Format, run.Rules, run.Origin.Kind, run.Roles = events.Format, events.Rules, events.OriginLive, map[events.Role]events.Setting{}
+	run.Format, run.Rules, run.Origin.Kind, run.Roles = events.Newest().Format, events.Newest().Rules, events.OriginLive, map[events.Role]events.Setting{}
 	run.Policy.MaxBuilds, run.Policy.MaxPlanReviews = 5, 1
 	run.Policy.Timeout, run.Policy.CheckTimeout = events.Duration(time.Hour), events.Duration(time.Hour)
 	for _, role := range events.Roles() {
@@ -108,7 +108,7 @@ func reportOf(t testing.TB, historyPath string) string {
 	var out strings.Builder
 	quietHost := &app{Terminal: term.New(nil, nil, nil)}
 	err := quietHost.withHistory(t.Context(), historyPath, func(history *engine.History) error {
-		document, err := page.New(t.Context(), history, engine.Observer{})
+		document, err := page.New(t.Context(), history, page.Options{Host: engine.Host{Env: []string{"HOME=" + t.TempDir()}}})
 		if err != nil {
 			return err
 		}
@@ -185,7 +185,7 @@ func hostileReportRun(t testing.TB) (dir string, shown []string) {
 	return r.dir, shown
 }
 
-// longReportRun has one build of so many tool steps, each of which changes a line and prints output. Its check fails at length.
+// longReportRun has one build of so many tool steps, each of which changes a line and prints output. Its check fails in the middle of long, coloured output.
 func longReportRun(t testing.TB, length int, output string) string {
 	r := newReportRun(t)
 	counter := func(n int) events.Digest { return r.tree("counter.txt", fmt.Sprintf("The count is\n%d\nso far.\n", n)) }
@@ -199,7 +199,8 @@ func longReportRun(t testing.TB, length int, output string) string {
 		calls = append(calls, events.Entry{Kind: events.EntryTool, Command: fmt.Sprint("count ", n), ExitCode: new(0), Output: fmt.Sprintln(n) + output})
 	}
 	r.dispatch("Count.", events.BuildReport{Summary: "Counted."}, steps, calls...)
-	r.checks(1, "the first line\n"+strings.Repeat("noise\n", 200_000)+"the last line\n")
+	noise := strings.Repeat("\x1b[32mok\x1b[0m noise\n", 50_000)
+	r.checks(1, "the first line\n"+noise+"\x1b[1;31mFAIL\x1b[0m counter: want 7\n"+noise+"the last line\n")
 	return r.dir
 }
 
@@ -241,7 +242,7 @@ func TestAReportStandsAlone(t *testing.T) {
 		t.Error("the page depends on how its history was named")
 	}
 	own := reportData.ReplaceAllString(document, "")
-	references := regexp.MustCompile(`(?i)\b(src|href|action)=\S*|url\([^)]*|@import|https?:|\bimport\b|fetch\(`).FindAllString(own, -1)
+	references := regexp.MustCompile(`(?i)\b(src|href|action)=.[^#]\S*|url\([^)]*|@import|https?:|\bimport\b|fetch\(`).FindAllString(own, -1)
 	if got := strings.Join(references, " "); got != `href="data:,"> url(#tip` {
 		t.Errorf("the page refers to %s", got)
 	}
@@ -250,12 +251,12 @@ func TestAReportStandsAlone(t *testing.T) {
 	}
 }
 
-func TestAReportKeepsBothEndsOfALongOutput(t *testing.T) {
+func TestAReportKeepsTheFailureAndBothEndsOfALongOutput(t *testing.T) {
 	document := reportOf(t, longReportRun(t, 2, strings.Repeat("chatter\n", 30_000)))
 	if len(document) > 300<<10 {
 		t.Errorf("the page has %d bytes", len(document))
 	}
-	for _, want := range []string{"the first line", "the last line", `"cut":"1.1 MiB"`, "autocode journal show SOURCE 4", "autocode journal show SOURCE 2"} {
+	for _, want := range []string{"the first line", "the last line", "FAIL counter: want 7", ` KiB"`, "autocode journal show SOURCE 4", "autocode journal show SOURCE 2"} {
 		if !strings.Contains(document, want) {
 			t.Errorf("the page lacks %s", want)
 		}
@@ -282,9 +283,33 @@ func TestAReportBelievesNoPassThatItsReceiptsContradict(t *testing.T) {
 	}
 }
 
-func BenchmarkReport(b *testing.B) {
-	dir := longReportRun(b, 1000, strings.Repeat("a line of output\n", 60))
-	for b.Loop() {
-		b.ReportMetric(float64(len(reportOf(b, dir))), "page-bytes")
+// sessionReportRun is a session of so many turns and calls. Each call follows a message in Markdown, and edits one of 20 Go files.
+func sessionReportRun(t testing.TB, turns, calls int) string {
+	r := newReportRun(t)
+	var files events.Tree
+	source := func(n int) events.Ref {
+		return r.put("package app\n\n" + strings.Repeat("// Limit is how many fit.\n", 40) + fmt.Sprintf("func Limit() int { return %d }\n", n))
 	}
+	for n := range 20 {
+		files = append(files, events.TreeEntry{Name: fmt.Sprintf("part%02d.go", n), Kind: events.File, Ref: source(0)})
+	}
+	tree := func() events.Digest { return r.put(string(files.Encode())).SHA256 }
+	r.create(events.RunCreated{Brief: "Raise the limits", Workdir: ".", Workflow: events.WorkflowSession, Source: tree()}, events.Route{Provider: "scripted"})
+	for turn := range turns {
+		if turn > 0 {
+			r.add(&events.DecisionMade{Kind: events.DecisionFollowUp, Text: fmt.Sprint("Raise them again, time ", turn+1)})
+		}
+		var steps []events.Step
+		var entries []events.Entry
+		for call := 1; call <= calls; call++ {
+			n := turn*calls + call
+			files[n%20].Ref = source(n)
+			command := fmt.Sprintf("raise %s to %d", files[n%20].Name, n)
+			steps = append(steps, events.Step{Source: tree(), Label: command, Exact: true, Call: call})
+			entries = append(entries, events.Entry{Kind: events.EntryMessage, Text: fmt.Sprintf("`Limit` is **too low** for case-%d.", n)},
+				events.Entry{Kind: events.EntryTool, Command: command, Output: strings.Repeat(fmt.Sprintln("a line of output from call", n), 30)})
+		}
+		r.dispatch("", events.AnswerReport{Answer: "Raised:\n\n- [the limits](https://example.com/a)\n- ![a chart](https://example.com/b.png)\n\n| File | Limit |\n|---|---|\n| all | higher |"}, steps, entries...)
+	}
+	return r.dir
 }

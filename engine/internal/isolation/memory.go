@@ -18,7 +18,7 @@ import (
 func Remember(host caller.Host, h *history.History, written *events.RunCreated) error {
 	known := recall(host, written)
 	var news strings.Builder
-	for _, origin := range origins(host, h) {
+	for _, origin := range Origins(host, h) {
 		if !slices.Contains(known, origin) {
 			news.WriteString(origin + "\x00")
 		}
@@ -42,8 +42,8 @@ func Remember(host caller.Host, h *history.History, written *events.RunCreated) 
 	return errors.Join(err, file.Close())
 }
 
-// origins returns the workspaces in which a history is known to have run, the one in which it was made first.
-func origins(host caller.Host, h *history.History) (found []string) {
+// Origins returns the workspaces in which a history is known to have run, the one in which it was made first.
+func Origins(host caller.Host, h *history.History) (found []string) {
 	if h.IsRun() {
 		facts, _ := local.Load(h.Dir) // The memory may still know what damaged facts do not.
 		found = append([]string{facts.Walls.Home, h.Workspace}, facts.Walls.Originals...)

@@ -48,7 +48,7 @@ func Around(walls local.Walls, host caller.Host, h, recording *history.History, 
 	for _, text := range slices.Concat(commands, pointers(env)) {
 		named = append(named, pathsIn(text, host.Getenv("HOME"))...)
 	}
-	known := origins(host, h)
+	known := Origins(host, h)
 	if at := slices.IndexFunc(known, local.Exists); at >= 0 {
 		walls.Home = known[at]
 	}

@@ -8,6 +8,8 @@ type budget struct {
 	// left counts bytes. Once it is spent, steps say what they leave out and which command prints it.
 	left int64
 	read map[events.Ref]bool
+	// markdown counts the bytes that may still be parsed as such. Later text is shown as it was written.
+	markdown int
 }
 
 // affords reports whether the payloads may be read, and pays for them.

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -23,29 +24,29 @@ func (r *reader) event() {
 		r.started(data, all[event.Seq-1:])
 	case *events.DispatchFinished:
 		r.step.Title = "finished"
-		r.badge(string(data.Outcome), toneOf(data.Outcome == events.OutcomeOK))
-		r.addProse("Why", data.Reason)
+		if data.Outcome != events.OutcomeOK {
+			r.badge(string(data.Outcome), bad)
+		}
+		r.addProse("Why it did not end well", data.Reason)
 		r.report(data)
-		r.ended(data.Usage, waited)
+		r.ended(data.Activity, waited)
 	case *events.DispatchAbandoned:
 		r.step.Title = "cut short"
 		r.badge("abandoned", bad)
-		r.ended(data.Usage, waited)
+		r.ended(data.Activity, waited)
 	case *events.ChecksFinished:
-		r.step.Title = "checks"
+		r.step.Title, r.step.Round = "checks", true
 		r.took(waited)
 		r.badge(r.verdict(data.Verdict))
+		r.checks("Checks", data.Results) // The overview links to these as the step's first blocks.
 		if data.Unproven {
-			r.addProse("Unproven", "The replay put back files that these checks neither saw nor wrote.")
+			r.addProse("Unproven", unproven(data))
 		}
-		r.checks("Checks", data.Results)
-		r.changesIfAny("Written by the checks")
+		r.ownChanges("Written by the checks")
 	case *events.DecisionMade:
-		r.took(waited)
 		r.decision(data)
 	case *events.SourceEdited:
-		r.step.Title = "edited between steps"
-		r.changes("Changes", r.history.Since(r.point))
+		r.outsideEdit()
 	case *events.RouteChanged:
 		r.step.Title = "route changed"
 		r.list("New setting", setting(data.Role, data.Setting))
@@ -61,18 +62,23 @@ func (r *reader) event() {
 }
 
 func (r *reader) created(run *events.RunCreated) {
-	r.step.Title = "run created"
+	if r.step.Title = "run created"; r.session() && run.Brief != "" {
+		r.step.Title = firstLine(r.censor.Text(run.Brief))
+		r.badge("prompt", plain)
+	}
 	r.fact("Workdir", run.Workdir)
 	r.fact("System", run.System)
-	r.addProse("Brief", run.Brief)
+	r.ask("Brief", run.Brief)
 	var roles []block
 	for _, role := range events.Roles() {
 		if given, ok := run.Roles[role]; ok {
 			roles = append(roles, setting(role, given))
 		}
 	}
-	r.list("Roles", roles...)
-	r.list("Policy", r.json(run.Policy))
+	if !r.session() {
+		r.list("Roles", roles...)
+		r.list("Policy", r.json(run.Policy))
+	}
 	r.addProse("Left out of the source", strings.Join(run.LeftOut, "\n"))
 }
 
@@ -87,26 +93,55 @@ func setting(role events.Role, given events.Setting) block {
 // started is given the events from its own onwards.
 func (r *reader) started(start *events.DispatchStarted, onwards []events.Event) {
 	r.step.Title = text(start.ID())
-	r.fact("Role", start.Stage.Role())
+	if !r.session() {
+		r.fact("Role", start.Stage.Role())
+	}
 	r.fact("Route", start.Route)
 	r.fact("Continues", start.Session)
-	if _, ends := onwards[min(1, len(onwards)-1)].Activity(); ends {
+	if activity, ends := onwards[min(1, len(onwards)-1)].Activity(); ends {
+		r.notes = *cmp.Or(activity.Notes, &events.Notes{})
+		if operation := r.notes.Operation; operation.Kind != "" {
+			r.badge(string(operation.Kind), plain)
+			r.addProse("Not an agent's turn", "AutoCode itself changed the files: "+operation.String())
+		}
 		r.took(onwards[1].At.Sub(onwards[0].At))
 	} else {
+		r.notes = events.Notes{}
 		r.badge("no end", wary)
 		r.addProse("No end", "The journal holds no end of this dispatch. It was still running, or the run crashed or was refused.")
 	}
 	if !start.Prompt.IsZero() {
-		r.list("Prompt", block{Kind: code, body: r.payload(start.Prompt, r.pool.room(1))})
+		r.list("Prompt", block{Kind: code, Body: r.payload(start.Prompt, r.pool.room(1), false)})
 	}
 }
 
-func (r *reader) ended(usage events.Usage, took time.Duration) {
+func (r *reader) ended(activity events.Activity, took time.Duration) {
 	r.step.Inner = r.point.Dispatch != ""
 	r.fact("Took", span(took))
-	r.usage(usage)
-	r.changesIfAny("Changes in this dispatch")
+	r.fact("Model", activity.Model)
+	r.usage(activity.Usage)
+	r.list("Commits", each(r.notes.Commits, func(c events.Commit) block { return r.item(fmt.Sprintf("%.10s", c.ID), plain, c.Subject) })...)
+	r.list("Not captured", each(r.notes.NotCaptured, func(n events.NotCaptured) block { return r.item("", wary, n.Path+": "+n.Why) })...)
+	if before := r.history.Before(r.point); before.Source != r.point.Source {
+		// Hooks report every call, so what changed after the last of them is not the agent's.
+		if r.step.Outside = r.notes.Hooked; r.step.Outside {
+			r.ownChanges("Edited outside the agent's calls")
+		} else if before.Tool > 0 {
+			r.ownChanges("Changed after the last tool step")
+		} else {
+			r.ownChanges("Changes")
+		}
+	}
+	if since := r.history.Since(r.point); since.Source != r.point.Source && r.history.Before(r.point).Tool > 0 {
+		r.changes("All that changed during "+string(r.point.Dispatch), since, 0)
+	}
 	r.list("Transcript", r.transcript().entries...)
+}
+
+func (r *reader) outsideEdit() {
+	r.step.Title, r.step.Outside = "outside edit", true
+	r.addProse("Not the agent's", "These files changed while no call of the agent was open.")
+	r.ownChanges("Changes")
 }
 
 func (r *reader) usage(usage events.Usage) {

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	_ "embed"
+	"embed"
 	"encoding/base64"
 	"fmt"
 	"html/template"
 	"io"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/autocode/autocode/engine"
@@ -22,9 +24,22 @@ var (
 	markup string
 	//go:embed page.css
 	style string
-	//go:embed page.js
-	script string
+	//go:embed script
+	scripts embed.FS
 )
+
+// script joins the files into one module, each after those that it needs when it starts.
+func script() (string, error) {
+	var all []byte
+	for name := range strings.FieldsSeq("data elements text diff block views search timeline navigation controls") {
+		part, err := scripts.ReadFile("script/" + name + ".js")
+		if err != nil {
+			return "", err
+		}
+		all = append(all, part...)
+	}
+	return string(all), nil
+}
 
 // Page is a history, ready to be written.
 type Page struct {
@@ -32,25 +47,34 @@ type Page struct {
 	machine drawing
 	steps   []step
 	blocks  []block
+	files   []text
+	masked  []string
+}
+
+// Options say what the events alone cannot.
+type Options struct {
+	Host engine.Host
+	// NotCurrent is that of a saved run's status, which has looked at the files on disk.
+	NotCurrent string
 }
 
 type header struct {
 	Title, Status text
-	Tone          tone
 	Simulated     bool
 	// Verified is false if the status is this reading's refusal, and not the run's own.
 	Verified bool
+	Proof    proof
 	Facts    []fact
 }
 
 // New verifies a history and reads what the page shows of it. Damage is an error. Events that are whole,
 // but that the controller or their own evidence contradicts, give a page that shows the refusal.
-func New(ctx context.Context, history *engine.History, observer engine.Observer) (*Page, error) {
-	return within(ctx, history, observer, limits{bytes: 16 << 20, steps: 20_000, reading: 512 << 20})
+func New(ctx context.Context, history *engine.History, options Options) (*Page, error) {
+	return within(ctx, history, options, limits{bytes: 16 << 20, steps: 20_000, reading: 512 << 20})
 }
 
-func within(ctx context.Context, history *engine.History, observer engine.Observer, most limits) (*Page, error) {
-	_, err := history.Verify(ctx, observer)
+func within(ctx context.Context, history *engine.History, options Options, most limits) (*Page, error) {
+	_, err := history.Verify(ctx, options.Host.Observer)
 	mismatch := refusal.As(err)
 	damage := []refusal.Reason{refusal.Format, refusal.Payload, refusal.Limit}
 	if err != nil && (mismatch == nil || slices.Contains(damage, mismatch.Reason)) {
@@ -63,26 +87,39 @@ func within(ctx context.Context, history *engine.History, observer engine.Observ
 	if mismatch != nil {
 		view.Status, view.Needs, view.Checks, view.Refusal = engine.StatusReplayRefused, nil, nil, mismatch
 	}
+	censor, err := history.Censor(ctx, options.Host)
+	if err != nil {
+		return nil, err
+	}
 	r := &reader{
-		ctx: ctx, history: history, view: view, mismatch: mismatch,
-		pool: newPool(most.bytes), budget: budget{left: most.reading, read: map[events.Ref]bool{}},
+		censor: censor, secretLines: map[events.Ref]map[string]bool{}, masked: map[string]bool{}, highlighter: newHighlighter(),
+		ctx: ctx, history: history, view: view, mismatch: mismatch, notCurrent: options.NotCurrent,
+		pool: newPool(most.bytes), budget: budget{left: most.reading, read: map[events.Ref]bool{}, markdown: 2 << 20},
 	}
 	steps, err := r.steps(most.steps)
 	if err != nil {
 		return nil, err
 	}
-	return &Page{r.header(), draw(history.Path()[:r.moves]), steps, r.pool.blocks}, nil
+	return &Page{r.header(), draw(history.Path()[:r.moves]), steps, r.pool.blocks, r.pool.files, slices.Sorted(maps.Keys(r.masked))}, nil
 }
 
-// Write writes the whole document. The same history always gives the same bytes.
+// Masked lists the changed files that hold what looks like a secret. The page has "[masked]" in its place.
+func (p *Page) Masked() []string { return p.masked }
+
+// Write writes the whole document. The same history and options give the same bytes.
 func (p *Page) Write(w io.Writer) error {
 	layout, err := template.New("page").Parse(markup)
+	if err != nil {
+		return err
+	}
+	module, err := script()
 	if err != nil {
 		return err
 	}
 	type data struct {
 		Steps  []step  `json:"steps"`
 		Blocks []block `json:"blocks"`
+		Files  []text  `json:"files"`
 	}
 	return layout.Execute(w, struct {
 		Header  header
@@ -91,53 +128,54 @@ func (p *Page) Write(w io.Writer) error {
 		Policy  string
 		Style   template.CSS
 		Script  template.JS
-	}{p.header, p.machine, data{p.steps, p.blocks}, policy(), template.CSS(style), template.JS(script)})
+	}{p.header, p.machine, data{p.steps, p.blocks, p.files}, policy(module), template.CSS(style), template.JS(module)})
 }
 
 // policy lets the browser run our one script and style, fetch nothing, and parse no string as markup.
-func policy() string {
+func policy(module string) string {
 	hash := func(code string) string {
 		sum := sha256.Sum256([]byte(code))
 		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 	}
-	return "default-src 'none'; script-src " + hash(script) + "; style-src " + hash(style) +
+	return "default-src 'none'; script-src " + hash(module) + "; style-src " + hash(style) +
 		"; img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
 }
 
 var origins = map[events.OriginKind]string{
-	events.OriginLive: "live run", events.OriginFresh: "replay with fresh checks",
+	events.OriginFresh:    "replay with fresh checks",
 	events.OriginRecorded: "simulation", events.OriginFork: "fork",
 }
 
 func (r *reader) header() header {
 	view, all := r.view, r.history.Events()
-
-	tokens, cost := "not reported", "not reported"
-	if view.Usage.Tokens() > 0 {
-		tokens = grouped(view.Usage.Tokens())
+	h := header{
+		Title: cmp.Or(firstLine(r.censor.Text(view.Brief)), "A run with no brief"), Status: text(view.Status),
+		Simulated: r.simulated(), Verified: r.mismatch == nil, Proof: r.proof(),
 	}
-	if view.Usage.CostUSD > 0 {
-		cost = dollars(view.Usage.CostUSD)
+	add := func(name, value string) { h.Facts = append(h.Facts, fact{name, text(value)}) }
+	add("Workflow", string(cmp.Or(view.Workflow, "not recognized")))
+	for _, event := range slices.Backward(all) {
+		if start, ok := event.Data.(*events.DispatchStarted); ok && start.Stage.Writable() {
+			add("Agent", strings.TrimSpace(start.Route.Provider+" "+start.Route.Model))
+			break
+		}
 	}
+	if view.Origin != events.OriginLive {
+		add("Origin", origins[view.Origin])
+	}
+	add("Began", all[0].At.UTC().Format("2006-01-02 15:04 UTC"))
 	took := "Took"
 	if view.Origin == events.OriginFresh || r.simulated() {
 		took = "Replay took"
 	}
-	tones := map[engine.Status]tone{engine.StatusTaskComplete: good, engine.StatusReplayRefused: bad}
-	return header{
-		Verified: r.mismatch == nil,
-		Title:    cmp.Or(firstLine(view.Brief), "A run with no brief"), Status: text(view.Status),
-		Tone: cmp.Or(tones[view.Status], wary), Simulated: r.simulated(),
-		Facts: []fact{
-			{"Workflow", text(cmp.Or(view.Workflow, "not recognized"))},
-			{"Origin", text(origins[view.Origin])},
-			{"Began", text(all[0].At.UTC().Format("2006-01-02 15:04 UTC"))},
-			{took, text(span(all[len(all)-1].At.Sub(all[0].At)))},
-			{"Tokens", text(tokens)},
-			{"Cost", text(cost)},
-			{"Digest", text(r.history.Digest().Short())},
-		},
+	add(took, span(all[len(all)-1].At.Sub(all[0].At)))
+	if view.Usage.Tokens() > 0 {
+		add("Tokens", grouped(view.Usage.Tokens()))
 	}
+	if view.Usage.CostUSD > 0 {
+		add("Cost", dollars(view.Usage.CostUSD))
+	}
+	return h
 }
 
 func dollars(amount float64) string {

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/demo"
+	"github.com/autocode/autocode/cmd/autocode/internal/term"
 	"github.com/autocode/autocode/controller"
 	"github.com/autocode/autocode/engine"
 )
@@ -23,11 +24,32 @@ func demoPage(t *testing.T, most limits) *Page {
 		t.Fatal(err)
 	}
 	defer history.Close()
-	page, err := within(t.Context(), history, engine.Observer{}, most)
+	page, err := within(t.Context(), history, Options{Host: engine.Host{Env: []string{"HOME=" + t.TempDir()}}}, most)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return page
+}
+
+// flat is a body's text, with what was cut in brackets and Markdown's elements by name.
+func flat(body []passage) (all string) {
+	for _, p := range body {
+		if all += string(p.Text) + outline(p.Markdown); p.Cut != "" {
+			all += "[" + p.Cut + "]"
+		}
+	}
+	return all
+}
+
+func outline(elements []element) (all string) {
+	for _, e := range elements {
+		if inside := string(e.Text) + outline(e.Children); e.Tag == "" {
+			all += inside
+		} else {
+			all += e.Tag + "{" + inside + "}"
+		}
+	}
+	return all
 }
 
 // told is all that the page says at a position, a line to a block.
@@ -40,7 +62,7 @@ func told(t *testing.T, page *Page, at text) (all string) {
 	for _, section := range page.steps[n].Sections {
 		for _, index := range section.Blocks {
 			b := page.blocks[index]
-			all += fmt.Sprintln(section.Title, "|", b.Tag, b.Label, b.Note, b.Head, b.Cut, b.Tail, section.Rest)
+			all += fmt.Sprintln(section.Title, "|", b.Tag, b.Label, b.Note, flat(b.Body), section.Rest)
 		}
 	}
 	return all
@@ -49,12 +71,14 @@ func told(t *testing.T, page *Page, at text) (all string) {
 func TestEachStepTellsItsOwnStory(t *testing.T) {
 	page := demoPage(t, limits{1 << 20, 100, 1 << 30})
 	for at, wanted := range map[text][]string{
-		"overview":  {"Brief |", "Plan |", "Criteria | C1", "Last checks | recorded PASS go test", "All changes |  top.go"},
+		"overview":  {"Plan |", "Criteria | C1", "Last checks | recorded PASS go test"},
+		"changes":   {"From start to end | new top.go", "From start to end |  count.go +1 −1"},
+		"1":         {"Brief |"},
 		"8":         {"Plan |", "Milestones | M1"},
 		"9":         {"Prompt |"},
 		"build#1.3": {"Tool call | $ perl", "count.go +1 −1", "-\tfor _, word := range strings.Fields(strings.ToLower(text))"},
-		"build#1.6": {"Tool call | $ go vet ./... exit 0", "No file changed."},
-		"10":        {"Report |", "Changes in this dispatch |  count.go", "Transcript | $ go vet"},
+		"build#1.6": {"Tool call | $ go vet ./... exit 0", "None were seen here. This capture is approximate"},
+		"10":        {"The agent's summary |", "All that changed during build#1 |  count.go", "Transcript | $ go vet"},
 		"11":        {"Checks | recorded FAIL go test ./... exit 1", "--- FAIL: TestTop"},
 		"16":        {"C1 met"},
 	} {
@@ -88,8 +112,8 @@ func TestASmallPageSaysWhatItCutAndKeepsTheLateSteps(t *testing.T) {
 func TestASpentBudgetSaysWhatWasNotRead(t *testing.T) {
 	page := demoPage(t, limits{1 << 20, 100, 1})
 	for at, want := range map[text]string{
-		"build#1.3": "the changes  autocode journal diff SOURCE build#1.2 build#1.3",
-		"build#1.6": "No file changed.",
+		"build#1.3": "[the changes] autocode journal diff SOURCE build#1.2 build#1.3",
+		"build#1.6": "None were seen here.",
 		"11":        "--- FAIL: TestTop", // A first reading is free.
 	} {
 		if got := told(t, page, at); !strings.Contains(got, want) {
@@ -104,7 +128,7 @@ func TestTooManyStepsLoseTheirMiddle(t *testing.T) {
 	for _, s := range page.steps {
 		got = append(got, fmt.Sprint(s.At, " ", s.Skipped, " ", s.Phase))
 	}
-	want := []string{"overview 0 done", "1 0 recognize_workflow", "2 0 recognize_workflow", "review_work#1.1 22 review_work", "16 0 done"}
+	want := []string{"overview 0 done", "changes 0 ", "1 0 recognize_workflow", "2 0 recognize_workflow", "review_work#1.1 22 review_work", "16 0 done"}
 	if !slices.Equal(got, want) || !strings.Contains(told(t, page, "overview"), "leaves out 22 steps") {
 		t.Errorf("the steps are %q, want %q, and the overview must say so", got, want)
 	}
@@ -118,15 +142,20 @@ func TestAnExcerptKeepsBothEndsHoweverItIsWritten(t *testing.T) {
 		for _, piece := range pieces {
 			fmt.Fprint(kept, piece)
 		}
-		got, trimmed := kept.body(), strings.TrimRight(whole, "\n")
-		head, tail := string(got.Head), string(got.Tail)
-		switch {
-		case got != clip(whole, limit):
-			t.Fatalf("in pieces %q, at once %q", got, clip(whole, limit))
-		case (got.Cut == "") != (len(whole) <= limit), got.Cut == "" && head != trimmed:
-			t.Fatalf("%d bytes under a limit of %d gave %q", len(whole), limit, got)
-		case len(head+tail) > limit, !utf8.ValidString(head + tail), !strings.HasPrefix(whole, head), !strings.HasSuffix(trimmed, tail):
-			t.Fatalf("%q are not the ends", got)
+		asIs := func(words string) passage { return passage{Text: term.Safe(words)} }
+		got := kept.passages(asIs)
+		if flat(got) != flat(clip(whole, limit, asIs)) {
+			t.Fatalf("in pieces %q, at once %q", flat(got), flat(clip(whole, limit, asIs)))
+		}
+		if len(whole) <= limit {
+			if flat(got) != whole {
+				t.Fatalf("%d bytes under a limit of %d gave %q", len(whole), limit, flat(got))
+			}
+			return
+		}
+		head, tail := string(got[0].Text), string(got[2].Text)
+		if got[1].Cut == "" || len(head+tail) > limit || !utf8.ValidString(head+tail) || !strings.HasPrefix(whole, head) || !strings.HasSuffix(whole, tail) {
+			t.Fatalf("%q are not the ends", flat(got))
 		}
 	})
 }

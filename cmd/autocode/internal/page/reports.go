@@ -12,22 +12,6 @@ import (
 	"github.com/autocode/autocode/refusal"
 )
 
-// item is prose with a tag, such as a criterion with its id.
-func (r *reader) item(tag string, colour tone, words string) block {
-	return block{Kind: prose, Tone: colour, Tag: text(tag), body: clip(words, r.pool.room(1))}
-}
-
-// addProse adds a section of one paragraph, unless there is nothing to say.
-func (r *reader) addProse(title, words string) {
-	if words != "" {
-		r.list(title, r.item("", plain, words))
-	}
-}
-
-func (r *reader) code(tag, content string) block {
-	return block{Kind: code, Tag: text(tag), body: clip(content, r.pool.room(1))}
-}
-
 func (r *reader) json(value any) block {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
@@ -58,7 +42,7 @@ func (r *reader) report(end *events.DispatchFinished) {
 		r.fact("Small task", report.Small)
 		r.list("Report", r.item(string(report.Workflow), plain, report.Reason))
 	case *events.DiagnosisReport:
-		r.addProse("Diagnosis", report.Diagnosis)
+		r.answer("Diagnosis", report.Diagnosis)
 	case *events.PlanReport:
 		r.questions(report.Questions)
 		r.plan(report.Plan)
@@ -67,7 +51,7 @@ func (r *reader) report(end *events.DispatchFinished) {
 			r.addProse("Concerns", "None.")
 		}
 	case *events.BuildReport:
-		r.addProse("Report", report.Summary)
+		r.answer("The agent's summary", report.Summary)
 	case *events.WorkReviewReport:
 		r.list("Criteria, as the reviewer judged them", each(report.Criteria, func(c events.Judgement) block {
 			if c.Met {
@@ -79,10 +63,10 @@ func (r *reader) report(end *events.DispatchFinished) {
 		r.addProse("Resolved", strings.Join(report.Resolved, ", "))
 		r.list("Commands cited", each(report.Commands, func(command string) block { return r.code("", command) })...)
 	case *events.ChangeReviewReport:
-		r.addProse("Report", report.Summary)
+		r.answer("The agent's summary", report.Summary)
 		r.list("Findings", r.findings(report.Findings)...)
 	case *events.AnswerReport:
-		r.addProse("Answer", report.Answer)
+		r.answer("Answer", report.Answer)
 	}
 }
 
@@ -90,7 +74,7 @@ func (r *reader) plan(plan *events.Plan) {
 	if plan == nil {
 		return
 	}
-	r.addProse("Plan", plan.Summary)
+	r.list("Plan", r.said(plan.Summary, r.pool.room(1)))
 	r.list("Milestones", each(plan.Milestones, func(m events.Milestone) block {
 		return r.item(m.ID, plain, fmt.Sprintf("%s (%s)", m.Objective, strings.Join(m.Criteria, ", ")))
 	})...)
@@ -135,12 +119,23 @@ var decisions = map[events.DecisionKind]text{
 	events.DecisionApprovePlan: "plan approved", events.DecisionAnswer: "questions answered",
 	events.DecisionApproveReview: "review approved", events.DecisionFeedback: "feedback given",
 	events.DecisionFollowUp: "follow-up", events.DecisionResume: "resumed",
+	events.DecisionCheck: "checks named", events.DecisionInstruction: "instruction",
 }
 
 func (r *reader) decision(made *events.DecisionMade) {
 	r.step.Title = decisions[made.Kind]
-	r.badge("decision", plain)
-	r.addProse("The person said", made.Text)
+	if made.Text != "" {
+		r.badge(string(r.step.Title), plain)
+		r.step.Title = firstLine(r.censor.Text(made.Text))
+		r.ask("The person said", made.Text)
+	}
+	r.list("Checks from here on", each(made.Checks, func(command string) block { return r.code("", command) })...)
+	if made.Setup != "" {
+		r.list("Set-up", r.code("", made.Setup))
+	}
+	if made.MaxCost > 0 {
+		r.fact("New cost cap", dollars(made.MaxCost))
+	}
 	asked := cmp.Or(made.Request, &events.PublicRequest{})
 	r.fact("Milestone", asked.Milestone)
 	r.fact("Paused by", asked.Pause)
@@ -163,6 +158,10 @@ var waits = map[events.RequestKind]string{
 
 func (r *reader) needs(needs *engine.Needs) {
 	if needs == nil {
+		return
+	}
+	if needs.Kind == engine.NeedContinue && r.session() {
+		r.addProse("Where the session stands", "A turn was still under way.")
 		return
 	}
 	r.addProse("Where the run stands", waits[needs.Kind]+needs.Reason)

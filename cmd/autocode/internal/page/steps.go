@@ -18,7 +18,7 @@ type limits struct {
 	reading      int64
 }
 
-// A step is a point of the timeline, or the overview that comes before them.
+// A step is a point of the timeline, or one of the two views that come before them: the overview and the whole change.
 type step struct {
 	At       text `json:"at"`
 	Dispatch text `json:"dispatch,omitzero"`
@@ -29,11 +29,14 @@ type step struct {
 	Title text   `json:"title"`
 	Badge text   `json:"badge,omitzero"`
 	Tone  tone   `json:"tone,omitzero"`
-	// Took and Millis are the length of the stage that the step begins.
-	Took   string `json:"took,omitzero"`
-	Millis int64  `json:"millis,omitzero"`
-	// Files counts those that the step changed.
-	Files int `json:"files,omitzero"`
+	// Round is set for a round of checks, and Outside for a change that no call of the agent made.
+	Round   bool `json:"round,omitzero"`
+	Outside bool `json:"outside,omitzero"`
+	// Took is the length of the stage that the step begins.
+	Took string `json:"took,omitzero"`
+	// Files counts those that changed since the step before, and Touched numbers the first of them.
+	Files   int   `json:"files,omitzero"`
+	Touched []int `json:"touched,omitempty"`
 	// Phase is where the controller stands after the step, and From where it stood if the step moved it.
 	Phase controller.Phase `json:"phase,omitzero"`
 	From  controller.Phase `json:"from,omitzero"`
@@ -54,8 +57,18 @@ type reader struct {
 	history *engine.History
 	view    engine.View
 	// mismatch is why the history does not verify. A run that ends with replay.refused does verify.
-	mismatch       *refusal.Refusal
-	pool           *pool
+	mismatch    *refusal.Refusal
+	notCurrent  string
+	pool        *pool
+	censor      engine.Censor
+	highlighter *highlighter
+	// secretLines holds those of each file version that was looked at, and masked the paths that had any.
+	secretLines map[events.Ref]map[string]bool
+	masked      map[string]bool
+	// notes are those of the latest dispatch.
+	notes events.Notes
+	// state is the controller's, after the events that it accepts.
+	state          controller.State
 	budget         budget
 	timeline       []engine.Point
 	lastTranscript transcript
@@ -88,6 +101,9 @@ func (r *reader) steps(most int) (steps []step, err error) {
 	r.pool.allow(1, 8)
 	r.overview(skipped)
 	steps = append(steps, r.step)
+	r.pool.allow(1, 8)
+	r.wholeChange()
+	steps = append(steps, r.step)
 
 	claims := 0
 	for _, point := range shown {
@@ -116,7 +132,8 @@ func (r *reader) steps(most int) (steps []step, err error) {
 		r.fact("Tree", point.Source.Short())
 		steps = append(steps, r.step)
 	}
-	steps[0].Phase = control.State().Phase
+	r.state = control.State()
+	steps[0].Phase = r.state.Phase
 	return steps, r.err
 }
 
@@ -132,66 +149,28 @@ func (r *reader) fold(control *controller.Controller, seq int) {
 
 func (r *reader) simulated() bool { return r.view.Origin == events.OriginRecorded }
 
+func (r *reader) session() bool { return r.view.Workflow == events.WorkflowSession }
+
+// fail keeps the first failure to read. The later ones only follow from it.
+func (r *reader) fail(err error) {
+	if r.err == nil {
+		r.err = err
+	}
+}
+
+// parts are those of the point's event. Asking for a tool step's would read the whole transcript again at each.
+func (r *reader) parts() engine.Parts {
+	parts, err := r.history.Parts(engine.Point{Seq: r.point.Seq, Dispatch: r.point.Dispatch})
+	r.fail(err)
+	return parts
+}
+
 func (r *reader) fact(name string, value any) {
 	if printed := fmt.Sprint(value); printed != "" {
-		r.step.Facts = append(r.step.Facts, fact{name, text(printed)})
+		r.step.Facts = append(r.step.Facts, fact{name, text(r.censor.Text(printed))})
 	}
 }
 
-func (r *reader) took(d time.Duration) {
-	r.step.Took, r.step.Millis = span(d), max(0, d.Milliseconds())
-}
+func (r *reader) took(d time.Duration) { r.step.Took = span(d) }
 
 func (r *reader) badge(word string, colour tone) { r.step.Badge, r.step.Tone = text(word), colour }
-
-func (r *reader) tool() {
-	r.step.Inner, r.step.Title, r.step.Tool = true, firstLine(r.point.Label), "approximate"
-	if r.point.Exact {
-		r.step.Tool = "exact"
-	}
-	if call, ok := r.transcript().calls[r.point.Call]; ok {
-		if call[0].Tone == bad {
-			r.badge(string(call[0].Note), bad)
-		}
-		// Calls were cut to size before they were escaped, which can make them six times as long.
-		if r.pool.left < r.pool.size/8 {
-			call = []block{{Kind: gap, body: body{Cut: "the call and its output"}}}
-		}
-		r.list("Tool call", call...)
-	} else if r.step.Title != text(r.point.Label) {
-		r.list("Label", r.code("", r.point.Label))
-	}
-	r.changes("Changes", r.history.Since(r.point))
-}
-
-func (r *reader) overview(skipped int) {
-	view, end := r.view, r.timeline[len(r.timeline)-1]
-	r.point, r.step = end, step{At: "overview", Title: "Overview"}
-	r.fact("Events", grouped(end.Seq))
-	r.fact("Tool steps", grouped(len(r.timeline)-end.Seq))
-	r.usage(view.Usage)
-	r.fact("Digest", r.history.Digest())
-	r.fact("Made from", r.history.Events()[0].Data.(*events.RunCreated).Origin.Recording)
-	if view.ReplayResult != nil {
-		r.fact("The original ended as", view.ReplayResult.RecordedVerdict)
-	}
-	r.refusal(view.Refusal)
-	if skipped > 0 {
-		r.addProse("A long run", fmt.Sprintf("This page leaves out %s steps in the middle. `autocode journal log SOURCE` lists them.", grouped(skipped)))
-	}
-	r.needs(view.Needs)
-	r.point = r.timeline[0]
-	r.addProse("Brief", view.Brief)
-	// These parts belong to no one event.
-	r.point = engine.Point{Source: end.Source}
-	r.addProse("Result", view.Result)
-	r.list("Open findings", r.findings(view.Findings)...)
-	var results []block
-	for _, result := range view.Checks {
-		results = append(results, r.result(result, body{}))
-	}
-	r.list("Last checks", results...)
-	r.plan(view.Plan)
-	r.point = end
-	r.changes("All changes", r.timeline[0])
-}

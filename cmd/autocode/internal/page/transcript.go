@@ -13,7 +13,14 @@ type transcript struct {
 	dispatch events.DispatchID
 	entries  []block
 	// calls holds each tool call, by its number.
-	calls map[int][]block
+	calls map[int]call
+}
+
+type call struct {
+	blocks []block
+	// message is the agent's latest before the call, if there is one, and follows says that no other call lies between.
+	message []block
+	follows bool
 }
 
 const maxEntries = 50_000
@@ -25,23 +32,30 @@ func (r *reader) transcript() transcript {
 		return r.lastTranscript
 	}
 	if !r.budget.affords(ref) {
-		r.lastTranscript = transcript{ref: ref, dispatch: r.point.Dispatch, entries: []block{{Kind: gap, body: body{Cut: "the transcript"}}}}
+		r.lastTranscript = transcript{ref: ref, dispatch: r.point.Dispatch, entries: []block{{Kind: gap, Body: leftOut("the transcript")}}}
 		return r.lastTranscript
 	}
 	count, calls := 0, 0
 	r.fail(r.history.Transcript(ref, func(events.Entry) error { count++; return r.ctx.Err() }))
 	room := min(maxBody/2, max(minBody, r.pool.left/2/max(count, len(r.timeline))))
-	r.lastTranscript = transcript{ref: ref, dispatch: r.point.Dispatch, calls: map[int][]block{}}
+	r.lastTranscript = transcript{ref: ref, dispatch: r.point.Dispatch, calls: map[int]call{}}
+	var next call
 	r.fail(r.history.Transcript(ref, func(entry events.Entry) error {
 		if len(r.lastTranscript.entries) >= maxEntries {
 			return r.ctx.Err()
 		}
 		count--
-		b := entryBlocks(entry, room)
+		b := r.entry(entry, room)
 		r.lastTranscript.entries = append(r.lastTranscript.entries, b...)
-		if entry.Kind == events.EntryTool {
+		switch entry.Kind {
+		case events.EntryMessage:
+			next = call{message: b, follows: true}
+		case events.EntryPrompt:
+			next = call{}
+		case events.EntryTool:
 			calls++
-			r.lastTranscript.calls[calls] = b
+			next.blocks = b
+			r.lastTranscript.calls[calls], next.follows = next, false
 		}
 		return r.ctx.Err()
 	}))
@@ -51,31 +65,34 @@ func (r *reader) transcript() transcript {
 	return r.lastTranscript
 }
 
-func entryBlocks(entry events.Entry, room int) []block {
+func (r *reader) entry(entry events.Entry, room int) []block {
 	switch entry.Kind {
 	case events.EntryMessage:
-		return []block{{Kind: prose, body: clip(entry.Text, room)}}
+		return []block{r.said(entry.Text, room)}
+	case events.EntryPrompt:
+		return []block{{Kind: prose, Tag: "asked", Body: clip(entry.Text, room, r.verbatim)}}
 	case events.EntryTool:
-		return callBlocks(entry, room)
+		return r.call(entry, room)
 	}
-	return []block{{Kind: code, body: clip(entry.Text, room)}}
+	return []block{{Kind: code, Body: clip(entry.Text, room, r.printed)}}
 }
 
-// callBlocks puts the output under its command, or in a block of its own if the command needs the first one's body.
-func callBlocks(entry events.Entry, room int) []block {
-	call := block{Kind: code, Tag: firstLine(cmp.Or(entry.Tool, "$"))}
+// call puts the output under its command, or in a block of its own if the command needs the first one's body.
+func (r *reader) call(entry events.Entry, room int) []block {
+	b := block{Kind: code, Tag: firstLine(cmp.Or(entry.Tool, "$"))}
 	if entry.ExitCode != nil {
-		call.Note = text(fmt.Sprint("exit ", *entry.ExitCode))
-		if *entry.ExitCode != 0 {
-			call.Tone = bad
-		}
+		b.Note = text(fmt.Sprint("exit ", *entry.ExitCode))
 	}
+	if entry.Failed || entry.ExitCode != nil && *entry.ExitCode != 0 {
+		b.Tone, b.Note = bad, cmp.Or(b.Note, "failed")
+	}
+	output := clip(entry.Output, room, r.printed)
 	if fitsLine(entry.Command) {
-		call.Label, call.body = text(entry.Command), clip(entry.Output, room)
-		return []block{call}
+		b.Label, b.Body = text(entry.Command), output
+		return []block{b}
 	}
-	if call.body = clip(entry.Command, room); entry.Output == "" {
-		return []block{call}
+	if b.Body = clip(entry.Command, room, r.verbatim); output == nil {
+		return []block{b}
 	}
-	return []block{call, {Kind: code, Tag: "output", body: clip(entry.Output, room)}}
+	return []block{b, {Kind: code, Tag: "output", Body: output}}
 }

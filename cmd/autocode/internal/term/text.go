@@ -14,6 +14,9 @@ type Safe string
 
 // Escape makes one line of any bytes, spelling out whatever a terminal would act on or reorder.
 func Escape(text string) Safe {
+	if !strings.ContainsFunc(text, func(c rune) bool { return c < ' ' && c != '\t' || c > '~' }) {
+		return Safe(text)
+	}
 	var out strings.Builder
 	for len(text) > 0 {
 		c, size := utf8.DecodeRuneInString(text)

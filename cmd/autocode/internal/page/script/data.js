@@ -1,0 +1,31 @@
+// The steps, and what is looked up about them. Steps 0 and 1 are the overview and the whole change.
+const { steps, blocks, files } = JSON.parse(document.getElementById("data").textContent);
+const first = 2, last = steps.length - 1;
+const sectionOf = (step, role) => step.sections?.find(section => section.role === role);
+
+// A stage is a step that is not inner, with the inner ones that follow it. An exchange is all that follows a person's words.
+const stages = [], stageOf = [], exchanges = [], exchangeOf = [];
+const positions = new Map([["", 0], ["overview", 0], ["changes", 1], ["end", last]]);
+// histories lists the steps that changed each path.
+const histories = new Map();
+for (let n = first; n <= last; n++) {
+  const step = steps[n];
+  if (!step.inner || step.skipped) stages.push({ first: n, inner: [] });
+  else stages.at(-1).inner.push(n);
+  stageOf[n] = stages.length - 1;
+  if (n === first || sectionOf(step, "asked")) exchanges.push([]);
+  (exchangeOf[n] = exchanges.at(-1)).push(n);
+  if (!positions.has(step.at)) positions.set(step.at, n);
+  if (step.dispatch) positions.set(step.dispatch, n);
+  for (const file of step.touched ?? []) {
+    if (!histories.has(files[file])) histories.set(files[file], []);
+    histories.get(files[file]).push(n);
+  }
+}
+
+const wordsOf = ({ text, tag, children }) => (text ?? "") + (children ?? []).map(wordsOf).join("") + (/^(p|h4|pre|td)$/.test(tag) ? "\n" : "");
+const bodyOf = block => (block.body ?? []).map(passage => passage.text ?? (passage.markdown ?? []).map(wordsOf).join("")).join("\n");
+
+function diffOf(step, path) {
+  return sectionOf(step, "change")?.blocks.map(b => blocks[b]).find(block => block.label === path);
+}

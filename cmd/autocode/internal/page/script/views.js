@@ -1,0 +1,91 @@
+const facts = list => el("dl", "facts", ...list.map(fact => el("div", "", el("dt", "", fact.name), el("dd", "", fact.value))));
+const firstBlock = (step, role) => {
+  const section = sectionOf(step, role);
+  return section && renderBlock(blocks[section.blocks[0]], section.rest);
+};
+
+function fileChips(numbers) {
+  const paths = [...new Set(numbers)].map(file => files[file]).sort();
+  return batched(el("div", "chips"), paths, 12, path => fileLink(path, "chip"));
+}
+
+// renderExchange tells what a person asked, and then each answer, round of checks and outside edit that followed.
+function renderExchange(members) {
+  const line = (className, n, words, ...content) => el("div", "line " + className, link(n, "", words), el("div", "", ...content));
+  const opening = steps[members[0]], lines = [];
+  let touched = [], calls = 0;
+  for (const n of members) {
+    const step = steps[n];
+    if (step.outside) lines.push([n, "outside edit", () => [fileChips(step.touched ?? [])]]);
+    else if (step.round) lines.push([n, "checks", () => [tag(step.badge, step.tone)]]);
+    else touched.push(...step.touched ?? []);
+    if (step.tool && !step.outside) calls++;
+    if (!step.dispatch || positions.get(step.dispatch) !== n) continue;
+    const changed = touched, made = calls, trouble = !step.tool && step.badge;
+    if (sectionOf(step, "answer") || changed.length > 0 || trouble) {
+      lines.push([n, step.dispatch, () => {
+        const chips = fileChips(changed);
+        if (made > 0) chips.prepend(el("span", "aside", plural(made, "call") + (changed.length > 0 ? " changed" : "")));
+        return [trouble && tag(trouble, step.tone), firstBlock(step, "answer"), chips];
+      }]);
+    }
+    [touched, calls] = [[], 0];
+  }
+  const asked = line("asked", members[0], members[0] === first ? "asked" : opening.badge, firstBlock(opening, "asked"));
+  return batched(el("div", "exchange", asked), lines, 20, ([n, words, content]) => line("", n, words, ...content()));
+}
+
+function fileList(step) {
+  const section = sectionOf(step, "change"), diffs = new Map(section?.blocks.map((b, n) => [blocks[b].label, n]));
+  return batched(el("div", "list"), (step.touched ?? []).map(file => files[file]), 15, path => {
+    const n = diffs.get(path), block = blocks[section.blocks[n]], outside = histories.get(path)?.some(n => steps[n].outside);
+    return el("div", "entry", block ? linkTo("changes/" + n, "", path) : fileLink(path), tag(block?.tag, block?.tone),
+      outside && tag("edited outside", "wary"), el("span", "note", block?.note));
+  });
+}
+
+const unchanged = () => el("p", "aside", "The final files are the same as the first.");
+
+function renderOverview(target) {
+  const whole = steps[1];
+  const story = (section, node) => section.role !== "asked" ? null : el("div", "",
+    batched(node, exchanges, 20, renderExchange),
+    el("section", "", el("h3", "", "Files changed"), whole.files ? fileList(whole) : whole.sections ? link(1, "", "See the changes") : unchanged()));
+  return [...renderSections(steps[0], target, story), facts(steps[0].facts)];
+}
+
+function renderChanges(target) {
+  const whole = steps[1];
+  if (!whole.sections) return [unchanged()];
+  return [whole.files && el("h2", "", plural(whole.files, "file") + " changed"), whole.files > 1 && fileList(whole), ...renderSections(whole, target)];
+}
+
+function renderFile(path) {
+  const history = histories.get(path) ?? [], whole = diffOf(steps[1], path);
+  const touch = n => {
+    const step = steps[n], block = diffOf(step, path), rest = sectionOf(step, "change").rest;
+    return el("div", "touch",
+      el("div", "entry", link(n, "", place(step)), el("code", "", step.title), step.outside && tag("not the agent's", "wary"), step.tool === "approximate" && tag("approximate")),
+      firstBlock(step, "why"), block ? renderBlock(block, rest) : cut("this change", rest));
+  };
+  return [
+    el("h2", "", el("code", "", path)),
+    whole && el("p", "aside", linkTo("changes/" + sectionOf(steps[1], "change").blocks.indexOf(blocks.indexOf(whole)), "", `From start to end: ${whole.note ?? whole.tag}`)),
+    batched(el("section", "", el("h3", "", `Changed in ${plural(history.length, "step")}`)), history, 20, touch),
+  ];
+}
+
+function renderStep(n, target) {
+  const step = steps[n], opening = exchangeOf[n][0], asked = sectionOf(steps[opening], "asked");
+  const title = step.tool && !step.outside ? el("code", "", step.title) : step.inner && !step.tool ? `${step.dispatch} ${step.title}` : step.title;
+  const words = asked && opening !== n && bodyOf(blocks[asked.blocks[0]]).slice(0, 300), end = positions.get(step.dispatch);
+  return [
+    step.skipped && cut(`${number(step.skipped)} earlier steps`, "autocode journal log SOURCE"),
+    el("h2", "", link(n, "", step.tool ? step.at : "event " + step.at), el("span", "", title), tag(step.badge, step.tone)),
+    words && el("p", "aside context", link(opening, "", "Asked: "), words),
+    step.tool === "approximate" && el("p", "aside", "This capture is approximate: it may hold some of another call's changes."),
+    !step.inner && end > n && el("p", "aside", link(end, "", "Go to its end, for all that it said and changed")),
+    ...renderSections(step, target),
+    facts([step.tool && { name: "Capture", value: step.tool }, step.took && { name: "Took", value: step.took }, ...step.facts ?? []].filter(Boolean)),
+  ];
+}
