@@ -84,9 +84,10 @@ func (o *opencodeDriver) gather(ctx context.Context) {
 				continue
 			}
 			for _, part := range message.Parts {
-				if part.Type == "tool" {
+				switch part.Type {
+				case "tool":
 					o.emit(part.call())
-				} else if part.Type == "step-finish" {
+				case "step-finish":
 					o.setUsage(o.usage.Add(part.usage()))
 				}
 			}

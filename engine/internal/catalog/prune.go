@@ -83,7 +83,7 @@ func (c Catalog) remove(entry Entry) (removed bool, err error) {
 		} else if err != nil {
 			return false, err
 		}
-		defer lock.Release()
+		defer lock.Close()
 	}
 	return true, local.RemoveRun(entry.Dir)
 }

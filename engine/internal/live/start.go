@@ -57,7 +57,7 @@ func Start(ctx context.Context, task Task, host caller.Host) (*run.Run, *Supplie
 		return nil, nil, err
 	}
 	if err := makeRunDir(draft.Dir); err != nil {
-		return nil, nil, errors.Join(err, draft.Lock.Release())
+		return nil, nil, errors.Join(err, draft.Lock.Close())
 	}
 	version := events.Newest()
 	draft.Created = &events.RunCreated{
@@ -68,7 +68,7 @@ func Start(ctx context.Context, task Task, host caller.Host) (*run.Run, *Supplie
 	draft.Complete = func(r *run.Run) error { return describeStart(ctx, r, draft.Created) }
 	r, err := run.Create(draft)
 	if err != nil {
-		return nil, nil, errors.Join(err, os.RemoveAll(draft.Dir), draft.Lock.Release())
+		return nil, nil, errors.Join(err, os.RemoveAll(draft.Dir), draft.Lock.Close())
 	}
 	if unfit := history.Unsupported(draft.Created); unfit != nil {
 		host.Observer.Warn("this run cannot be exported or replayed. %s", unfit.Message)

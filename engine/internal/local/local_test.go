@@ -81,9 +81,9 @@ func TestOneLockAtATime(t *testing.T) {
 	if _, err := Await(over, workspace); !errors.Is(err, ErrBusy) || !Attended(dir) {
 		t.Errorf("beside the holder: %v, attended %v", err, Attended(dir))
 	}
-	must(t, lock.Release())
+	must(t, lock.Close())
 	again, err := Acquire(workspace)
-	if must(t, err, again.Release()); Attended(dir) {
+	if must(t, err, again.Close()); Attended(dir) {
 		t.Error("the run is still attended")
 	}
 }

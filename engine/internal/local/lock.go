@@ -53,8 +53,8 @@ func Attended(dir string) bool {
 	return errors.Join(err, unlock(folder)) != nil
 }
 
-// Release gives the lock up. It does nothing on a nil lock.
-func (l *Lock) Release() error {
+// Close gives the lock up. It does nothing on a nil lock.
+func (l *Lock) Close() error {
 	if l == nil {
 		return nil
 	}

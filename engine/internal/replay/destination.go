@@ -95,10 +95,10 @@ func claimDestination(into string) (*claim, error) {
 		return nil, err
 	}
 	if err := checkVacant(c.workspace); err != nil {
-		return nil, errors.Join(err, c.lock.Release())
+		return nil, errors.Join(err, c.lock.Close())
 	}
 	if err := errors.Join(os.MkdirAll(filepath.Dir(into), 0o777), os.Mkdir(into, 0o700)); err != nil {
-		return nil, errors.Join(err, c.lock.Release())
+		return nil, errors.Join(err, c.lock.Close())
 	}
 	return c, nil
 }

@@ -22,7 +22,7 @@ func TestADestinationIsWonOnceAndGivenBackWhole(t *testing.T) {
 	if err := won.undo(); err != nil {
 		t.Fatal(err)
 	}
-	if err := won.lock.Release(); err != nil {
+	if err := won.lock.Close(); err != nil {
 		t.Fatal(err)
 	}
 	if left, _ := os.ReadDir(top); len(left) > 0 {

@@ -87,7 +87,7 @@ func create(draft run.Draft) (*run.Run, error) {
 	draft.Workspace, draft.Lock = claimed.workspace, claimed.lock
 	created, err := run.Create(draft)
 	if err != nil {
-		return nil, errors.Join(err, claimed.undo(), claimed.lock.Release())
+		return nil, errors.Join(err, claimed.undo(), claimed.lock.Close())
 	}
 	return created, nil
 }

@@ -165,7 +165,7 @@ func (r *Run) unload() error {
 
 // Close releases the run's files and the lock. The run stays on disk.
 func (r *Run) Close() error {
-	err := errors.Join(r.runner.Close(), r.unload(), r.lock.Release())
+	err := errors.Join(r.runner.Close(), r.unload(), r.lock.Close())
 	r.lock, r.runner = nil, nil
 	return err
 }

@@ -64,9 +64,10 @@ func readNetrc(text string, found func(before, value string)) {
 func readPgpass(text string, found func(before, value string)) {
 	for line := range strings.SplitSeq(text, "\n") {
 		for i, colons := 0, 0; i < len(line) && line[0] != '#'; i++ {
-			if line[i] == '\\' {
+			switch line[i] {
+			case '\\':
 				i++
-			} else if line[i] == ':' {
+			case ':':
 				if colons++; colons == 4 {
 					found(line[:i+1], line[i+1:])
 					found("", strings.NewReplacer(`\:`, ":", `\\`, `\`).Replace(line[i+1:]))

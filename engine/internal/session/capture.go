@@ -113,6 +113,6 @@ func (s *Session) remember(files *worktree.Workspace, tree events.Digest) error 
 
 // secrets returns what to mask, in the light of the latest capture.
 func (s *Session) secrets() *secret.Set {
-	files := append(s.latest().SecretFiles, filepath.Join(s.worktree.Root, ".env")) // That one may be newer than the capture.
+	files := slices.Concat(s.latest().SecretFiles, []string{filepath.Join(s.worktree.Root, ".env")}) // That one may be newer than the capture.
 	return new(masking.Known).Refresh(s.worktree.host.Environ(), []string{s.id}, files)
 }

@@ -51,7 +51,7 @@ func Check(ctx context.Context, dir string, commands []string, setup *string, ho
 	}
 	r, err := s.settle(ctx, lock)
 	if r == nil {
-		return errors.Join(err, errors.New("the session has no captured tree yet; `autocode doctor` may say why"), lock.Release())
+		return errors.Join(err, errors.New("the session has no captured tree yet; `autocode doctor` may say why"), lock.Close())
 	}
 	if err == nil {
 		err = s.check(ctx, r, commands, setup)

@@ -31,7 +31,7 @@ func Remove(dir, stamp string) (removed bool, err error) {
 		} else if err != nil {
 			return false, err
 		}
-		defer lock.Release()
+		defer lock.Close()
 	}
 	if stamp != "" && stamp != stampOf(dir) {
 		return false, nil
@@ -59,7 +59,7 @@ func (w *Worktree) Trim(ctx context.Context) error {
 	if err != nil {
 		return nil //nolint:nilerr // Another process is trimming, or there is no session.
 	}
-	defer lock.Release()
+	defer lock.Close()
 	for over, _ := w.overLimit(); over; over, _ = w.overLimit() {
 		summaries := map[string]Summary{}
 		for _, dir := range w.Sessions() {

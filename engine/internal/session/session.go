@@ -87,7 +87,7 @@ func (s *Session) lockWorktree(ctx context.Context) (err error) {
 }
 
 func (s *Session) unlockWorktree() error {
-	err := s.lock.Release()
+	err := s.lock.Close()
 	s.lock = nil
 	return err
 }

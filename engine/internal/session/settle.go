@@ -28,7 +28,7 @@ func (s *Session) Settle(ctx context.Context) error {
 	}
 	r, err := s.settle(ctx, lock)
 	if r == nil {
-		return errors.Join(err, lock.Release())
+		return errors.Join(err, lock.Close())
 	}
 	if err := errors.Join(err, r.Close()); err != nil {
 		return err

@@ -15,7 +15,7 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-// Folder, in a session's folder, holds the logs of the turns that are not yet in its journal.
+// Folder is in a session's folder. It holds the logs of the turns that are not yet in its journal.
 const Folder = "turns"
 
 const (

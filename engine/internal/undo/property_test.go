@@ -31,7 +31,8 @@ func sorted(all map[string]string) (captured, ignored map[string]string) {
 	for path, file := range all {
 		if file[0] == 'd' {
 			continue
-		} else if strings.Contains(path+"/", ".log/") || strings.Contains("/"+path, "/cache/") {
+		}
+		if strings.Contains(path+"/", ".log/") || strings.Contains("/"+path, "/cache/") {
 			ignored[path] = file
 		} else {
 			captured[path] = file

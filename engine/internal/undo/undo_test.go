@@ -35,9 +35,9 @@ func (p project) try(r undo.Request) (undo.Result, error) {
 	return undo.Do(p.Context(), r)
 }
 
-func (p project) do(kind events.OperationKind, position string, paths ...string) undo.Result {
+func (p project) do(kind events.OperationKind, position string) undo.Result {
 	p.Helper()
-	result, err := p.try(undo.Request{Kind: kind, Position: position, Paths: paths})
+	result, err := p.try(undo.Request{Kind: kind, Position: position})
 	p.Must(err)
 	return result
 }
