@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [realcli, browser, faults]
+  build-tags: [realcli, browser, faults, systems]
 linters:
   default: standard
   enable:

@@ -151,8 +151,11 @@ func TestDebuggerLeavesTheTreeOfThePositionReached(t *testing.T) {
 		defer func() { debuggerMust(t, debugger.Close()) }()
 		_, err = debugger.Break(engine.BreakPath, "/b")
 		debuggerMust(t, err)
-		_, err = debugger.Run(ctx, "mkdir cache; echo built > cache/object", io.Discard)
-		debuggerMust(t, err)
+		build := func() {
+			_, err := debugger.Run(ctx, "mkdir -p cache; echo built > cache/object", io.Discard)
+			debuggerMust(t, err)
+		}
+		build()
 
 		at := 0
 		// walk moves the model past n moments that count, or to an end.
@@ -189,6 +192,7 @@ func TestDebuggerLeavesTheTreeOfThePositionReached(t *testing.T) {
 			"checks": func(t *rapid.T) {
 				_, err := debugger.Checks(ctx)
 				debuggerMust(t, err)
+				build() // Their clean start took the ignored files away.
 			},
 			"step": func(t *rapid.T) {
 				n := rapid.IntRange(-4, 4).Draw(t, "events")

@@ -160,6 +160,9 @@ func rowOf(row block.Row, stored []byte) []byte {
 func wholeOf(data []byte) []byte { return rowOf(block.Whole(events.RefTo(data)), data) }
 
 func TestAStrangersDeltas(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it expands forgeries up to the limits")
+	}
 	t.Parallel()
 	for _, size := range []int{2000, block.MaxShared + 1} {
 		a := prose(1, size)

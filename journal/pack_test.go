@@ -151,6 +151,9 @@ var readers = map[string]func(*Pack, events.Ref) error{
 }
 
 func TestAStrangersPack(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it expands forgeries up to the limits")
+	}
 	wide := must(zstd.NewWriter(nil, zstd.WithWindowSize(16<<20), zstd.WithSingleSegment(false)))
 	for _, size := range []int{200_000, block.MaxShared + 1} {
 		data, other := prose(1, size), prose(2, size)

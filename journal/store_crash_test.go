@@ -50,6 +50,9 @@ func wantSurvivingStore(t *testing.T, dir string, acknowledged *sample) {
 }
 
 func TestAKillAtAnyStepOfAStoreLosesNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it lives the store's life once for each step")
+	}
 	dir, s, kills := t.TempDir(), &sample{}, 0
 	intercept(func(string, string) error {
 		kills++

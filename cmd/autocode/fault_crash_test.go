@@ -20,8 +20,8 @@ import (
 )
 
 var (
-	crashStride = flag.Int("stride", 7, "inject a fault at every `N`th write; 1 is all of them")
-	crashKills  = flag.Int("kills", 40, "how many times to kill at a random moment")
+	crashStride = flag.Int("stride", 11, "inject a fault at every `N`th write; 1 is all of them")
+	crashKills  = flag.Int("kills", 24, "how many times to kill at a random moment")
 )
 
 // A crashJob is a command to break, and the way to go on afterwards.

@@ -4,9 +4,9 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"io/fs"
 	"math/rand/v2"
 	"os"
-	"path"
 	"strings"
 	"testing"
 )
@@ -48,13 +48,12 @@ func damageTargets(t *testing.T) (targets []damageTarget) {
 			line = strings.Replace(line, "SOURCE", subject.dir, 1)
 			target.commands, target.want = append(target.commands, line), append(target.want, whole.result(whole.expect(0, strings.Fields(line)...)))
 		}
-		files, err := os.ReadDir(subject.origin.path(subject.dir))
-		origin.must(err)
-		for _, file := range files {
-			if target.file = path.Join(subject.dir, file.Name()); file.Name() != ".gitignore" {
+		origin.must(fs.WalkDir(os.DirFS(subject.origin.root), subject.dir, func(name string, file fs.DirEntry, err error) error {
+			if target.file = name; err == nil && !file.IsDir() && file.Name() != ".gitignore" {
 				targets = append(targets, target)
 			}
-		}
+			return err
+		}))
 	}
 	return targets
 }

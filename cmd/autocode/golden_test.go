@@ -141,6 +141,9 @@ func goldenRig(t *testing.T, name string) *faultRig {
 }
 
 func TestGoldenRunsOpenAndReplay(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it replays every golden run")
+	}
 	for _, g := range goldens {
 		t.Run(g.name, func(t *testing.T) {
 			t.Parallel()

@@ -61,6 +61,9 @@ func TestTheDemosSuggestionsCanBePasted(t *testing.T) {
 }
 
 func TestDocsReadmeWalk(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it walks through the whole page")
+	}
 	t.Parallel()
 	needSandbox(t)
 	d := newDemoSession(t)
@@ -145,6 +148,9 @@ var recipes = map[string]recipe{
 }
 
 func TestDocsRecipes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it follows every recipe")
+	}
 	t.Parallel()
 	sections := strings.Split(readPage(t, "docs/recipes.md"), "\n## ")[1:]
 	if len(sections) != len(recipes) {
@@ -161,8 +167,8 @@ func TestDocsRecipes(t *testing.T) {
 			if r.verifies {
 				needSandbox(t)
 			}
-			if r.needs != "" && (testing.Short() || newUserProject(t).command("sh", "-c", r.needs).Run() != nil) {
-				t.Skipf("it is slow, and needs this to work: %s", r.needs)
+			if r.needs != "" && newUserProject(t).command("sh", "-c", r.needs).Run() != nil {
+				t.Skipf("it needs this to work: %s", r.needs)
 			}
 			d := newDemoSession(t)
 			d.write("hooked.sh", readPage(t, "cmd/autocode/testdata/hooked.sh"))
