@@ -66,7 +66,8 @@ func TestTerminalRecordKeepsWhatAnInterruptedCommandDid(t *testing.T) {
 func TestTerminalRecordStopsAndContinuesAsOneJob(t *testing.T) {
 	t.Parallel()
 	for name, job := range map[string]struct{ command, keys string }{
-		"Ctrl-Z":                     {`sh -c 'echo ready$?; read line; echo "heard $line"'`, ctrlZ},
+		// It does not read until told to: a read that Ctrl-Z has yet to stop would take a key meant for the shell.
+		"Ctrl-Z":                     {`sh -c 'echo ready$?; until test -e ../go; do :; done; read line; echo "heard $line"'`, ctrlZ},
 		"a child that stops itself":  {`sh -c 'echo ready$?; kill -STOP $$; read line; echo "heard $line"'`, ""},
 		"a shell with its own group": {`bash --norc -ic 'echo ready$?; suspend; read line; echo "heard $line"'`, ""},
 	} {
@@ -74,7 +75,7 @@ func TestTerminalRecordStopsAndContinuesAsOneJob(t *testing.T) {
 			t.Parallel()
 			c := newUserProject(t).shell("autocode record -- " + job.command)
 			c.answer(`ready0`, job.keys)
-			c.answer(`(?s)Stopped.*outer> `, "fg\r")
+			c.answer(`(?s)Stopped.*outer> `, "touch ../go; fg\r")
 			c.answer(`autocode record`, "again\r")
 			c.answer(`(?s)heard again.*TASK_COMPLETE.*outer> `, "exit\r")
 			c.exits(0)
