@@ -190,6 +190,10 @@ func (s *Session) note(ctx context.Context, hook agent.Hook, before events.Diges
 		}
 		return true, err
 	}
+	// A call that an interrupt killed can report its end after its turn's. That is news only if it changed more files.
+	if !open && note.Kind == turnlog.Ended && !hook.Call.ReadOnly && !before.IsZero() && now.tree == before {
+		return false, nil
+	}
 	if !open { // The agent goes on with no prompt, as when another hook has refused its stop.
 		first := turnlog.Note{Kind: turnlog.Prompt, At: note.At, Tree: now.tree}
 		if note.Kind == turnlog.Ended {

@@ -32,3 +32,21 @@ func TestEditsByHandAfterAnInterruptAreNotTheCalls(t *testing.T) {
 		expect(a, want)
 	}
 }
+
+func TestACallThatEndsAfterItsSessionMakesATurnOnlyOfChanges(t *testing.T) {
+	t.Parallel()
+	for lastAct, want := range map[string]string{
+		"true":    "one: [a]~ (interrupted); two:",
+		"touch b": "one: [a]~ (interrupted); : [b]~; two:",
+	} {
+		a := sessiontest.New(t, "").Agent("s")
+		a.Prompt("one")
+		end := a.Begin("Bash", "slow")
+		a.Sh("touch a")
+		a.Send(sessiontest.Input{Event: "SessionEnd"})
+		a.Sh(lastAct)
+		end("killed")
+		a.Turn("two")
+		expect(a, want)
+	}
+}
