@@ -142,7 +142,9 @@ func (v *verification) checkDeltas(ctx context.Context, numbers []uint32) error 
 	}
 	slices.SortStableFunc(numbers, func(a, b uint32) int { return cmp.Compare(roots[a], roots[b]) })
 	group, ctx := errgroup.WithContext(ctx)
-	for share := range slices.Chunk(numbers, 1+len(numbers)/block.Workers()) {
+	group.SetLimit(block.Workers())
+	// There are more shares than workers, because a directory's delta is far quicker to check than a file's.
+	for share := range slices.Chunk(numbers, 1+len(numbers)/(8*block.Workers())) {
 		group.Go(func() error {
 			for _, number := range share {
 				if l, err := v.pack.verified(ctx, v.refs[number]); err != nil {

@@ -58,24 +58,33 @@ func (p *Pack) putAlone(r io.Reader) (ref events.Ref, err error) {
 	raw, packed := borrow(block.FastFrame), borrow(0)
 	defer buffers.Put(raw)
 	defer buffers.Put(packed)
-	err = p.appendBlock(p.file.layout(), 1, func(out io.Writer) ([]block.Row, error) {
-		sum := sha256.New()
-		for {
+	sum, ended := sha256.New(), false
+	// compress replaces packed with the next few frames.
+	compress := func() error {
+		*packed = (*packed)[:0]
+		for !ended && len(*packed) < block.FastFrame {
 			n, err := fill(r, *raw)
-			ref.Size += int64(n)
-			if err := errors.Join(err, checkSize(ref.Size)); err != nil {
-				return nil, err
-			}
-			if n == 0 {
-				ref.SHA256 = events.Digest(sum.Sum(nil))
-				return []block.Row{block.Whole(ref)}, nil
+			ref.Size, ended = ref.Size+int64(n), n < len(*raw)
+			if err := errors.Join(err, checkSize(ref.Size)); err != nil || n == 0 {
+				return err
 			}
 			sum.Write((*raw)[:n])
-			*packed = block.Compress((*packed)[:0], (*raw)[:n])
-			if _, err := out.Write(*packed); err != nil {
-				return nil, err
+			*packed = block.Compress(*packed, (*raw)[:n])
+		}
+		return nil
+	}
+	// Other puts wait while a block is appended, so the first frames come before that. Most files have no more.
+	if err := compress(); err != nil {
+		return events.Ref{}, err
+	}
+	err = p.appendBlock(p.file.layout(), 1, func(out io.Writer) (_ []block.Row, err error) {
+		for err == nil && len(*packed) > 0 {
+			if _, err = out.Write(*packed); err == nil {
+				err = compress()
 			}
 		}
+		ref.SHA256 = events.Digest(sum.Sum(nil))
+		return []block.Row{block.Whole(ref)}, err
 	})
 	if err != nil {
 		return events.Ref{}, err

@@ -33,6 +33,11 @@ func (w *Writer) Write(data []byte) (n int, err error) {
 		n, err = w.File.WriteAt(data, w.Offset)
 		return err
 	})
+	// The disk takes each full stretch while the next is being made, which leaves the sync less to wait for.
+	const stretch = 2 << 20
+	if from, to := w.Offset/stretch, (w.Offset+int64(n))/stretch; to > from {
+		writeAhead(w.File, from*stretch, (to-from)*stretch)
+	}
 	w.Offset += int64(n)
 	return n, err
 }
@@ -73,6 +78,22 @@ func Replace(path string, mode fs.FileMode, fill func(*os.File) error) (*os.File
 		return nil, err
 	}
 	return Open(path, os.O_RDWR)
+}
+
+// Overwrite changes a small file in place, and reports whether it could: the file must have the size of data, and nobody
+// may have it locked. It needs no sync to be whole, since a disk writes a sector entirely or not at all. Readers take a [Lock].
+func Overwrite(path string, data []byte) (done bool, err error) {
+	const sector = 512
+	file, err := Open(path, os.O_WRONLY|syscall.O_NOFOLLOW)
+	if err != nil {
+		return false, nil //nolint:nilerr // The caller replaces the file, and so meets any trouble that lasts.
+	}
+	if info, statErr := file.Stat(); statErr == nil && info.Size() == int64(len(data)) && len(data) <= sector && TryLock(file) == nil {
+		_, err = (&Writer{File: file}).Write(data)
+		done = true
+		Unlock(file)
+	}
+	return done, errors.Join(err, file.Close())
 }
 
 // Copy returns a fill for [Replace] that writes all of source.
