@@ -75,7 +75,8 @@ func (l List) Match(path string, isDir bool) (matched, decided bool) {
 		if p.dirOnly && !isDir {
 			continue
 		}
-		if p.anchored && matchPath(p.segments, path) || !p.anchored && p.segments[0].match(name) {
+		// The last name rules out most paths, so it goes first.
+		if last := &p.segments[len(p.segments)-1]; (last.anyDepth || last.match(name)) && (!p.anchored || matchPath(p.segments, path)) {
 			return !p.negated, true
 		}
 	}

@@ -22,6 +22,8 @@ type directory struct {
 	names string
 	// children holds the directories that were entered, by name.
 	children map[string]*directory
+	// held is set while the directory is kept open.
+	held *heldDir
 
 	// dirty says that the stat cache has no record of the directory, or an older one.
 	dirty bool
@@ -78,6 +80,8 @@ type content struct {
 }
 
 func (d *directory) name(it *item) string { return d.names[it.nameAt:][:it.nameLen] }
+
+func (d *directory) terminatedName(it *item) string { return d.names[it.nameAt:][:it.nameLen+1] }
 
 func (d *directory) pathOf(it *item) string { return source.Join(d.path, d.name(it)) }
 

@@ -2,12 +2,10 @@ package worktree
 
 import (
 	"context"
-	"runtime"
 	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sys/unix"
 
 	"github.com/autocode/autocode/engine/internal/source"
 	"github.com/autocode/autocode/events"
@@ -18,6 +16,8 @@ type scan struct {
 	*Workspace
 	ctx       context.Context
 	comparing bool
+	// holding says that the directories which are opened are to stay so.
+	holding bool
 	// now is the file clock from before the first look.
 	now   int64
 	group *errgroup.Group
@@ -49,21 +49,31 @@ type visit struct {
 	keptOut      map[pathName]bool
 }
 
-// worthAGoroutine is the number of items from which a directory pays for one.
-const worthAGoroutine = 48
+const (
+	// worthAGoroutine is the number of items from which a directory pays for one.
+	worthAGoroutine = 24
+	// maxScanners is far above the number of cores, so that none runs out of work before the scan ends.
+	maxScanners = 32
+)
 
 func (s *scan) run(top descriptor, pins events.Ref) error {
 	outer := s.ctx
 	defer func() { s.ctx = outer }()
 	s.group, s.ctx = errgroup.WithContext(outer)
-	s.group.SetLimit(min(4*runtime.GOMAXPROCS(0), 16))
+	s.group.SetLimit(maxScanners)
 	s.top.pinned = pins
-	s.group.Go(func() error { return s.enter(place{}, s.top, top, s.outermost, 0) })
+	s.group.Go(func() error {
+		now, err := top.status()
+		if err != nil {
+			return failure("read", "", err)
+		}
+		return s.enter(place{}, s.top, top, now, s.outermost, 0)
+	})
 	return s.group.Wait()
 }
 
-// enter scans the directory d, which its parent lists as self.
-func (s *scan) enter(self place, d *directory, fd descriptor, above *scope, inherited traits) error {
+// enter scans the directory d, which its parent lists as self, and whose status is now.
+func (s *scan) enter(self place, d *directory, fd descriptor, now status, above *scope, inherited traits) error {
 	if err := s.ctx.Err(); err != nil {
 		return err
 	}
@@ -72,10 +82,6 @@ func (s *scan) enter(self place, d *directory, fd descriptor, above *scope, inhe
 		v.keptOut = s.keptOut[d.path]
 	}
 	d.stale = nil
-	now, err := fd.status()
-	if err != nil {
-		return s.survive(self, failure("read", d.path, err))
-	}
 	if err := v.loadPins(now != d.listed || s.comparing && d.governed); err != nil {
 		return err
 	}
@@ -200,7 +206,7 @@ func (v *visit) examineItem(it *item, pin events.TreeEntry) (err error) {
 }
 
 func (v *visit) look(it *item) error {
-	now, err := v.fd.statTerminated(v.names[it.nameAt:][:it.nameLen+1])
+	now, err := v.fd.statTerminated(v.terminatedName(it))
 	switch {
 	case err == nil:
 		v.observe(it, now)
@@ -232,7 +238,7 @@ func (v *visit) descend(it *item, pin events.TreeEntry) error {
 	if below.depth > events.MaxTreeDepth || below.depth == events.MaxTreeDepth && v.selection.Lenient {
 		return v.survive(here, source.PastLimit(below.path, source.DepthLimit))
 	}
-	fd, err := v.fd.open(name, searchOnly|unix.O_DIRECTORY, 0)
+	fd, now, err := v.openBelow(it, below)
 	if gone(err) {
 		v.changed()
 		v.lose(it)
@@ -245,8 +251,10 @@ func (v *visit) descend(it *item, pin events.TreeEntry) error {
 	}
 	s, above, inherited := v.scan, v.scope, it.verdict&heritable
 	enter := func() error {
-		defer fd.close()
-		return s.enter(here, below, fd, above, inherited)
+		if below.held == nil {
+			defer fd.close()
+		}
+		return s.enter(here, below, fd, now, above, inherited)
 	}
 	if below.weight >= worthAGoroutine && s.group.TryGo(enter) {
 		return nil

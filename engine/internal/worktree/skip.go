@@ -107,5 +107,5 @@ type fileID struct {
 }
 
 func (w *Workspace) isOutput(st status) bool {
-	return slices.Contains(w.neverFiles, fileID{st.inode, st.device}) && isRegular(st.kind())
+	return slices.Contains(w.neverFiles, st.id()) && isRegular(st.kind())
 }

@@ -39,6 +39,8 @@ func (s status) kind() events.Kind {
 	return 0
 }
 
+func (s status) id() fileID { return fileID{s.inode, s.device} }
+
 func (s status) isDir() bool { return s.mode&unix.S_IFMT == unix.S_IFDIR }
 
 func isRegular(kind events.Kind) bool { return kind == events.File || kind == events.Executable }

@@ -37,6 +37,9 @@ type Workspace struct {
 	trustsPrevious bool
 	// examined says that the last examination came to its end, so that top describes the whole selection.
 	examined bool
+	// comparisons counts the calls of Compare.
+	comparisons int
+	heldDirs    heldDirs
 	// written holds what Apply knows of files, until the next examination takes it over.
 	written  map[string]content
 	clock    clock
@@ -87,6 +90,7 @@ func (w *Workspace) Close() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.cache.close()
+	w.heldDirs.close()
 	return w.root.Close()
 }
 
@@ -127,6 +131,7 @@ func (w *Workspace) Capture(ctx context.Context, previous events.Digest) (events
 func (w *Workspace) Compare(ctx context.Context, want events.Digest) ([]source.Change, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.comparisons++
 	wanted, err := w.examine(ctx, want, true)
 	if err != nil || w.top.ref == wanted {
 		return nil, err
@@ -155,7 +160,7 @@ func (w *Workspace) examine(ctx context.Context, pinned events.Digest, comparing
 	defer top.Close()
 	w.examined = false
 	for attempt := 1; ; attempt++ {
-		s := &scan{Workspace: w, ctx: ctx, comparing: comparing, now: fileClock()}
+		s := &scan{Workspace: w, ctx: ctx, comparing: comparing, holding: comparing && w.comparisons > holdAfter, now: fileClock()}
 		if err := s.run(descriptor(top.Fd()), pins); errors.Is(err, errIndexLost) {
 			continue // Each repository can lose its listing only once.
 		} else if err != nil {

@@ -26,7 +26,7 @@ func (r *restore) writeAll(files []placement) error {
 	date := unix.NsecToTimespec(r.clock.date(files, time.Now()).UnixNano())
 	progress := &meter{report: r.progress}
 	// Long runs keep the workers in different blocks of the store.
-	run := max(minWriteRun, len(files)/16)
+	run := max(minWriteRun, len(files)/32)
 	err := inParallel(r.ctx, r.top, len(files), run, func(w *worker, i int) error {
 		if err := r.write(w, &files[i], date, progress); err != nil {
 			return writeFailure(files[i].Path, err)
