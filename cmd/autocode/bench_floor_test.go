@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -40,10 +41,11 @@ func BenchmarkFloor(tb *testing.B) {
 		return time.Since(began).Seconds()
 	}
 
+	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false))
+
 	// A first capture reads, hashes and compresses each file.
 	tb.Run("capture", func(tb *testing.B) {
 		b := b.within(tb)
-		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false))
 		b.against(func() float64 { return first(b.capture()) }, func() float64 {
 			return eachFolder(func(folder string, names []string) error {
 				var packed []byte
@@ -60,22 +62,70 @@ func BenchmarkFloor(tb *testing.B) {
 		})
 	})
 
-	// A hook asks for the status of each file. So does a replay, before each dispatch.
-	tb.Run("look", func(tb *testing.B) {
-		for tb.Loop() {
-			eachFolder(func(folder string, names []string) error {
-				fd, err := unix.Open(folder, unix.O_DIRECTORY, 0)
-				if err != nil {
+	// A hook asks for the status of each file.
+	look := func() float64 {
+		return eachFolder(func(folder string, names []string) error {
+			fd, err := unix.Open(folder, unix.O_DIRECTORY, 0)
+			if err != nil {
+				return err
+			}
+			defer unix.Close(fd)
+			for _, name := range names {
+				if err := unix.Fstatat(fd, name, new(unix.Stat_t), unix.AT_SYMLINK_NOFOLLOW); err != nil {
 					return err
 				}
-				defer unix.Close(fd)
+			}
+			return nil
+		})
+	}
+	tb.Run("look", func(tb *testing.B) {
+		for tb.Loop() {
+			look()
+		}
+	})
+
+	// A replay decompresses, hashes and writes each file, then looks before each dispatch.
+	tb.Run("replay", func(tb *testing.B) {
+		const steps = 100
+		b := b.within(tb)
+		b.sh("rm -rf .autocode")
+		b.record(steps)
+		packed := map[string][]byte{}
+		for folder, names := range folders {
+			for _, name := range names {
+				content, err := os.ReadFile(filepath.Join(folder, name))
+				if err != nil {
+					b.Fatal(err)
+				}
+				packed[filepath.Join(folder, name)] = encoder.EncodeAll(content, nil)
+			}
+		}
+		decoder, _ := zstd.NewReader(nil)
+		defer decoder.Close()
+		b.against(func() float64 { return first(b.replay()) }, func() float64 {
+			b.sh("rm -rf ../written; sync")
+			seconds := eachFolder(func(folder string, names []string) error {
+				into := filepath.Join(b.root, "written", strings.TrimPrefix(folder, project))
+				if err := os.MkdirAll(into, 0o777); err != nil {
+					return err
+				}
+				var content []byte
 				for _, name := range names {
-					if err := unix.Fstatat(fd, name, new(unix.Stat_t), unix.AT_SYMLINK_NOFOLLOW); err != nil {
+					var err error
+					if content, err = decoder.DecodeAll(packed[filepath.Join(folder, name)], content[:0]); err != nil {
+						return err
+					}
+					sha256.Sum256(content)
+					if err := os.WriteFile(filepath.Join(into, name), content, 0o666); err != nil {
 						return err
 					}
 				}
 				return nil
 			})
-		}
+			for range steps {
+				seconds += look()
+			}
+			return seconds
+		})
 	})
 }
