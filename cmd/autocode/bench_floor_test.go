@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -103,7 +104,10 @@ func BenchmarkFloor(tb *testing.B) {
 		decoder, _ := zstd.NewReader(nil)
 		defer decoder.Close()
 		b.against(func() float64 { return first(b.replay()) }, func() float64 {
-			b.sh("rm -rf ../written; sync")
+			if err := os.RemoveAll(filepath.Join(b.root, "written")); err != nil {
+				b.Fatal(err)
+			}
+			syscall.Sync()
 			seconds := eachFolder(func(folder string, names []string) error {
 				into := filepath.Join(b.root, "written", strings.TrimPrefix(folder, project))
 				if err := os.MkdirAll(into, 0o777); err != nil {
@@ -115,7 +119,7 @@ func BenchmarkFloor(tb *testing.B) {
 					if content, err = decoder.DecodeAll(packed[filepath.Join(folder, name)], content[:0]); err != nil {
 						return err
 					}
-					sha256.Sum256(content)
+					_ = sha256.Sum256(content)
 					if err := os.WriteFile(filepath.Join(into, name), content, 0o666); err != nil {
 						return err
 					}

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"testing"
@@ -43,6 +44,7 @@ func (b bench) sh(format string, args ...any) (seconds, peak float64) {
 	b.Helper()
 	command := exec.Command("sh", "-ec", fmt.Sprintf(format, args...))
 	command.Dir, command.Env = filepath.Join(b.root, "project"), b.env
+	forgetPeak()
 	began := time.Now()
 	if output, err := command.CombinedOutput(); err != nil {
 		b.Fatalf("%s: %v\n%s", command.Args[2], err, output[max(0, len(output)-2000):])
@@ -53,6 +55,12 @@ func (b bench) sh(format string, args ...any) (seconds, peak float64) {
 		peak /= 1024
 	}
 	return time.Since(began).Seconds(), peak
+}
+
+// forgetPeak brings this process's peak memory down to what it holds now, since Linux starts a child's peak at its parent's.
+func forgetPeak() {
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0) // Only Linux has it.
 }
 
 func (b bench) noteCPU(command *exec.Cmd) {
@@ -133,7 +141,6 @@ func (b bench) against(ours, baseline func() float64) {
 
 func first(seconds, _ float64) float64 { return seconds }
 
-// The benchmarks of memory come first, since a child's peak is never reported as less than its parent's.
 func BenchmarkCaptureOfAGibibyte(tb *testing.B) {
 	b := newBench(tb)
 	b.sh("head -c 1073741824 /dev/urandom > large")

@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"testing"
 	"time"
@@ -22,9 +21,6 @@ import (
 func BenchmarkVerifyOfAHundredThousandEvents(tb *testing.B) {
 	b := newBench(tb)
 	b.writeLongRecording(100_000 / 3)
-	// Linux starts a child's peak at this process's own, unless that is reset.
-	debug.FreeOSMemory()
-	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
 	_, peak := b.sh("autocode journal verify ../recording")
 	defer b.ReportMetric(peak, "peak-MiB")
 	b.against(func() float64 { return first(b.sh("autocode journal verify ../recording")) }, func() float64 {

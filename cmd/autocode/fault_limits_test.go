@@ -4,7 +4,6 @@ package main
 
 import (
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -27,10 +26,8 @@ func BenchmarkRefusal(b *testing.B) {
 			f := newForgery(newFaultRig(b))
 			c.forge(f)
 			f.save("recording")
-			// A child's peak starts from its parent's, so that is brought down first.
 			f.pack, f.lines = nil, nil
-			debug.FreeOSMemory()
-			f.must(os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
+			forgetPeak()
 			var peak int64
 			for b.Loop() {
 				cmd := f.command("autocode", faultReplay...)
