@@ -2,6 +2,7 @@ package journal
 
 import (
 	"os"
+	"sync"
 	"testing"
 	"time"
 
@@ -39,7 +40,10 @@ func TestAHalfWrittenHeadIsNotRead(t *testing.T) {
 	writing := closing(t, must(os.OpenFile(j.path(headName), os.O_WRONLY, 0)))
 	check(t, disk.Lock(writing, true))
 	must(writing.WriteAt([]byte("torn"), 0))
-	time.AfterFunc(20*time.Millisecond, func() {
+	var writer sync.WaitGroup
+	defer writer.Wait()
+	writer.Go(func() {
+		time.Sleep(20 * time.Millisecond)
 		must(writing.WriteAt(whole, 0))
 		disk.Unlock(writing)
 	})

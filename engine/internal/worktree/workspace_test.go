@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -141,6 +142,7 @@ func TestCaptureBesideABusyWriter(t *testing.T) {
 	var group sync.WaitGroup
 	defer group.Wait()
 	defer stop()
+	var rounds atomic.Int64
 	group.Go(func() {
 		for i := 0; ctx.Err() == nil; i++ {
 			// Whether each of these succeeds does not matter, only that the folder churns.
@@ -148,9 +150,11 @@ func TestCaptureBesideABusyWriter(t *testing.T) {
 			_ = os.MkdirAll(f.at("tmp/dir"), 0o777)
 			_ = os.Symlink("log", f.at("tmp/dir/link"))
 			_ = os.RemoveAll(f.at("tmp"))
+			rounds.Add(1)
 		}
 	})
-	for range 100 {
+	// On a busy machine the writer may start late.
+	for captures := 0; captures < 100 || rounds.Load() < 20; captures++ {
 		f.capture()
 	}
 	stop()
