@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -86,12 +88,21 @@ func scriptParams(dir string) testscript.Params {
 		},
 		Cmds: commands,
 		Condition: func(name string) (bool, error) {
-			if name != "namespaces" {
-				return false, errors.New("unknown condition " + name)
+			switch name {
+			case "namespaces":
+				return hasNamespaces(), nil
+			case "quick":
+				return isQuickLoop(), nil
 			}
-			return hasNamespaces(), nil
+			return false, errors.New("unknown condition " + name)
 		},
 	}
+}
+
+// isQuickLoop reports whether the longest scenarios are to be left out. The race detector runs only with -short, so it keeps them.
+func isQuickLoop() bool {
+	build, _ := debug.ReadBuildInfo()
+	return testing.Short() && !slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 func hasNamespaces() bool {
