@@ -34,11 +34,11 @@ func (c *Controller) decided(decision *events.DecisionMade) trigger {
 		c.remark(decision.Kind, "", decision.Text)
 		return ""
 	case events.DecisionCheck:
+		c.corrected(decision)
 		if c.state.Workflow != events.WorkflowSession {
-			c.corrected(decision)
 			return ""
 		}
-		c.state.Created, c.state.Setback = c.state.Created.After(decision), nil
+		c.state.Setback = nil
 		return checksDue
 	}
 	return c.resumed(decision)

@@ -67,7 +67,7 @@ func (c *Controller) advised(decision *events.DecisionMade) trigger {
 	return sentBack
 }
 
-// corrected takes a task's new checks and set-up. What the old ones found no longer counts,
+// corrected takes new checks and set-up. What the old ones found no longer counts,
 // and a build that they turned down is checked again before another is spent.
 func (c *Controller) corrected(decision *events.DecisionMade) {
 	s := &c.state
