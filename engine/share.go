@@ -102,7 +102,7 @@ func Share(ctx context.Context, from *History, options ShareOptions, host Host) 
 func verifyShared(ctx context.Context, written *History, own bool, options ShareOptions, host Host) (string, error) {
 	round := lastRound(written.inner)
 	switch {
-	case round == nil || !slices.ContainsFunc(round.Results, func(result events.Result) bool { return result.Command != "" }):
+	case round == nil || !ranCommands(round.Results):
 		return "the recording has no checks", nil
 	case options.NoVerify:
 		return "its checks were not run", nil
@@ -121,7 +121,7 @@ func verifyShared(ctx context.Context, written *History, own bool, options Share
 		refused.Hint = notShared(written.inner.Created()) + "\n" + refused.Hint
 	case err != nil && ctx.Err() == nil && !errors.Is(err, ErrNoSandbox):
 		err = fmt.Errorf("%w\n%s", err, notShared(written.inner.Created()))
-	case err == nil && !found.Proved && round.Verdict == events.Pass && !round.Unproven && round.SourceAfter == written.inner.FinalTree() && finished(written):
+	case err == nil && !found.Proved && round.Verdict == events.Pass && !round.Unproven && round.SourceAfter == written.inner.FinalTree() && endsWithChecks(written):
 		err = fmt.Errorf("away from its workspace, %s\n%s", found.NotProved, notShared(written.inner.Created()))
 	}
 	return found.NotProved, err
@@ -136,9 +136,10 @@ func lastRound(h *history.History) *events.ChecksFinished {
 	return nil
 }
 
-func finished(h *History) bool {
+// endsWithChecks reports whether a run finished while its last round still counted.
+func endsWithChecks(h *History) bool {
 	view, err := h.View()
-	return err == nil && view.Done
+	return err == nil && view.Done && len(view.Checks) > 0
 }
 
 func notShared(created *events.RunCreated) string {

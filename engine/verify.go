@@ -84,14 +84,21 @@ func Verify(ctx context.Context, history *History, options VerifyOptions, host H
 	}
 	found.Checks = append(found.Checks, view.Checks...)
 	found.Sandbox, found.Isolation = view.ReplayProgress.Sandbox, view.ReplayProgress.Isolation
-	found.NotProved = whyNotProved(view)
+	found.NotProved = whyNotProved(view, lastRound(history.inner))
 	found.Proved = found.NotProved == ""
 	return found, nil
 }
 
-func whyNotProved(view View) string {
+func ranCommands(results []events.Result) bool {
+	return slices.ContainsFunc(results, func(result events.Result) bool { return result.Command != "" })
+}
+
+// whyNotProved is given the history's last round, which the view lacks if it no longer counts.
+func whyNotProved(view View, last *events.ChecksFinished) string {
 	switch {
-	case !slices.ContainsFunc(view.Checks, func(result events.Result) bool { return result.Command != "" }):
+	case len(view.Checks) == 0 && last != nil && ranCommands(last.Results):
+		return "the work went on after its last checks"
+	case !ranCommands(view.Checks):
 		return "the recording has no checks"
 	case events.VerdictOf(view.Checks) != events.Pass:
 		return "its checks fail, as they did when it was recorded"

@@ -41,6 +41,8 @@ func (r *reader) proof() proof {
 		return not("The last checks passed, but the run has not finished.")
 	case r.view.Origin == events.OriginLive && r.state.Created.Redacted != nil:
 		return not("The checks passed before this recording was redacted. To run them on what is left: autocode verify")
+	case r.state.Checks == nil:
+		return not("The work went on after the last checks passed.")
 	case !r.state.Proved():
 		return not("The run had no check to run.")
 	case r.notCurrent != "":
