@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/autocode/autocode/engine/internal/archive"
-	"github.com/autocode/autocode/engine/internal/history"
 	"github.com/autocode/autocode/engine/internal/local"
 	"github.com/autocode/autocode/engine/internal/replica"
 	"github.com/autocode/autocode/engine/internal/share"
@@ -100,7 +98,7 @@ func Share(ctx context.Context, from *History, options ShareOptions, host Host) 
 
 // verifyShared returns why a file that may be written is not verified, or "" if it is. Own says that the user's own run made it.
 func verifyShared(ctx context.Context, written *History, own bool, options ShareOptions, host Host) (string, error) {
-	round := lastRound(written.inner)
+	round := written.inner.LastRound()
 	switch {
 	case round == nil || !ranCommands(round.Results):
 		return "the recording has no checks", nil
@@ -125,15 +123,6 @@ func verifyShared(ctx context.Context, written *History, own bool, options Share
 		err = fmt.Errorf("away from its workspace, %s\n%s", found.NotProved, notShared(written.inner.Created()))
 	}
 	return found.NotProved, err
-}
-
-func lastRound(h *history.History) *events.ChecksFinished {
-	for _, event := range slices.Backward(h.Events()) {
-		if round, ok := event.Data.(*events.ChecksFinished); ok {
-			return round
-		}
-	}
-	return nil
 }
 
 // endsWithChecks reports whether a run finished while its last round still counted.

@@ -84,7 +84,7 @@ func Verify(ctx context.Context, history *History, options VerifyOptions, host H
 	}
 	found.Checks = append(found.Checks, view.Checks...)
 	found.Sandbox, found.Isolation = view.ReplayProgress.Sandbox, view.ReplayProgress.Isolation
-	found.NotProved = whyNotProved(view, lastRound(history.inner))
+	found.NotProved = whyNotProved(view, history.inner.LastRound())
 	found.Proved = found.NotProved == ""
 	return found, nil
 }

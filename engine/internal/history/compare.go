@@ -3,6 +3,7 @@ package history
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/autocode/autocode/engine/internal/source"
@@ -54,6 +55,16 @@ func (h *History) FinalTree() (tree events.Digest) {
 		tree = event.SourceAfter(tree)
 	}
 	return tree
+}
+
+// LastRound is the latest round of checks, or nil.
+func (h *History) LastRound() *events.ChecksFinished {
+	for _, event := range slices.Backward(h.events) {
+		if round, ok := event.Data.(*events.ChecksFinished); ok {
+			return round
+		}
+	}
+	return nil
 }
 
 func (h *History) text(n int) string {

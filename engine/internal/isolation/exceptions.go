@@ -12,7 +12,6 @@ import (
 	"github.com/autocode/autocode/engine/internal/process"
 	"github.com/autocode/autocode/engine/internal/sandbox"
 	"github.com/autocode/autocode/engine/internal/source"
-	"github.com/autocode/autocode/events"
 )
 
 // environmentOf returns the installed environment that a path below a folder is part of, or else the path.
@@ -67,7 +66,7 @@ func (r *Runner) StartOwn(ctx context.Context, spec process.Spec, root string, _
 // a script that the run did not change, and anything that the run never had.
 func OwnFiles(walls local.Walls, h *history.History, argv []string) (paths []string) {
 	originals := places{originals: sandbox.Real(walls.Originals...)}
-	first, last := h.Created().Source, finalTree(h)
+	first, last := h.Created().Source, h.FinalTree()
 	for _, word := range argv {
 		for _, path := range distinct(append(pathsIn(word, ""), word)) {
 			path = filepath.Join(resolved(filepath.Dir(path)), filepath.Base(path))
@@ -93,11 +92,4 @@ func OwnFiles(walls local.Walls, h *history.History, argv []string) (paths []str
 		}
 	}
 	return sandbox.Real(paths...)
-}
-
-func finalTree(h *history.History) (last events.Digest) {
-	for _, event := range h.Events() {
-		last = event.SourceAfter(last)
-	}
-	return last
 }

@@ -15,7 +15,7 @@ import (
 // That finds an original of which this user has no memory, as with a recording from another account.
 func lookalikes(h *history.History, paths []string) (found []string) {
 	var tops []events.Tree
-	for _, tree := range []events.Digest{finalTree(h), h.Created().Source} {
+	for _, tree := range []events.Digest{h.FinalTree(), h.Created().Source} {
 		if ref, err := source.RootRef(h.Store(), tree); err == nil {
 			top, _ := source.LoadNode(h.Store(), "", ref) // The replay reports a tree that cannot be read.
 			tops = append(tops, top)

@@ -94,13 +94,7 @@ func locate(dir string) (top, below string, err error) {
 
 // finalTree returns the last tree, and the files in it that the last round of checks made. No commit need have those.
 func finalTree(h *history.History) (final events.Digest, byProducts map[string]bool, err error) {
-	var last *events.ChecksFinished
-	for _, event := range h.Events() {
-		final = event.SourceAfter(final)
-		if round, ok := event.Data.(*events.ChecksFinished); ok {
-			last = round
-		}
-	}
+	final, last := h.FinalTree(), h.LastRound()
 	if last == nil {
 		return final, nil, nil
 	}
