@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -107,7 +106,7 @@ func BenchmarkFloor(tb *testing.B) {
 			if err := os.RemoveAll(filepath.Join(b.root, "written")); err != nil {
 				b.Fatal(err)
 			}
-			syscall.Sync()
+			unix.Sync()
 			seconds := eachFolder(func(folder string, names []string) error {
 				into := filepath.Join(b.root, "written", strings.TrimPrefix(folder, project))
 				if err := os.MkdirAll(into, 0o777); err != nil {

@@ -44,7 +44,7 @@ func (b bench) sh(format string, args ...any) (seconds, peak float64) {
 	b.Helper()
 	command := exec.Command("sh", "-ec", fmt.Sprintf(format, args...))
 	command.Dir, command.Env = filepath.Join(b.root, "project"), b.env
-	forgetPeak()
+	_ = forgetPeak() // Only Linux can.
 	began := time.Now()
 	if output, err := command.CombinedOutput(); err != nil {
 		b.Fatalf("%s: %v\n%s", command.Args[2], err, output[max(0, len(output)-2000):])
@@ -58,9 +58,9 @@ func (b bench) sh(format string, args ...any) (seconds, peak float64) {
 }
 
 // forgetPeak brings this process's peak memory down to what it holds now, since Linux starts a child's peak at its parent's.
-func forgetPeak() {
+func forgetPeak() error {
 	debug.FreeOSMemory()
-	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0) // Only Linux has it.
+	return os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
 }
 
 func (b bench) noteCPU(command *exec.Cmd) {

@@ -26,7 +26,7 @@ func BenchmarkRefusal(b *testing.B) {
 			c.forge(f)
 			f.save("recording")
 			f.pack, f.lines = nil, nil
-			forgetPeak()
+			f.must(forgetPeak())
 			var peak int64
 			for b.Loop() {
 				cmd := f.command("autocode", faultReplay...)
