@@ -74,7 +74,7 @@ func (r *reader) plan(plan *events.Plan) {
 	if plan == nil {
 		return
 	}
-	r.list("Plan", r.said(plan.Summary, r.pool.room(1)))
+	r.list("Plan", r.agentText(plan.Summary, r.pool.room(1)))
 	r.list("Milestones", each(plan.Milestones, func(m events.Milestone) block {
 		return r.item(m.ID, plain, fmt.Sprintf("%s (%s)", m.Objective, strings.Join(m.Criteria, ", ")))
 	})...)

@@ -80,7 +80,7 @@ func (r *reader) ask(title, words string) { r.listAs(roleAsked, title, r.item(""
 // answer adds what an agent said at the end of a dispatch.
 func (r *reader) answer(title, words string) {
 	if words != "" {
-		r.listAs(roleAnswer, title, r.said(words, r.pool.room(1)))
+		r.listAs(roleAnswer, title, r.agentText(words, r.pool.room(1)))
 	}
 }
 
@@ -89,8 +89,8 @@ func (r *reader) item(tag string, colour tone, words string) block {
 	return block{Kind: prose, Tone: colour, Tag: text(tag), Body: clip(words, r.pool.room(1), r.verbatim)}
 }
 
-// said is an agent's words, which are Markdown.
-func (r *reader) said(words string, room int) block {
+// agentText shows an agent's words, which are Markdown.
+func (r *reader) agentText(words string, room int) block {
 	return block{Kind: prose, Body: clip(words, room, func(kept string) passage {
 		p := r.verbatim(kept)
 		if r.budget.markdown -= len(kept); r.budget.markdown >= 0 {

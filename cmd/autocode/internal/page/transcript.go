@@ -68,7 +68,7 @@ func (r *reader) transcript() transcript {
 func (r *reader) entry(entry events.Entry, room int) []block {
 	switch entry.Kind {
 	case events.EntryMessage:
-		return []block{r.said(entry.Text, room)}
+		return []block{r.agentText(entry.Text, room)}
 	case events.EntryPrompt:
 		return []block{{Kind: prose, Tag: "asked", Body: clip(entry.Text, room, r.verbatim)}}
 	case events.EntryTool:
