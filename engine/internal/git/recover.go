@@ -33,7 +33,7 @@ func Recover(ctx context.Context, dir string, wanted []Wanted, found func(ref ev
 	for _, lost := range wanted {
 		missing[lost.Ref], sizes[lost.Ref.Size] = true, true
 	}
-	candidates, unlisted := blobsOfSizes(ctx, dir, sizes)
+	candidates, cutShort := blobsOfSizes(ctx, dir, sizes)
 	blobs := &blobReader{dir: dir}
 	defer blobs.close()
 	for _, id := range candidates {
@@ -54,9 +54,12 @@ func Recover(ctx context.Context, dir string, wanted []Wanted, found func(ref ev
 		}
 		delete(missing, ref)
 	}
+	if ctx.Err() != nil { // If Git failed too, this is why.
+		cutShort = ctx.Err()
+	}
 	for _, lost := range wanted {
-		if err := cmp.Or(ctx.Err(), unlisted); err != nil && missing[lost.Ref] {
-			return fmt.Errorf("search the repository in %s for %q: %w", dir, lost.Path, err)
+		if cutShort != nil && missing[lost.Ref] {
+			return fmt.Errorf("search the repository in %s for %q: %w", dir, lost.Path, cutShort)
 		}
 	}
 	return nil

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/autocode/autocode/controller"
@@ -50,8 +49,9 @@ func VerifyRecording(ctx context.Context, path string, observer caller.Observer)
 	})
 	if err == nil {
 		defer recording.Close()
+		err = checkBeginning(first)
 	}
-	if err := cmp.Or(err, checkBeginning(first)); err != nil {
+	if err != nil {
 		v.abandon()
 		return found, err
 	}
