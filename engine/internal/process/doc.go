@@ -8,6 +8,6 @@
 //
 // This is housekeeping, not containment. Out of reach are another user's
 // processes, work handed to a daemon that already ran, and an orphan that left
-// the session and cleared its environment: on macOS always, and on Linux if it
-// was forked in the instant before the limit was set.
+// the session and cleared its environment: on macOS always, and on Linux if a
+// program other than the shell forked it in the instant before the limit was set.
 package process

@@ -63,6 +63,10 @@ func Run(ctx context.Context, spec Spec) (Exit, error) {
 		defer spec.Tag.dropFile()
 		defer spec.Tag.handFile(cmd)()
 	}
+	open, err := gate(cmd)
+	if err != nil {
+		return Exit{}, fmt.Errorf("cannot start %s: %w", spec.Argv[0], err)
+	}
 	var streams pipes
 	files, err := streams.connect(spec)
 	if err == nil {
@@ -70,10 +74,12 @@ func Run(ctx context.Context, spec Spec) (Exit, error) {
 		err = cmd.Start()
 	}
 	if err != nil {
+		open()
 		streams.abandon()
 		return Exit{}, fmt.Errorf("cannot start %s: %w", spec.Argv[0], err)
 	}
 	descendants := adopt(cmd.Process.Pid, label)
+	open()
 	streams.handedOver()
 	streams.start()
 	exit, err := supervise(ctx, cmd, descendants, spec)

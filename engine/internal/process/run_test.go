@@ -49,8 +49,7 @@ func start(ctx context.Context, t *testing.T, spec Spec) (pid int, finish func()
 	t.Helper()
 	stdin, input := io.Pipe()
 	output, stdout := io.Pipe()
-	spec.Stdin, spec.Stdout = io.MultiReader(strings.NewReader("\n"), stdin), stdout
-	spec.Argv[2] = "read marked; " + spec.Argv[2]
+	spec.Stdin, spec.Stdout = stdin, stdout
 	var exit Exit
 	done := make(chan error, 1)
 	go func() {

@@ -107,7 +107,7 @@ func (r *rig) write(pathsAndTexts ...string) {
 }
 
 func (r *rig) spec(script string) process.Spec {
-	return process.Spec{Argv: []string{"sh", "-c", script}, Dir: r.policy.Workspace, Env: r.policy.Env, Tag: r.tag, Linger: true, Timeout: time.Minute}
+	return process.Spec{Argv: []string{"/bin/sh", "-c", script}, Dir: r.policy.Workspace, Env: r.policy.Env, Tag: r.tag, Linger: true, Timeout: time.Minute}
 }
 
 func (r *rig) expectOf(online bool, script, want string) {
@@ -214,9 +214,17 @@ func TestNothingOutlivesAReaping(t *testing.T) {
 			if r.expect(linger, ""); !r.lingers() {
 				r.Error("it did not linger")
 			}
-			err := process.Reap(r.tag)
-			if left, _ := process.Running(r.tag); err != nil || r.lingers() || len(left) > 0 || !r.site.reaped() {
+			if err := process.Reap(r.tag); err != nil {
+				r.Fatal(err)
+			}
+			if r.lingers() {
+				r.Error("the lock is still held")
+			}
+			if left, err := process.Running(r.tag); err != nil || len(left) > 0 {
 				r.Errorf("got %v, and %v still run", err, left)
+			}
+			if !r.site.reaped() {
+				r.Error("the box takes its keeper for alive")
 			}
 		}
 	})
