@@ -63,7 +63,7 @@ func (c Catalog) NewestSession(ctx context.Context) (string, error) {
 			return entry.Dir, nil
 		}
 	}
-	return "", fmt.Errorf("there is no session in %s; `autocode enable` records your agent's from now on", c.workspace)
+	return "", fmt.Errorf("there is no session in %s; %s", c.workspace, c.howToRecord())
 }
 
 // ownSessions are the agents' sessions in this worktree or, if it has had none, in the repository's others.
@@ -77,7 +77,15 @@ func (c Catalog) ownSessions(ctx context.Context) []Entry {
 
 func (c Catalog) first(entries []Entry) (string, error) {
 	if len(entries) == 0 {
-		return "", fmt.Errorf("there is no run in %s; start one with `autocode run`, or record your agent's sessions with `autocode enable`", c.workspace)
+		return "", fmt.Errorf("there is no run in %s; start one with `autocode run`, or %s", c.workspace, c.howToRecord())
 	}
 	return entries[0].Dir, nil
+}
+
+// howToRecord is the next step for someone who has no session here.
+func (c Catalog) howToRecord() string {
+	if c.worktree != nil && c.worktree.Enabled() {
+		return "start your agent anew, since recording is on here (`autocode doctor` shows whether its hooks fire)"
+	}
+	return "record your agent's sessions with `autocode enable`"
 }
