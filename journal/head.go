@@ -33,9 +33,6 @@ func readHead(dir string) (*head, error) {
 		return nil, err
 	}
 	defer file.Close()
-	if err := disk.Lock(file, false); err != nil {
-		return nil, err
-	}
 	data, err := io.ReadAll(io.LimitReader(file, 4096))
 	if err != nil {
 		return nil, err
@@ -56,35 +53,17 @@ func readHead(dir string) (*head, error) {
 	return &h, nil
 }
 
-func (h head) encode() ([]byte, error) {
-	data, err := events.Marshal(h)
-	return append(data, '\n'), err
-}
-
-// write makes a new head file.
+// write replaces the file. Overwriting it would spare a sync, but a write cut short would leave the run unreadable.
 func (h head) write(dir string) error {
-	data, err := h.encode()
+	data, err := events.Marshal(h)
 	if err != nil {
 		return err
 	}
-	file, err := disk.Replace(filepath.Join(dir, headName), 0o600, disk.Copy(bytes.NewReader(data)))
+	file, err := disk.Replace(filepath.Join(dir, headName), 0o600, disk.Copy(bytes.NewReader(append(data, '\n'))))
 	if err != nil {
 		return err
 	}
 	return file.Close()
-}
-
-// advance is write for a head that follows the one in the file, which a power cut may bring back.
-// The size changes only when a count gains a digit, so most events are spared a new file and its sync.
-func (h head) advance(dir string) error {
-	data, err := h.encode()
-	if err != nil {
-		return err
-	}
-	if done, err := disk.Overwrite(filepath.Join(dir, headName), data); done || err != nil {
-		return err
-	}
-	return h.write(dir)
 }
 
 // admits checks that a journal has come at least as far as the head, by the same way.

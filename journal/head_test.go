@@ -1,29 +1,18 @@
 package journal
 
 import (
+	"errors"
 	"os"
-	"sync"
+	"path/filepath"
+	"strings"
+	"syscall"
 	"testing"
-	"time"
-
-	"github.com/autocode/autocode/journal/internal/disk"
 )
 
-func TestTheHeadKeepsUpWithEachEvent(t *testing.T) {
-	j, s := savedRun(t, 1)
-	for len(s.history) < 12 { // The counts gain a digit on the way.
-		check(t, s.step(j, noise(byte(len(s.history)), 10)))
-		if got := must(readHead(j.dir)); got.Events != len(s.history) || got.Hash != headOf(s.history) {
-			t.Fatalf("after event %d the head is %+v", len(s.history), got)
-		}
-	}
-}
-
-func TestAReaderOfTheHeadNeitherDelaysAnEventNorSeesItChange(t *testing.T) {
+func TestAReaderOfTheHeadNeverSeesItChange(t *testing.T) {
 	j, s := savedRun(t, 2)
 	before := string(must(os.ReadFile(j.path(headName))))
 	reading := closing(t, must(os.Open(j.path(headName))))
-	check(t, disk.Lock(reading, false))
 	check(t, s.step(j, []byte("meanwhile")))
 	seen := make([]byte, len(before))
 	if must(reading.Read(seen)); string(seen) != before {
@@ -34,18 +23,18 @@ func TestAReaderOfTheHeadNeitherDelaysAnEventNorSeesItChange(t *testing.T) {
 	}
 }
 
-func TestAHalfWrittenHeadIsNotRead(t *testing.T) {
+func TestAHeadThatIsCutShortLosesNothing(t *testing.T) {
 	j, s := savedRun(t, 2)
-	whole := must(os.ReadFile(j.path(headName)))
-	writing := closing(t, must(os.OpenFile(j.path(headName), os.O_WRONLY, 0)))
-	check(t, disk.Lock(writing, true))
-	must(writing.WriteAt([]byte("torn"), 0))
-	var writer sync.WaitGroup
-	defer writer.Wait()
-	writer.Go(func() {
-		time.Sleep(20 * time.Millisecond)
-		must(writing.WriteAt(whole, 0))
-		disk.Unlock(writing)
+	intercept(func(step, path string) error {
+		if step != "write" || !strings.Contains(filepath.Base(path), headName) {
+			return nil
+		}
+		must(closing(t, must(os.OpenFile(path, os.O_WRONLY, 0))).WriteString(`{"events":3,`))
+		return syscall.ENOSPC
+	}, func() {
+		if err := s.step(j, nil); !errors.Is(err, syscall.ENOSPC) {
+			t.Fatalf("got %v", err)
+		}
 	})
-	s.wantRun(t, j.dir)
+	s.wantEvents(t, closing(t, must(Open(j.dir))).Events()[:2])
 }

@@ -263,7 +263,7 @@ func (j *Journal) stop(cause error) error {
 	return j.fail(cause)
 }
 
-// commit writes the pack and then the records, each durably, and last the head.
+// commit writes the pack, the records and the head, each durable before the next begins.
 func (j *Journal) commit(lines [][]byte, next head) error {
 	blocks, err := j.pack.sync()
 	if err != nil {
@@ -272,7 +272,7 @@ func (j *Journal) commit(lines [][]byte, next head) error {
 	tip, err := records.Append(j.path(journalName), j.tip, records.Lists{Events: lines, Blocks: recordsOf(blocks[j.tip.Blocks:])})
 	if err == nil {
 		next.Blocks, next.Store = tip.Blocks, j.toStore
-		err = next.advance(j.dir)
+		err = next.write(j.dir)
 	}
 	if err != nil {
 		return j.stop(err)

@@ -28,7 +28,7 @@ func (j *Journal) intact() bool {
 	if j.head == nil {
 		return true
 	}
-	// A commit may replace the head file, so it is judged by what it says. Another writer's progress is no loss.
+	// Every commit replaces the head file, so it is judged by what it says. Another writer's progress is no loss.
 	now, err := readHead(j.dir)
 	return err == nil && now != nil && (*now == *j.head || now.Events > j.head.Events || now.Blocks > j.head.Blocks)
 }

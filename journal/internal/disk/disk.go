@@ -80,22 +80,6 @@ func Replace(path string, mode fs.FileMode, fill func(*os.File) error) (*os.File
 	return Open(path, os.O_RDWR)
 }
 
-// Overwrite changes a small file in place, and reports whether it could: the file must have the size of data, and nobody
-// may have it locked. It needs no sync to be whole, since a disk writes a sector entirely or not at all. Readers take a [Lock].
-func Overwrite(path string, data []byte) (done bool, err error) {
-	const sector = 512
-	file, err := Open(path, os.O_WRONLY|syscall.O_NOFOLLOW)
-	if err != nil {
-		return false, nil //nolint:nilerr // The caller replaces the file, and so meets any trouble that lasts.
-	}
-	if info, statErr := file.Stat(); statErr == nil && info.Size() == int64(len(data)) && len(data) <= sector && TryLock(file) == nil {
-		_, err = (&Writer{File: file}).Write(data)
-		done = true
-		Unlock(file)
-	}
-	return done, errors.Join(err, file.Close())
-}
-
 // Copy returns a fill for [Replace] that writes all of source.
 func Copy(source io.Reader) func(*os.File) error {
 	return func(file *os.File) error {
