@@ -76,7 +76,7 @@ func (r Round) inWorkdir(command string) process.Spec {
 }
 
 func shellIn(dir, command string, env []string) process.Spec {
-	return process.Spec{Argv: []string{"/bin/sh", "-c", command}, Dir: dir, Env: env}
+	return process.Spec{Argv: process.Script(command), Dir: dir, Env: env}
 }
 
 func (r Round) execute(ctx context.Context, spec process.Spec, setup bool, preface string) (result events.Result, ref events.Ref, err error) {

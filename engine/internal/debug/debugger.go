@@ -11,6 +11,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/dependencies"
 	"github.com/autocode/autocode/engine/internal/evidence"
 	"github.com/autocode/autocode/engine/internal/history"
+	"github.com/autocode/autocode/engine/internal/process"
 	"github.com/autocode/autocode/engine/internal/replay"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/refusal"
@@ -222,6 +223,6 @@ func (d *Debugger) Checks(ctx context.Context) (outcomes []Outcome, err error) {
 
 // Run runs a shell command in the workspace, without the environment's secrets, and returns its exit status.
 func (d *Debugger) Run(ctx context.Context, command string, output io.Writer) (int, error) {
-	exit, err := d.scratch.start(ctx, d.scratch.spec([]string{"/bin/sh", "-c", command}, output))
+	exit, err := d.scratch.start(ctx, d.scratch.spec(process.Script(command), output))
 	return exit.Code, err
 }

@@ -44,7 +44,7 @@ func (r *Runner) fetch(ctx context.Context, spec process.Spec, root string) erro
 				continue
 			}
 			job := spec
-			job.Argv, job.Dir, r.fetched[wants] = []string{"/bin/sh", "-c", fetcher.command}, dir, true
+			job.Argv, job.Dir, r.fetched[wants] = process.Script(fetcher.command), dir, true
 			if _, err := r.box.Run(ctx, job, true); err != nil {
 				return err
 			}

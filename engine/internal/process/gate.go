@@ -5,8 +5,10 @@ import (
 	"os/exec"
 )
 
-// systemShell runs every check and set-up command.
 const systemShell = "/bin/sh"
+
+// Script returns the [Spec.Argv] that runs a command line, in the one shell that [Run] marks before it can fork.
+func Script(command string) []string { return []string{systemShell, "-c", command} }
 
 // gate keeps a shell from its script until the caller calls open, which it owes even if the command fails to start.
 // A process can be marked only once it runs, and on a busy machine a script has detached a server by then.

@@ -107,7 +107,7 @@ func (r *rig) write(pathsAndTexts ...string) {
 }
 
 func (r *rig) spec(script string) process.Spec {
-	return process.Spec{Argv: []string{"/bin/sh", "-c", script}, Dir: r.policy.Workspace, Env: r.policy.Env, Tag: r.tag, Linger: true, Timeout: time.Minute}
+	return process.Spec{Argv: process.Script(script), Dir: r.policy.Workspace, Env: r.policy.Env, Tag: r.tag, Linger: true, Timeout: time.Minute}
 }
 
 func (r *rig) expectOf(online bool, script, want string) {
