@@ -2,6 +2,7 @@ package controller_test
 
 import (
 	"cmp"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -76,7 +77,7 @@ func play(t *testing.T, timeline string) string {
 		}
 		var err error
 		for _, data := range happen(t, c, words[0], keys) {
-			err = cmp.Or(err, c.Apply(data))
+			err = errors.Join(err, c.Apply(data))
 		}
 		fmt.Fprintf(&out, "    -> %s\n", describe(c, err))
 	}

@@ -3,7 +3,6 @@ package git
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -85,7 +84,7 @@ func blobsOfSizes(ctx context.Context, dir string, sizes map[int64]bool) ([]stri
 		}
 	}
 	listing.Close()
-	return ids, cmp.Or(explain(cmd.Wait(), &complaint), lines.Err())
+	return ids, errors.Join(explain(cmd.Wait(), &complaint), lines.Err())
 }
 
 func blobHeader(line string) (id string, size int64, ok bool) {
@@ -106,7 +105,10 @@ func (b *blobReader) start(ctx context.Context) error {
 	cmd := unfiltered(ctx, b.dir, "-c", "core.bigFileThreshold=1m", "cat-file", "--batch")
 	ids, inErr := cmd.StdinPipe()
 	answers, outErr := cmd.StdoutPipe()
-	if err := cmp.Or(inErr, outErr, cmd.Start()); err != nil {
+	if err := errors.Join(inErr, outErr); err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
 		return err
 	}
 	b.cmd, b.ids, b.answers = cmd, ids, bufio.NewReader(answers)

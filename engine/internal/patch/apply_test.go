@@ -2,7 +2,7 @@ package patch
 
 import (
 	"bytes"
-	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -28,11 +28,11 @@ func (files tree) write(t rapid.TB, dir string) {
 		err := os.MkdirAll(filepath.Dir(path), 0o755)
 		switch f.Kind {
 		case events.Symlink:
-			err = cmp.Or(err, os.Symlink(f.Content, path))
+			err = errors.Join(err, os.Symlink(f.Content, path))
 		case events.Executable:
-			err = cmp.Or(err, os.WriteFile(path, []byte(f.Content), 0o755))
+			err = errors.Join(err, os.WriteFile(path, []byte(f.Content), 0o755))
 		default:
-			err = cmp.Or(err, os.WriteFile(path, []byte(f.Content), 0o644))
+			err = errors.Join(err, os.WriteFile(path, []byte(f.Content), 0o644))
 		}
 		if err != nil {
 			t.Fatal(err)
@@ -150,7 +150,7 @@ func TestGitAppliesAnyChange(t *testing.T) {
 			}
 		}
 		dir := filepath.Join(root, "tree")
-		if err := cmp.Or(os.RemoveAll(dir), os.Mkdir(dir, 0o755)); err != nil {
+		if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o755)); err != nil {
 			t.Fatal(err)
 		}
 		checkApply(t, dir, before, after, rapid.Bool().Draw(t, "inRepository"))

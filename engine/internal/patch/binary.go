@@ -2,7 +2,6 @@ package patch
 
 import (
 	"bufio"
-	"cmp"
 	"compress/zlib"
 	"crypto/sha1"
 	"encoding/binary"
@@ -21,7 +20,10 @@ func (w *writer) binary(from, to version, adjective string) error {
 		return nil
 	}
 	fromHash, toHash := from.hash(), to.hash()
-	if err := cmp.Or(w.copy(fromHash, from), w.copy(toHash, to)); err != nil {
+	if err := w.copy(fromHash, from); err != nil {
+		return err
+	}
+	if err := w.copy(toHash, to); err != nil {
 		return err
 	}
 	w.index(from, to, from.id(fromHash), to.id(toHash))
@@ -71,7 +73,16 @@ func (w *writer) literal(v version) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(w.copy(deflated, v), deflated.Close(), lines.flush(), w.out.WriteByte('\n'))
+	if err := w.copy(deflated, v); err != nil {
+		return err
+	}
+	if err := deflated.Close(); err != nil {
+		return err
+	}
+	if err := lines.flush(); err != nil {
+		return err
+	}
+	return w.out.WriteByte('\n')
 }
 
 const (

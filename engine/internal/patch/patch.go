@@ -3,7 +3,7 @@ package patch
 import (
 	"bufio"
 	"bytes"
-	"cmp"
+	"errors"
 	"fmt"
 	"io"
 
@@ -155,5 +155,5 @@ func (w *writer) copy(dst io.Writer, v version) error {
 		return err
 	}
 	_, err = io.Copy(dst, content)
-	return cmp.Or(err, content.Close())
+	return errors.Join(err, content.Close())
 }
