@@ -5,10 +5,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/autocode/autocode/engine/internal/blame"
-	"github.com/autocode/autocode/engine/internal/caller"
-	"github.com/autocode/autocode/engine/internal/catalog"
-	"github.com/autocode/autocode/engine/internal/local"
+	"github.com/autocode/autocode/engine/internal/host/caller"
+	"github.com/autocode/autocode/engine/internal/host/fsutil"
+	"github.com/autocode/autocode/engine/internal/read/blame"
+	"github.com/autocode/autocode/engine/internal/read/catalog"
 	"github.com/autocode/autocode/events"
 )
 
@@ -43,7 +43,7 @@ func Blame(ctx context.Context, workspace, path string, host Host) ([]BlamedLine
 	if err != nil {
 		return nil, err
 	}
-	content, err := local.ReadRegular(filepath.Join(workspace, path), events.MaxDocument)
+	content, err := fsutil.ReadRegular(filepath.Join(workspace, path), events.MaxDocument)
 	if err != nil {
 		return nil, err
 	}

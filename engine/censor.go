@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/autocode/autocode/engine/internal/isolation"
+	"github.com/autocode/autocode/engine/internal/sandbox/isolation"
 	"github.com/autocode/autocode/engine/internal/secret"
 )
 

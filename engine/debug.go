@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/autocode/autocode/controller"
-	"github.com/autocode/autocode/engine/internal/debug"
-	"github.com/autocode/autocode/engine/internal/history"
-	"github.com/autocode/autocode/engine/internal/replay"
+	"github.com/autocode/autocode/engine/internal/read/history"
+	"github.com/autocode/autocode/engine/internal/supply/replay"
+	"github.com/autocode/autocode/engine/internal/tools/debug"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/refusal"
 )

@@ -6,9 +6,9 @@ import (
 	"io/fs"
 
 	"github.com/autocode/autocode/controller"
-	"github.com/autocode/autocode/engine/internal/archive"
-	"github.com/autocode/autocode/engine/internal/caller"
-	"github.com/autocode/autocode/engine/internal/history"
+	"github.com/autocode/autocode/engine/internal/host/caller"
+	"github.com/autocode/autocode/engine/internal/read/history"
+	"github.com/autocode/autocode/engine/internal/tools/archive"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/journal"
 )

@@ -5,11 +5,11 @@ import (
 	"io/fs"
 
 	"github.com/autocode/autocode/controller"
-	"github.com/autocode/autocode/engine/internal/caller"
-	"github.com/autocode/autocode/engine/internal/live"
-	"github.com/autocode/autocode/engine/internal/session"
-	"github.com/autocode/autocode/engine/internal/shell"
-	"github.com/autocode/autocode/engine/internal/spelling"
+	"github.com/autocode/autocode/engine/internal/host/caller"
+	"github.com/autocode/autocode/engine/internal/host/shell"
+	"github.com/autocode/autocode/engine/internal/host/spelling"
+	"github.com/autocode/autocode/engine/internal/supply/live"
+	"github.com/autocode/autocode/engine/internal/supply/session"
 	"github.com/autocode/autocode/events"
 )
 

@@ -9,12 +9,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/autocode/autocode/engine/internal/caller"
-	"github.com/autocode/autocode/engine/internal/debug"
-	"github.com/autocode/autocode/engine/internal/isolation"
-	"github.com/autocode/autocode/engine/internal/local"
-	"github.com/autocode/autocode/engine/internal/replay"
-	"github.com/autocode/autocode/engine/internal/replica"
+	"github.com/autocode/autocode/engine/internal/host/caller"
+	"github.com/autocode/autocode/engine/internal/run/rundir"
+	"github.com/autocode/autocode/engine/internal/sandbox/isolation"
+	"github.com/autocode/autocode/engine/internal/supply/replay"
+	"github.com/autocode/autocode/engine/internal/tools/debug"
+	"github.com/autocode/autocode/engine/internal/tree/replica"
 	"github.com/autocode/autocode/events"
 )
 
@@ -51,7 +51,7 @@ type Supplies struct {
 }
 
 // Copy puts a File from outside, such as a .env, at a Path in the workspace. It is never source.
-type Copy = local.Copy
+type Copy = rundir.Copy
 
 // ReplayOptions say where and how to replay.
 type ReplayOptions struct {
@@ -211,7 +211,7 @@ func replayInScratch(ctx context.Context, history *History, options ReplayOption
 		return view, err
 	}
 	defer func() { err = errors.Join(err, replica.RemoveAll(workspace)) }()
-	options.Into = filepath.Join(local.RunsDir(workspace), "test")
+	options.Into = filepath.Join(rundir.RunsDir(workspace), "test")
 	run, err := Replay(ctx, history, options, host)
 	if err != nil {
 		return view, err

@@ -3,8 +3,8 @@ package engine
 import (
 	"context"
 
-	"github.com/autocode/autocode/engine/internal/config"
-	"github.com/autocode/autocode/engine/internal/live"
+	"github.com/autocode/autocode/engine/internal/host/config"
+	"github.com/autocode/autocode/engine/internal/supply/live"
 )
 
 // Correction is what a person changes as a run goes on. A zero field changes nothing.

@@ -5,21 +5,22 @@ import (
 	"os"
 	"time"
 
-	"github.com/autocode/autocode/engine/internal/caller"
-	"github.com/autocode/autocode/engine/internal/catalog"
-	"github.com/autocode/autocode/engine/internal/history"
-	"github.com/autocode/autocode/engine/internal/local"
+	"github.com/autocode/autocode/engine/internal/host/caller"
+	"github.com/autocode/autocode/engine/internal/host/fsutil"
+	"github.com/autocode/autocode/engine/internal/read/catalog"
+	"github.com/autocode/autocode/engine/internal/read/history"
+	"github.com/autocode/autocode/engine/internal/run/rundir"
 	"github.com/autocode/autocode/events"
 )
 
 // FindWorkspace returns the nearest folder from dir upwards with a .autocode or .git, else dir itself.
 // The home folder, the root and a shared folder such as /tmp are never found.
 func FindWorkspace(dir string) (string, error) {
-	dir, err := local.ExistingFolder(dir)
+	dir, err := fsutil.ExistingFolder(dir)
 	if err != nil {
 		return "", err
 	}
-	return local.FindWorkspace(dir, os.Getenv("HOME"))
+	return rundir.FindWorkspace(dir, os.Getenv("HOME"))
 }
 
 // RunInfo sums up one of a workspace's runs.

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/autocode/autocode/engine/internal/catalog"
-	"github.com/autocode/autocode/engine/internal/local"
-	"github.com/autocode/autocode/engine/internal/session"
+	"github.com/autocode/autocode/engine/internal/read/catalog"
+	"github.com/autocode/autocode/engine/internal/run/rundir"
+	"github.com/autocode/autocode/engine/internal/supply/session"
 	"github.com/autocode/autocode/events"
 )
 
@@ -117,7 +117,7 @@ func Check(ctx context.Context, options CheckOptions, host Host) (*TaskRun, erro
 			return nil, err
 		}
 	}
-	if local.IsSession(dir) {
+	if rundir.IsSession(dir) {
 		if err := session.Check(ctx, dir, options.Checks, options.Setup, host.inner()); err != nil {
 			return nil, err
 		}

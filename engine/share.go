@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/autocode/autocode/engine/internal/archive"
-	"github.com/autocode/autocode/engine/internal/local"
-	"github.com/autocode/autocode/engine/internal/replica"
-	"github.com/autocode/autocode/engine/internal/share"
+	"github.com/autocode/autocode/engine/internal/host/fsutil"
+	"github.com/autocode/autocode/engine/internal/tools/archive"
+	"github.com/autocode/autocode/engine/internal/tools/share"
+	"github.com/autocode/autocode/engine/internal/tree/replica"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/refusal"
 )
@@ -54,10 +54,10 @@ type Shared struct {
 // Share writes a history as one zip, which [OpenHistory] opens. It writes nothing if that would hold
 // a secret, or if checks that passed in the history do not pass away from its workspace.
 func Share(ctx context.Context, from *History, options ShareOptions, host Host) (shared Shared, err error) {
-	if shared.Path, err = local.Absolute(options.Out); err != nil {
+	if shared.Path, err = fsutil.Absolute(options.Out); err != nil {
 		return shared, err
 	}
-	if local.Exists(shared.Path) {
+	if fsutil.Exists(shared.Path) {
 		return shared, refusal.New(refusal.Destination, "%s exists, and sharing never overwrites.", shared.Path)
 	}
 	if err := from.Outside(shared.Path); err != nil {

@@ -5,9 +5,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/autocode/autocode/engine/internal/config"
-	"github.com/autocode/autocode/engine/internal/live"
-	"github.com/autocode/autocode/engine/internal/steps"
+	"github.com/autocode/autocode/engine/internal/host/config"
+	"github.com/autocode/autocode/engine/internal/supply/live"
+	"github.com/autocode/autocode/engine/internal/supply/steps"
 	"github.com/autocode/autocode/events"
 )
 

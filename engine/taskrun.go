@@ -4,16 +4,16 @@ import (
 	"context"
 	"errors"
 
-	"github.com/autocode/autocode/engine/internal/debug"
-	"github.com/autocode/autocode/engine/internal/live"
-	"github.com/autocode/autocode/engine/internal/local"
-	"github.com/autocode/autocode/engine/internal/replay"
 	"github.com/autocode/autocode/engine/internal/run"
+	"github.com/autocode/autocode/engine/internal/run/dirlock"
+	"github.com/autocode/autocode/engine/internal/supply/live"
+	"github.com/autocode/autocode/engine/internal/supply/replay"
+	"github.com/autocode/autocode/engine/internal/tools/debug"
 	"github.com/autocode/autocode/events"
 )
 
 // ErrBusy is in the error of a command that would advance a run while another one is advancing in that workspace.
-var ErrBusy = local.ErrBusy
+var ErrBusy = dirlock.ErrBusy
 
 // ErrStaleToken is in the error of a decision whose token is not that of the run's current request.
 var ErrStaleToken = run.ErrStaleToken
@@ -131,13 +131,13 @@ func (r *TaskRun) Status(ctx context.Context) (View, error) {
 	}
 	standing := r.run.Standing()
 	view := viewOf(standing)
-	if progress, walls := view.ReplayProgress, r.run.Facts.Walls; progress != nil {
+	if progress, walls := view.ReplayProgress, r.run.Facts.Sandbox; progress != nil {
 		if progress.Isolation = walls.Kind; walls.Sandbox {
 			progress.Sandbox = walls.Kind
 		}
 	}
 	if view.Status == StatusRunning {
-		view.Needs.Unattended = !local.Attended(r.run.Dir) && !standing.TurnUnderWay()
+		view.Needs.Unattended = !dirlock.Attended(r.run.Dir) && !standing.TurnUnderWay()
 	} else if view.Needs != nil && view.Needs.Kind != events.RequestResume {
 		view.Needs.Token = r.run.Token()
 	}

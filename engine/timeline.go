@@ -4,11 +4,11 @@ import (
 	"context"
 	"io"
 
-	"github.com/autocode/autocode/engine/internal/caller"
-	"github.com/autocode/autocode/engine/internal/debug"
-	"github.com/autocode/autocode/engine/internal/history"
-	"github.com/autocode/autocode/engine/internal/patch"
-	"github.com/autocode/autocode/engine/internal/source"
+	"github.com/autocode/autocode/engine/internal/host/caller"
+	"github.com/autocode/autocode/engine/internal/read/history"
+	"github.com/autocode/autocode/engine/internal/tools/debug"
+	"github.com/autocode/autocode/engine/internal/tree/patch"
+	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/autocode/autocode/engine/internal/undo"
+	"github.com/autocode/autocode/engine/internal/tools/undo"
 	"github.com/autocode/autocode/events"
 )
 

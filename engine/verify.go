@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/autocode/autocode/engine/internal/archive"
-	"github.com/autocode/autocode/engine/internal/isolation"
-	"github.com/autocode/autocode/engine/internal/verify"
+	"github.com/autocode/autocode/engine/internal/sandbox/isolation"
+	"github.com/autocode/autocode/engine/internal/tools/archive"
+	"github.com/autocode/autocode/engine/internal/tools/verify"
 	"github.com/autocode/autocode/events"
 )
 

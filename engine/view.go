@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/autocode/autocode/controller"
-	"github.com/autocode/autocode/engine/internal/history"
+	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/refusal"
 )

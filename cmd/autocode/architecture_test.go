@@ -83,29 +83,29 @@ func TestPackagesImportOnlyWhatTheyMay(t *testing.T) {
 	}
 }
 
-// Each arrow between the engine's rooms points one way, also through other packages.
-func TestNoRoomReachesWhatItMustNot(t *testing.T) {
-	const rooms = "engine/internal/"
+// The engine's packages depend on each other in one direction, also through other packages.
+func TestNoPackageReachesWhatItMustNot(t *testing.T) {
+	const internal = "engine/internal/"
 	imported := map[string][]string{}
 	eachSourceFile(t, func(path string, _ *ast.File, imports []string) {
-		from := strings.TrimPrefix(filepath.Dir(path), rooms)
+		from := strings.TrimPrefix(filepath.Dir(path), internal)
 		for _, name := range imports {
-			imported[from] = append(imported[from], strings.TrimPrefix(name, module+rooms))
+			imported[from] = append(imported[from], strings.TrimPrefix(name, module+internal))
 		}
 	})
-	for room, forbidden := range map[string][]string{
-		"history": {"run", "process", "os/exec"},
-		"agent":   {"process", "os/exec"},
-		"run":     {"provider", "live", "replay"},
-		"live":    {"replay"},
-		"replay":  {"provider", "live"},
-		"session": {"provider", "live", "replay"},
+	for start, forbidden := range map[string][]string{
+		"read/history":   {"run", "sandbox/process", "os/exec"},
+		"agent":          {"sandbox/process", "os/exec"},
+		"run":            {"agent/provider", "supply/live", "supply/replay"},
+		"supply/live":    {"supply/replay"},
+		"supply/replay":  {"agent/provider", "supply/live"},
+		"supply/session": {"agent/provider", "supply/live", "supply/replay"},
 	} {
-		if imported[room] == nil {
-			t.Errorf("there is no room %s", room)
+		if imported[start] == nil {
+			t.Errorf("there is no package %s", start)
 		}
-		way := map[string]string{room: room}
-		for queue := []string{room}; len(queue) > 0; queue = queue[1:] {
+		way := map[string]string{start: start}
+		for queue := []string{start}; len(queue) > 0; queue = queue[1:] {
 			for _, next := range imported[queue[0]] {
 				if way[next] == "" {
 					way[next], queue = way[queue[0]]+" -> "+next, append(queue, next)
@@ -114,7 +114,7 @@ func TestNoRoomReachesWhatItMustNot(t *testing.T) {
 		}
 		for _, name := range forbidden {
 			if way[name] != "" {
-				t.Errorf("%s must not reach %s: %s", room, name, way[name])
+				t.Errorf("%s must not reach %s: %s", start, name, way[name])
 			}
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/autocode/autocode/engine/internal/shell"
+	"github.com/autocode/autocode/engine/internal/host/shell"
 	"github.com/autocode/autocode/events"
 )
 

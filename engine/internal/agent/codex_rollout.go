@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/autocode/autocode/engine/internal/shell"
+	"github.com/autocode/autocode/engine/internal/host/shell"
 	"github.com/autocode/autocode/events"
 )
 

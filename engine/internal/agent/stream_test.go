@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/autocode/autocode/engine/internal/modeltest"
+	"github.com/autocode/autocode/engine/internal/agent/modeltest"
 	"github.com/autocode/autocode/events"
 )
 

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/autocode/autocode/engine/internal/evidence"
-	"github.com/autocode/autocode/engine/internal/local"
-	"github.com/autocode/autocode/engine/internal/process"
-	"github.com/autocode/autocode/engine/internal/spool"
+	"github.com/autocode/autocode/engine/internal/read/evidence"
+	"github.com/autocode/autocode/engine/internal/run/rundir"
+	"github.com/autocode/autocode/engine/internal/sandbox/process"
+	"github.com/autocode/autocode/engine/internal/tree/spool"
 	"github.com/autocode/autocode/events"
 )
 
@@ -68,7 +68,7 @@ func (r Round) check(ctx context.Context, check events.Check, tree events.Digest
 }
 
 func (r Round) inWorkdir(command string) process.Spec {
-	dir, whole := local.Workdir(r.Root, r.State.Created.Workdir)
+	dir, whole := rundir.Workdir(r.Root, r.State.Created.Workdir)
 	if !whole { // A workdir that the Builder removed fails the check, as `cd` would, and not the run.
 		command = `echo "autocode: the run's workdir is not a folder in this tree"; exit 126`
 	}

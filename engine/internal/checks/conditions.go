@@ -3,10 +3,10 @@ package checks
 import (
 	"slices"
 
-	"github.com/autocode/autocode/engine/internal/dependencies"
-	"github.com/autocode/autocode/engine/internal/evidence"
-	"github.com/autocode/autocode/engine/internal/git"
-	"github.com/autocode/autocode/engine/internal/source"
+	"github.com/autocode/autocode/engine/internal/checks/dependencies"
+	"github.com/autocode/autocode/engine/internal/read/evidence"
+	"github.com/autocode/autocode/engine/internal/tree/git"
+	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 )
 

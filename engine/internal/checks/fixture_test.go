@@ -9,13 +9,13 @@ import (
 	"time"
 
 	"github.com/autocode/autocode/controller"
-	"github.com/autocode/autocode/engine/internal/evidence"
-	"github.com/autocode/autocode/engine/internal/masking"
-	"github.com/autocode/autocode/engine/internal/process"
-	"github.com/autocode/autocode/engine/internal/replica"
+	"github.com/autocode/autocode/engine/internal/read/evidence"
+	"github.com/autocode/autocode/engine/internal/sandbox/process"
 	"github.com/autocode/autocode/engine/internal/secret"
-	"github.com/autocode/autocode/engine/internal/source/sourcetest"
-	"github.com/autocode/autocode/engine/internal/worktree"
+	"github.com/autocode/autocode/engine/internal/secret/masking"
+	"github.com/autocode/autocode/engine/internal/tree/replica"
+	"github.com/autocode/autocode/engine/internal/tree/source/sourcetest"
+	"github.com/autocode/autocode/engine/internal/tree/worktree"
 	"github.com/autocode/autocode/events"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/autocode/autocode/engine/internal/replica"
-	"github.com/autocode/autocode/engine/internal/source"
+	"github.com/autocode/autocode/engine/internal/tree/replica"
+	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 )
 

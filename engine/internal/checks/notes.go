@@ -3,10 +3,10 @@ package checks
 import (
 	"context"
 
-	"github.com/autocode/autocode/engine/internal/dependencies"
-	"github.com/autocode/autocode/engine/internal/git"
+	"github.com/autocode/autocode/engine/internal/checks/dependencies"
 	"github.com/autocode/autocode/engine/internal/secret"
-	"github.com/autocode/autocode/engine/internal/source"
+	"github.com/autocode/autocode/engine/internal/tree/git"
+	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 )
 

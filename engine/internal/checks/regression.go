@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/autocode/autocode/engine/internal/evidence"
-	"github.com/autocode/autocode/engine/internal/git"
-	"github.com/autocode/autocode/engine/internal/process"
-	"github.com/autocode/autocode/engine/internal/replica"
+	"github.com/autocode/autocode/engine/internal/read/evidence"
+	"github.com/autocode/autocode/engine/internal/sandbox/process"
+	"github.com/autocode/autocode/engine/internal/tree/git"
+	"github.com/autocode/autocode/engine/internal/tree/replica"
 	"github.com/autocode/autocode/events"
 )
 

@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/autocode/autocode/controller"
-	"github.com/autocode/autocode/engine/internal/local"
-	"github.com/autocode/autocode/engine/internal/process"
+	"github.com/autocode/autocode/engine/internal/run/rundir"
+	"github.com/autocode/autocode/engine/internal/sandbox/process"
 	"github.com/autocode/autocode/engine/internal/secret"
-	"github.com/autocode/autocode/engine/internal/source"
-	"github.com/autocode/autocode/engine/internal/worktree"
+	"github.com/autocode/autocode/engine/internal/tree/source"
+	"github.com/autocode/autocode/engine/internal/tree/worktree"
 	"github.com/autocode/autocode/events"
 )
 
@@ -24,7 +24,7 @@ type Round struct {
 	State   controller.State
 	History []events.Event
 	Env     []string
-	CopyIn  []local.Copy
+	CopyIn  []rundir.Copy
 	Tag     process.Tag
 	// Start runs every command of the round.
 	Start Starter

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/autocode/autocode/engine/internal/source"
+	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 )
 

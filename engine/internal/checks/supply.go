@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/autocode/autocode/engine/internal/dependencies"
-	"github.com/autocode/autocode/engine/internal/source"
+	"github.com/autocode/autocode/engine/internal/checks/dependencies"
+	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 )
 

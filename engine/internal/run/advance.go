@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/autocode/autocode/controller"
-	"github.com/autocode/autocode/engine/internal/history"
-	"github.com/autocode/autocode/engine/internal/local"
+	"github.com/autocode/autocode/engine/internal/read/history"
+	"github.com/autocode/autocode/engine/internal/run/rundir"
 	"github.com/autocode/autocode/events"
 )
 
@@ -48,7 +48,7 @@ func (r *Run) Accept(data events.Data) error {
 		return err
 	}
 	if _, ends := event.Activity(); ends {
-		local.DropSteps(r.Dir)
+		rundir.DropSteps(r.Dir)
 	}
 	if observe := r.Host.Observer.Event; observe != nil {
 		observe(event, r.State())

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/autocode/autocode/engine/internal/history"
-	"github.com/autocode/autocode/engine/internal/source"
+	"github.com/autocode/autocode/engine/internal/read/history"
+	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/refusal"
 )

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/autocode/autocode/engine/internal/spelling"
+	"github.com/autocode/autocode/engine/internal/host/spelling"
 	"github.com/autocode/autocode/events"
 )
 

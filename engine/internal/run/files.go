@@ -5,12 +5,12 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/autocode/autocode/engine/internal/local"
-	"github.com/autocode/autocode/engine/internal/masking"
-	"github.com/autocode/autocode/engine/internal/replica"
+	"github.com/autocode/autocode/engine/internal/run/rundir"
 	"github.com/autocode/autocode/engine/internal/secret"
-	"github.com/autocode/autocode/engine/internal/turnlog"
-	"github.com/autocode/autocode/engine/internal/worktree"
+	"github.com/autocode/autocode/engine/internal/secret/masking"
+	"github.com/autocode/autocode/engine/internal/supply/turnlog"
+	"github.com/autocode/autocode/engine/internal/tree/replica"
+	"github.com/autocode/autocode/engine/internal/tree/worktree"
 	"github.com/autocode/autocode/events"
 )
 
@@ -35,11 +35,11 @@ func (r *Run) openFiles(created *events.RunCreated) (err error) {
 	}
 	r.files.OnProgress(r.Host.Observer.Working(work))
 	// A recording's commands may have written anywhere, so nothing on disk vouches for a replay's files.
-	if cache := local.CacheOf(r.Dir); cache != "" && r.followed == nil {
+	if cache := rundir.CacheOf(r.Dir); cache != "" && r.followed == nil {
 		r.files.LoadCache(cache)
 	}
 	if rules, _ := created.Version().RuleSet(); rules.KeepIgnoredOut && r.followed == nil {
-		r.keptOut = local.Ignored(r.Dir)
+		r.keptOut = rundir.Ignored(r.Dir)
 		r.files.KeepOut(r.keptOut)
 	}
 	return nil
@@ -104,7 +104,7 @@ func (r *Run) rememberIgnored() error {
 		return err
 	}
 	r.keptOut = ignored
-	return local.SaveIgnored(r.Dir, ignored)
+	return rundir.SaveIgnored(r.Dir, ignored)
 }
 
 // rememberOutputs keeps the caller's own output out of the source in later commands too, whose output goes elsewhere.
@@ -131,6 +131,6 @@ func (r *Run) SecretsAt(created *events.RunCreated, tree events.Digest) *secret.
 	if r.files != nil {
 		leftOut = r.files.LeftOut()
 	}
-	files := append(local.CopiedFiles(r.Facts.CopyIn), masking.DotenvFiles(r.Pack(), r.Workspace, created.Workdir, tree, leftOut)...)
+	files := append(rundir.CopiedFiles(r.Facts.CopyIn), masking.DotenvFiles(r.Pack(), r.Workspace, created.Workdir, tree, leftOut)...)
 	return r.secrets.Refresh(r.Host.Environ(), r.Facts.Private(), files)
 }

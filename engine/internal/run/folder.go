@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/autocode/autocode/engine/internal/config"
-	"github.com/autocode/autocode/engine/internal/local"
+	"github.com/autocode/autocode/engine/internal/host/config"
+	"github.com/autocode/autocode/engine/internal/host/fsutil"
+	"github.com/autocode/autocode/engine/internal/run/rundir"
 )
 
 // prepareFolder gives the run's new folder its local facts, and shows that this process is at work in it.
@@ -31,8 +32,8 @@ func (r *Run) keepIntact() error {
 	if err := r.journal.Rebuild(); err != nil {
 		return fmt.Errorf("%s was deleted and cannot be rebuilt: %w", r.Dir, err)
 	}
-	r.Host.Observer.Warn("%s was deleted, perhaps by `git clean`, and has been rebuilt; any other run in %s is gone", r.Dir, local.Home)
-	if path := config.ProjectPath(r.Workspace); len(r.projectConfig) > 0 && !local.Exists(path) {
+	r.Host.Observer.Warn("%s was deleted, perhaps by `git clean`, and has been rebuilt; any other run in %s is gone", r.Dir, rundir.Home)
+	if path := config.ProjectPath(r.Workspace); len(r.projectConfig) > 0 && !fsutil.Exists(path) {
 		if err := os.WriteFile(path, r.projectConfig, 0o666); err != nil {
 			return err
 		}

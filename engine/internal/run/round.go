@@ -1,17 +1,17 @@
 package run
 
 import (
-	"github.com/autocode/autocode/engine/internal/caller"
 	"github.com/autocode/autocode/engine/internal/checks"
-	"github.com/autocode/autocode/engine/internal/evidence"
-	"github.com/autocode/autocode/engine/internal/isolation"
+	"github.com/autocode/autocode/engine/internal/host/caller"
+	"github.com/autocode/autocode/engine/internal/read/evidence"
+	"github.com/autocode/autocode/engine/internal/sandbox/isolation"
 	"github.com/autocode/autocode/events"
 )
 
 // Runner starts commands inside the run's walls, until the run is closed.
 func (r *Run) Runner() *isolation.Runner {
 	if r.runner == nil {
-		r.runner = isolation.NewRunner(r.Host, r.Facts.Walls, r.Workspace)
+		r.runner = isolation.NewRunner(r.Host, r.Facts.Sandbox, r.Workspace)
 	}
 	return r.runner
 }

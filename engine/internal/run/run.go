@@ -7,15 +7,17 @@ import (
 	"time"
 
 	"github.com/autocode/autocode/controller"
-	"github.com/autocode/autocode/engine/internal/caller"
 	"github.com/autocode/autocode/engine/internal/checks"
-	"github.com/autocode/autocode/engine/internal/config"
-	"github.com/autocode/autocode/engine/internal/history"
-	"github.com/autocode/autocode/engine/internal/isolation"
-	"github.com/autocode/autocode/engine/internal/local"
-	"github.com/autocode/autocode/engine/internal/masking"
-	"github.com/autocode/autocode/engine/internal/process"
-	"github.com/autocode/autocode/engine/internal/worktree"
+	"github.com/autocode/autocode/engine/internal/host/caller"
+	"github.com/autocode/autocode/engine/internal/host/config"
+	"github.com/autocode/autocode/engine/internal/host/fsutil"
+	"github.com/autocode/autocode/engine/internal/read/history"
+	"github.com/autocode/autocode/engine/internal/run/dirlock"
+	"github.com/autocode/autocode/engine/internal/run/rundir"
+	"github.com/autocode/autocode/engine/internal/sandbox/isolation"
+	"github.com/autocode/autocode/engine/internal/sandbox/process"
+	"github.com/autocode/autocode/engine/internal/secret/masking"
+	"github.com/autocode/autocode/engine/internal/tree/worktree"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/journal"
 )
@@ -27,13 +29,13 @@ type Run struct {
 	// Workspace is empty if the run has been moved out of its WORKSPACE/.autocode/runs.
 	Workspace string
 	// Facts may be changed by the lock's holder, who then owes a [Run.SaveFacts].
-	Facts local.Facts
+	Facts rundir.Facts
 	// Clock, if set, gives the time of an event that happened before it is journalled.
 	Clock func() time.Time
 
 	// store is set if the run shares one that its caller has open.
 	store    *journal.Store
-	lock     *local.Lock
+	lock     *dirlock.Lock
 	journal  *journal.Journal
 	control  *controller.Controller
 	followed *history.Followed
@@ -50,14 +52,14 @@ type Run struct {
 
 // Open finds a saved run again. It locks nothing until [Run.Claim].
 func Open(dir string, host caller.Host) (*Run, error) {
-	dir, err := local.Absolute(dir)
+	dir, err := fsutil.Absolute(dir)
 	if err != nil {
 		return nil, err
 	}
 	if !journal.IsRun(dir) {
 		return nil, fmt.Errorf("%s is not a saved run; `autocode runs` lists this workspace's", dir)
 	}
-	r := &Run{Host: host, Dir: dir, Workspace: local.WorkspaceAround(dir)}
+	r := &Run{Host: host, Dir: dir, Workspace: rundir.WorkspaceAround(dir)}
 	if err := r.load(); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
@@ -68,8 +70,8 @@ func Open(dir string, host caller.Host) (*Run, error) {
 type Draft struct {
 	Host           caller.Host
 	Dir, Workspace string
-	Lock           *local.Lock
-	Facts          local.Facts
+	Lock           *dirlock.Lock
+	Facts          rundir.Facts
 	// Store is set for a session, whose payloads are there.
 	Store *journal.Store
 	// Created is the first event.
@@ -84,7 +86,7 @@ type Draft struct {
 func Create(draft Draft) (*Run, error) {
 	r := &Run{
 		Host: draft.Host, Dir: draft.Dir, Workspace: draft.Workspace, Facts: draft.Facts, lock: draft.Lock, store: draft.Store,
-		control: controller.New(), projectConfig: local.ReadSmall(config.ProjectPath(draft.Workspace)),
+		control: controller.New(), projectConfig: fsutil.ReadSmall(config.ProjectPath(draft.Workspace)),
 	}
 	if err := r.create(draft); err != nil {
 		return nil, errors.Join(err, r.unload())
@@ -147,7 +149,7 @@ func (r *Run) load() (err error) {
 	if r.control, err = history.Fold(r.journal.Events(), nil); err != nil {
 		return err
 	}
-	if r.Facts, err = local.Load(r.Dir); err != nil {
+	if r.Facts, err = rundir.LoadFacts(r.Dir); err != nil {
 		return err
 	}
 	r.followed, err = history.FollowedBy(r.journal, r.State().Created.Origin, r.Facts.Fork)
@@ -192,20 +194,20 @@ func (r *Run) Claim() (err error) {
 		return errClosed
 	case r.lock != nil:
 		return nil
-	case local.IsSession(r.Dir):
+	case rundir.IsSession(r.Dir):
 		return fmt.Errorf("%s is a session, which goes on in its own agent; `autocode check` runs checks in it, and `autocode fork` takes it elsewhere", filepath.Base(r.Dir))
 	case r.Workspace == "":
 		return fmt.Errorf("%s cannot advance outside a workspace; move it back into WORKSPACE/.autocode/runs", r.Dir)
 	}
-	if r.lock, err = local.Acquire(r.Workspace); err != nil {
+	if r.lock, err = dirlock.Acquire(r.Workspace); err != nil {
 		return err
 	}
 	if err := errors.Join(r.load(), r.lock.Attend(r.Dir)); err != nil {
 		return errors.Join(err, r.Close())
 	}
-	r.projectConfig = local.ReadSmall(config.ProjectPath(r.Workspace))
+	r.projectConfig = fsutil.ReadSmall(config.ProjectPath(r.Workspace))
 	if r.Facts.Secret == "" {
-		r.Facts = local.New()
+		r.Facts = rundir.NewFacts()
 		return r.Facts.Save(r.Dir)
 	}
 	return process.Reap(r.Tag())

@@ -8,9 +8,10 @@ import (
 	"testing"
 
 	"github.com/autocode/autocode/controller"
-	"github.com/autocode/autocode/engine/internal/config"
-	"github.com/autocode/autocode/engine/internal/local"
-	"github.com/autocode/autocode/engine/internal/source"
+	"github.com/autocode/autocode/engine/internal/host/config"
+	"github.com/autocode/autocode/engine/internal/run/dirlock"
+	"github.com/autocode/autocode/engine/internal/run/rundir"
+	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/refusal"
 )
@@ -29,12 +30,12 @@ func (s *script) Supply(context.Context, controller.Request) (events.Data, error
 
 func newRun(t *testing.T, version events.Version) *Run {
 	launch, err := config.Resolve()
-	draft := Draft{Workspace: t.TempDir(), Facts: local.New(), Created: &events.RunCreated{
+	draft := Draft{Workspace: t.TempDir(), Facts: rundir.NewFacts(), Created: &events.RunCreated{
 		Format: version.Format, Rules: version.Rules, Origin: events.Origin{Kind: events.OriginLive}, Workflow: events.WorkflowDirect,
 		Roles: launch.Roles, Policy: launch.Policy, Source: source.EmptyRef.SHA256,
 	}}
-	draft.Dir = filepath.Join(local.RunsDir(draft.Workspace), "run")
-	lock, lockErr := local.Acquire(draft.Workspace)
+	draft.Dir = filepath.Join(rundir.RunsDir(draft.Workspace), "run")
+	lock, lockErr := dirlock.Acquire(draft.Workspace)
 	if err := errors.Join(err, lockErr, os.MkdirAll(draft.Dir, 0o700)); err != nil {
 		t.Fatal(err)
 	}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/autocode/autocode/engine/internal/process"
+	"github.com/autocode/autocode/engine/internal/sandbox/process"
 )
 
 // Kind names what makes the walls.

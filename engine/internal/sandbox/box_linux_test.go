@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/autocode/autocode/engine/internal/process"
+	"github.com/autocode/autocode/engine/internal/sandbox/process"
 )
 
 // TestMain lets scripts call this binary as a client and as a server.

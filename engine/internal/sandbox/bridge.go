@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/autocode/autocode/engine/internal/process"
+	"github.com/autocode/autocode/engine/internal/sandbox/process"
 )
 
 // bridgeInterval is how soon a server that starts to listen in the middle of a command is noticed.

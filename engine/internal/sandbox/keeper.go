@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/autocode/autocode/engine/internal/process"
+	"github.com/autocode/autocode/engine/internal/sandbox/process"
 )
 
 // The only argument of this program when it is run again.

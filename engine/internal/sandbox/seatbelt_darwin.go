@@ -6,7 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 
-	"github.com/autocode/autocode/engine/internal/process"
+	"github.com/autocode/autocode/engine/internal/sandbox/process"
 )
 
 func ways(bool) []way { return []way{{Seatbelt, (*site).raiseSeatbelt}} }

@@ -13,7 +13,7 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/autocode/autocode/engine/internal/process"
+	"github.com/autocode/autocode/engine/internal/sandbox/process"
 )
 
 // A site is one raising of a policy's walls, from the first command to the reaping.

@@ -1,0 +1,59 @@
+package sealed
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/autocode/autocode/engine/internal/host/fsutil"
+	"github.com/autocode/autocode/events"
+)
+
+// envelope is the form of a local file's line. The digest keeps a damaged fact from being believed.
+type envelope struct {
+	SHA256 events.Digest   `json:"sha256"`
+	Facts  json.RawMessage `json:"facts"`
+}
+
+// Encode returns a value as one line.
+func Encode(value any) ([]byte, error) {
+	facts, err := json.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	return fmt.Appendf(nil, `{"sha256":"%s","facts":%s}`+"\n", events.Sum(facts), facts), nil
+}
+
+// Decode reads what [Encode] wrote, and reports whether it was whole.
+func Decode(line []byte, pointer any) bool {
+	var file envelope
+	return json.Unmarshal(line, &file) == nil && events.Sum(file.Facts) == file.SHA256 && json.Unmarshal(file.Facts, pointer) == nil
+}
+
+// Save seals a value into a file that is only a hint or a cache. Any number of processes may, and none waits for the disk.
+func Save(path string, value any) error {
+	data, err := Encode(value)
+	if err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*"+fsutil.Unsaved)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(file.Name()) // The first error says what is wrong with the folder.
+	}
+	return err
+}
+
+// Load reads what [Save] wrote, and reports whether there was any.
+func Load(path string, pointer any) bool {
+	data, _ := fsutil.ReadRegular(path, events.MaxDocument)
+	return Decode(data, pointer)
+}

@@ -1,0 +1,139 @@
+package catalog
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/autocode/autocode/engine/internal/host/caller"
+	"github.com/autocode/autocode/engine/internal/host/fsutil"
+	"github.com/autocode/autocode/engine/internal/read/history"
+	"github.com/autocode/autocode/engine/internal/run/rundir"
+	"github.com/autocode/autocode/engine/internal/supply/session"
+	"github.com/autocode/autocode/refusal"
+)
+
+// Entry is engine.RunInfo, which documents its fields.
+type Entry struct {
+	Name, Dir string
+	Created   time.Time
+	Status    history.Status
+	Problem   string
+	Size      int64
+	Brief     string
+	Agent     string
+
+	// active is when a session was last added to, and when a task run was created.
+	active time.Time
+	// summary is set for a session that can be read.
+	summary *session.Summary
+}
+
+// Catalog knows the task runs in a workspace, and the sessions of its repository.
+type Catalog struct {
+	workspace string
+	// worktree is nil if the user has no state folder.
+	worktree *session.Worktree
+}
+
+// Of returns the catalog of a workspace.
+func Of(workspace string, host caller.Host) (Catalog, error) {
+	workspace, err := fsutil.ExistingFolder(workspace)
+	if err != nil {
+		return Catalog{}, err
+	}
+	worktree, _ := session.At(workspace, host) // With no state folder there are no sessions, and there are still task runs.
+	return Catalog{workspace, worktree}, nil
+}
+
+// taskRuns lists the task runs without opening them, newest first.
+func (c Catalog) taskRuns() (entries []Entry, err error) {
+	runs, err := rundir.Runs(c.workspace)
+	for _, run := range runs {
+		entries = append(entries, Entry{Name: filepath.Base(run.Dir), Dir: run.Dir, Created: run.Created, active: run.Created})
+	}
+	return entries, err
+}
+
+// sessions describes the sessions, on every core, with the latest activity first.
+func (c Catalog) sessions(ctx context.Context) []Entry {
+	if c.worktree == nil {
+		return nil
+	}
+	dirs := c.worktree.Sessions()
+	entries := make([]Entry, len(dirs))
+	inParallel(len(dirs), func(n int) {
+		entry := Entry{Name: filepath.Base(dirs[n]), Dir: dirs[n]}
+		if summary, err := session.Summarize(ctx, entry.Dir, false); err == nil {
+			entry.Created, entry.active, entry.summary = summary.Created, summary.Active, &summary
+			entry.Status, entry.Brief, entry.Agent, entry.Size = summary.Status, summary.Brief, summary.Agent, summary.Size
+		} else if info, statErr := os.Stat(entry.Dir); statErr == nil {
+			entry.Created, entry.active, entry.Problem = info.ModTime(), info.ModTime(), problemOf(err)
+		}
+		entries[n] = entry
+	})
+	// One with neither a summary nor a problem was pruned meanwhile.
+	return latestFirst(slices.DeleteFunc(entries, func(entry Entry) bool { return entry.active.IsZero() }))
+}
+
+func inParallel(count int, work func(n int)) {
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(count, runtime.GOMAXPROCS(0)) {
+		workers.Go(func() {
+			for n := int(next.Add(1)) - 1; n < count; n = int(next.Add(1)) - 1 {
+				work(n)
+			}
+		})
+	}
+	workers.Wait()
+}
+
+func latestFirst(entries []Entry) []Entry {
+	slices.SortStableFunc(entries, func(a, b Entry) int { return b.active.Compare(a.active) })
+	return entries
+}
+
+func problemOf(err error) string {
+	if refused := refusal.As(err); refused != nil {
+		return refused.Message
+	}
+	return err.Error()
+}
+
+// List describes the task runs and sessions, newest first. A damaged one is listed with its problem.
+func (c Catalog) List(ctx context.Context) ([]Entry, error) {
+	runs, err := c.taskRuns()
+	for n := range runs {
+		runs[n].Size = fsutil.FolderSize(runs[n].Dir)
+		if err := runs[n].describe(); err != nil {
+			runs[n].Problem = problemOf(err)
+		}
+	}
+	return latestFirst(append(runs, c.sessions(ctx)...)), err
+}
+
+// describe fills in what a task run's journal says.
+func (e *Entry) describe() error {
+	saved, err := history.Open(e.Dir)
+	if err != nil {
+		return err
+	}
+	defer saved.Close()
+	standing, err := saved.Standing()
+	if err != nil {
+		return err
+	} else if standing.Mismatch != nil {
+		return standing.Mismatch
+	}
+	if _, err := rundir.LoadFacts(e.Dir); err != nil {
+		return err
+	}
+	e.Status, e.Brief = standing.Status, saved.Created().Brief
+	return nil
+}

@@ -1,0 +1,122 @@
+package live
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/autocode/autocode/engine/internal/agent/provider"
+	"github.com/autocode/autocode/engine/internal/host/caller"
+	"github.com/autocode/autocode/engine/internal/host/config"
+	"github.com/autocode/autocode/engine/internal/host/fsutil"
+	"github.com/autocode/autocode/engine/internal/host/shell"
+	"github.com/autocode/autocode/engine/internal/tree/git"
+	"github.com/autocode/autocode/events"
+)
+
+// Health is engine.Health, which documents its values.
+type Health string
+
+// The states of health.
+const (
+	Healthy  Health = "ok"
+	Absent   Health = "absent"
+	Doubtful Health = "warning"
+	Broken   Health = "broken"
+)
+
+// Diagnosis is one thing that [Doctor] examined.
+type Diagnosis struct {
+	Subject string
+	Health  Health
+	Detail  string
+}
+
+// Doctor reports what is installed, configured and usable for runs in a workspace. It calls no model.
+func Doctor(ctx context.Context, workspace string, host caller.Host) (all []Diagnosis) {
+	note := func(subject, detail string, err error, ifNot Health) {
+		if err != nil {
+			all = append(all, Diagnosis{subject, ifNot, err.Error()})
+		} else {
+			all = append(all, Diagnosis{subject, Healthy, detail})
+		}
+	}
+	_, err := fsutil.ExistingFolder(workspace)
+	note("workspace", workspace, err, Broken)
+	version, err := git.Command(ctx, "/", "--version").Output()
+	note("git", strings.TrimSpace(string(version)), err, Broken)
+	if err == nil && git.IsRepository(workspace) {
+		_, err := git.ObjectFormat(ctx, workspace)
+		note("repository", "Git can read it", distrusted(workspace, err), Broken)
+	}
+
+	user, userErr := userConfig(host)
+	project, projectErr := config.LoadProject(workspace)
+	noteFile := func(subject string, file config.File, err error) {
+		if err == nil && !file.Found {
+			all = append(all, Diagnosis{subject, Absent, cmp.Or(file.Path, "HOME is not set")})
+		} else {
+			note(subject, file.Path, err, Broken)
+		}
+	}
+	noteFile("user config", user, userErr)
+	noteFile("project config", project, projectErr)
+
+	builtin := slices.DeleteFunc(provider.Builtin(), func(name string) bool { return user.Providers[name] != nil })
+	for _, name := range append(builtin, slices.Sorted(maps.Keys(user.Providers))...) {
+		found, err := provider.Find(name, user.Providers)
+		if err != nil && user.Providers[name] == nil {
+			all = append(all, Diagnosis{"provider " + name, Absent, "not on PATH"})
+			continue
+		}
+		var version string
+		if err == nil {
+			version, err = found.Probe(ctx)
+		}
+		detail := strings.TrimSpace(found.Path() + " " + version)
+		if tested := series(found.Tested()); err == nil && series(version) != tested {
+			note("provider "+name, "", fmt.Errorf("%s; AutoCode is tested with %s.x, and another version may be driven or read wrongly", detail, tested), Doubtful)
+		} else {
+			note("provider "+name, detail, err, Broken)
+		}
+	}
+	if userErr == nil && projectErr == nil {
+		all = append(all, diagnoseRoles(user, project)...)
+	}
+	return all
+}
+
+// series returns the major and minor number of the first version in a text.
+func series(text string) string { return regexp.MustCompile(`\d+\.\d+`).FindString(text) }
+
+// distrusted puts advice in place of Git's refusal to read a repository that is another user's, as in many containers.
+func distrusted(workspace string, err error) error {
+	if err == nil || !strings.Contains(err.Error(), "safe.directory") {
+		return err
+	}
+	return fmt.Errorf("it belongs to another user, so Git will not read it and no run can start. If you trust it: %s",
+		shell.Join([]string{"git", "config", "--global", "--add", "safe.directory", workspace}))
+}
+
+// diagnoseRoles says who would serve each role of a run with no flags.
+func diagnoseRoles(user, project config.File) (all []Diagnosis) {
+	launch, err := config.Resolve(user.Settings, project.Settings)
+	if err != nil {
+		return []Diagnosis{{"roles", Broken, err.Error()}}
+	}
+	if err := chooseProvider(launch.Roles, user, caller.Observer{}); err != nil {
+		return []Diagnosis{{"roles", Absent, fmt.Sprintf("%v. A replay needs none", err)}}
+	}
+	for _, role := range events.Roles() {
+		diagnosis := Diagnosis{"role " + string(role), Healthy, launch.Roles[role].String()}
+		if _, err := findProvider(launch.Roles[role].Provider, user); err != nil {
+			diagnosis.Health, diagnosis.Detail = Broken, err.Error()
+		}
+		all = append(all, diagnosis)
+	}
+	return all
+}

@@ -1,0 +1,150 @@
+package replay
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/autocode/autocode/engine/internal/checks"
+	"github.com/autocode/autocode/engine/internal/checks/dependencies"
+	"github.com/autocode/autocode/engine/internal/host/caller"
+	"github.com/autocode/autocode/engine/internal/read/evidence"
+	"github.com/autocode/autocode/engine/internal/run/rundir"
+	"github.com/autocode/autocode/engine/internal/secret"
+	"github.com/autocode/autocode/engine/internal/tree/source"
+	"github.com/autocode/autocode/events"
+	"github.com/autocode/autocode/refusal"
+)
+
+// refuseCheck ends the replay at a check that did not do as it was recorded, and says what may get past it.
+func (s *Supplier) refuseCheck(ctx context.Context, summary events.Summary, recorded events.Result, fresh events.Receipt) (events.Data, error) {
+	if _, err := s.replica.Reset(ctx, summary.Source); err != nil {
+		return nil, err
+	}
+	ref, err := s.run.SaveSummary(summary)
+	if err != nil {
+		return nil, err
+	}
+	output, err := evidence.Tail(s.run.Pack(), fresh.Output, checks.OutputTail)
+	if err != nil {
+		return nil, err
+	}
+	refused := refusal.New(refusal.Check, "A check that failed when it was recorded passes now.").
+		Between(recorded.String(), fresh.Result.String()).WithHint("To look around:\n  %s", s.debugCommand())
+	if refused.Output = output; !fresh.Holds() {
+		refused.Message = "A check that passed when it was recorded fails now."
+		if !recorded.Holds() {
+			refused.Message = "A check that failed when it was recorded fails in another way now."
+		}
+		if fresh.NotStarted() {
+			refused.Message += " The shell could not start a command: is a tool not installed?"
+		}
+		clues, err := evidence.Tail(s.run.Pack(), fresh.Output, 64<<10)
+		if err != nil {
+			return nil, err
+		}
+		clues = fresh.Command + "\n" + clues
+		refused.Message += s.whatDidNotTravel(summary, clues)
+		refused.Hint = "Supply what is missing with --setup, --copy-in or --pass-env. " + refused.Hint
+		refused.Flags = s.supplies(summary, fresh, clues)
+	}
+	if !s.atProof() {
+		refused.Message += "\nThis is not the last round. With --final-checks only that one runs again, which is all that the final tree's proof needs."
+		refused.Flags = append(refused.Flags, "--final-checks")
+	}
+	return s.refuse(refused, ref)
+}
+
+// leftOut names what the original workspace held at this round besides its tree, first whatever the clues mention.
+func (s *Supplier) leftOut(summary events.Summary, clues string) (mentioned, others []string) {
+	names := summary.Conditions.LeftOut
+	if !s.run.State().Rules.CleanRounds {
+		names = s.original().LeftOut
+	}
+	for _, name := range names {
+		supplied := slices.ContainsFunc(s.run.Facts.CopyIn, func(copied rundir.Copy) bool { return copied.Path == name }) ||
+			!s.fresh.OwnSetup && slices.ContainsFunc(summary.Conditions.Installs, func(install events.Install) bool {
+				return slices.Contains(install.Folders, strings.TrimSuffix(name, "/"))
+			})
+		switch {
+		case supplied:
+		case mentions(clues, name):
+			mentioned = append(mentioned, name)
+		default:
+			others = append(others, name)
+		}
+	}
+	return mentioned, others
+}
+
+// whatDidNotTravel lists the usual causes of a check that differs elsewhere.
+func (s *Supplier) whatDidNotTravel(summary events.Summary, clues string) (causes string) {
+	const shown = 12
+	add := func(what string, names []string) {
+		if len(names) > shown {
+			names = append(slices.Clone(names[:shown]), "and more")
+		}
+		if len(names) > 0 {
+			causes += fmt.Sprintf("\n%s: %s.", what, strings.Join(names, ", "))
+		}
+	}
+	add("The recording left out", slices.Concat(s.leftOut(summary, clues)))
+	if !s.run.State().Rules.CleanRounds { // Such a round does not say what the agent had made.
+		add("It holds nothing that its .gitignore ignores", s.ignorePatterns())
+	}
+	if system := s.original().System; system != "" && system != caller.System {
+		causes += fmt.Sprintf("\nIt was recorded on %s, and this is %s.", system, caller.System)
+	}
+	add("The checks ran without these secrets of your environment", s.withheld())
+	return causes + s.run.Runner().Explain()
+}
+
+func (s *Supplier) withheld() []string {
+	_, removed := secret.Scrub(s.run.Host.Environ(), s.run.Facts.PassEnv)
+	return removed
+}
+
+// ignorePatterns returns the patterns of the tree's top .gitignore.
+func (s *Supplier) ignorePatterns() (patterns []string) {
+	entry, _ := source.Lookup(s.run.Pack(), s.run.State().Source, ".gitignore")
+	if entry.Kind != events.File {
+		return nil
+	}
+	text, _ := s.run.Pack().Read(entry.Ref) // This only adds to an explanation.
+	for line := range strings.Lines(string(text)) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' && line[0] != '!' {
+			patterns = append(patterns, line)
+		}
+	}
+	return patterns
+}
+
+// supplies returns the flags that would give a failed check what it seems to lack.
+func (s *Supplier) supplies(summary events.Summary, fresh events.Receipt, clues string) (flags []string) {
+	state, home := s.run.State(), s.home()
+	if state.Created.Policy.Setup == "" && (s.fresh.OwnSetup || len(summary.Conditions.Installs) == 0) {
+		setup := dependencies.Join(summary.Conditions.Installs, state.Created.Workdir)
+		// A round that notes what is installed leaves a guess only for what Poetry keeps outside the workspace.
+		if setup == "" && (!state.Rules.CleanRounds || mentions(clues, "poetry")) {
+			setup = dependencies.Suggest(dependencies.Workspace{Root: home, Store: s.run.Pack(), Source: state.Source, Workdir: state.Created.Workdir})
+		}
+		if setup != "" {
+			flags = append(flags, "--setup", setup)
+		}
+	}
+	for _, name := range s.withheld() {
+		if mentions(clues, name) {
+			flags = append(flags, "--pass-env", name)
+		}
+	}
+	flags = append(flags, s.run.Runner().Flags(clues)...)
+	needed, others := s.leftOut(summary, clues)
+	if len(flags)+len(needed) == 0 && !fresh.NotStarted() && !fresh.TimedOut { // The check does not say what it missed.
+		needed = others
+	}
+	for _, copied := range s.copies(home, needed, clues) {
+		flags = append(flags, "--copy-in", copied.File+"="+copied.Path)
+	}
+	return flags
+}

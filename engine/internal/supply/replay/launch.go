@@ -1,0 +1,158 @@
+package replay
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"github.com/autocode/autocode/engine/internal/host/caller"
+	"github.com/autocode/autocode/engine/internal/host/config"
+	"github.com/autocode/autocode/engine/internal/read/history"
+	"github.com/autocode/autocode/engine/internal/run"
+	"github.com/autocode/autocode/engine/internal/run/rundir"
+	"github.com/autocode/autocode/engine/internal/tree/replica"
+	"github.com/autocode/autocode/events"
+	"github.com/autocode/autocode/refusal"
+)
+
+// Launch is a replay or a fork on its way to being a run.
+type Launch struct {
+	Original *history.History
+	Host     caller.Host
+	// Origin is the new run's, but for the recording's digest.
+	Origin events.Origin
+	// Into, Expect, FinalChecks, Supplies and Confirm are as in engine.ReplayOptions.
+	Into        string
+	Expect      *events.Digest
+	FinalChecks bool
+	Supplies    Supplies
+	Confirm     func(Exposure) error
+	// Roles are the changes with which a fork goes on, and Message is its new instruction.
+	Roles   []config.RoleChange
+	Message string
+	// Part, if set, is as much of a saved run as a fork needs, where the whole cannot be exported.
+	Part *history.History
+}
+
+// Start verifies the history and creates the run that follows it. A saved run is exported first.
+func (l Launch) Start(ctx context.Context) (*run.Run, error) {
+	into, err := checkDestination(l.Into, l.Original)
+	if err != nil {
+		return nil, err
+	}
+	recording := l.Original
+	if recording.IsRun() {
+		folder, err := replica.TempDir()
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = replica.RemoveAll(folder) }() // A leftover in the temporary folder must not fail the replay.
+		if recording, err = l.exported(ctx, filepath.Join(folder, "recording")); err != nil {
+			return nil, err
+		}
+		defer recording.Close()
+	}
+	if err := l.verify(ctx, recording); err != nil {
+		return nil, err
+	}
+	created := *recording.Created()
+	created.Origin = l.Origin
+	created.Origin.Recording = recording.Digest().String()
+	draft := run.Draft{Host: l.Host, Dir: into, Facts: rundir.NewFacts(), Created: &created, Recording: recording.Recording()}
+	draft.Facts.PassEnv, draft.Facts.OwnSetup, draft.Facts.FinalChecks = l.Supplies.PassEnv, l.Supplies.Setup != nil, l.FinalChecks
+	if point := l.Origin.Fork; point != nil {
+		draft.Facts.Fork = &rundir.Fork{Shared: point.Shared, Source: point.Source, Roles: l.Roles, Message: l.Message}
+		created.Format = events.Newest().Format // A fork is a new run, though it keeps the rules of the events that it shares.
+	}
+	if draft.Facts.CopyIn, err = l.Supplies.Apply(&created, recording); err != nil {
+		return nil, err
+	}
+	if l.Origin.Kind != events.OriginRecorded {
+		if draft.Facts.Sandbox, err = l.Supplies.Walls(l.Host, l.Original, recording); err != nil {
+			return nil, err
+		}
+	}
+	if err := l.confirm(recording); err != nil {
+		return nil, err
+	}
+	return create(draft)
+}
+
+func create(draft run.Draft) (*run.Run, error) {
+	claimed, err := claimDestination(draft.Dir)
+	if err != nil {
+		return nil, err
+	}
+	draft.Workspace, draft.Lock = claimed.workspace, claimed.lock
+	created, err := run.Create(draft)
+	if err != nil {
+		return nil, errors.Join(err, claimed.undo(), claimed.lock.Close())
+	}
+	return created, nil
+}
+
+func (l Launch) confirm(recording *history.History) (err error) {
+	if l.Confirm == nil || l.Origin.Kind == events.OriginRecorded {
+		return nil
+	}
+	exposure := l.Supplies.Exposing(nil)
+	if exposure.Commands, err = l.Supplies.Commands(recording); err != nil {
+		return err
+	}
+	if l.Origin.Fork != nil {
+		if exposure.AgentSettings, err = recording.AgentSettings(l.Origin.Fork.Source); err != nil {
+			return err
+		}
+	}
+	return l.Confirm(exposure)
+}
+
+// exported writes a saved run as a recording, and opens that.
+func (l Launch) exported(ctx context.Context, dir string) (*history.History, error) {
+	saved := l.Part
+	if saved == nil {
+		saved = l.Original
+		if err := saved.Exportable(); err != nil {
+			return nil, err
+		}
+	}
+	if _, err := write(ctx, saved, dir, l.Host.Observer, nil); err != nil {
+		return nil, err
+	}
+	return history.Open(dir)
+}
+
+// verify makes every refusal that must come before anything is created.
+func (l Launch) verify(ctx context.Context, recording *history.History) error {
+	if expect := l.Expect; expect != nil && *expect != recording.Digest() {
+		return refusal.New(refusal.Format, "This is not the recording that was expected.").
+			Between(recording.Digest().String(), expect.String()).WithHint("Check the digest with whoever sent the recording.")
+	}
+	if unfit := history.Unportable(recording.Events()); unfit != nil {
+		return unfit
+	}
+	if unfit := history.Unsimulable(recording.Events()); unfit != nil && l.Origin.Kind == events.OriginRecorded {
+		return unfit
+	}
+	if err := recording.VerifyPayloads(ctx, l.Host.Observer); err != nil {
+		return err
+	}
+	if err := history.Unprotected(recording.Store(), *recording.Created()); err != nil {
+		return err
+	}
+	shared := recording.Events()
+	if l.Origin.Fork != nil {
+		shared = shared[:l.Origin.Fork.Shared]
+	}
+	control, err := history.Fold(shared, nil)
+	if err == nil && l.Origin.Fork == nil {
+		err = control.End()
+	}
+	// A mismatch is left for the replay to meet, with the workspace at the last good event.
+	early := []refusal.Reason{refusal.Format, refusal.Incomplete, refusal.Unsupported}
+	if refused := refusal.As(err); refused != nil && !slices.Contains(early, refused.Reason) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,132 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/autocode/autocode/engine/internal/agent"
+	"github.com/autocode/autocode/engine/internal/agent/hooks"
+	"github.com/autocode/autocode/engine/internal/host/caller"
+	"github.com/autocode/autocode/engine/internal/host/fsutil"
+	"github.com/autocode/autocode/engine/internal/host/spelling"
+)
+
+// Hooked says how one agent's hooks were installed.
+type Hooked struct {
+	Agent string
+	hooks.Installed
+}
+
+// Enable installs the hooks of the named agents, or of those found, to call binary. It then records
+// this worktree's repository or, if the worktree is nil, every repository.
+func Enable(ctx context.Context, w *Worktree, agents []string, binary string, host caller.Host) (all []Hooked, err error) {
+	state, err := host.StateDir()
+	if err != nil {
+		return nil, err
+	}
+	if agents, err = chooseAgents(agents, host); err != nil {
+		return nil, err
+	}
+	if w != nil {
+		if _, err := w.settings(); err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range agents {
+		installed, err := hooks.Install(name, binary, host.Environ())
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, Hooked{name, installed})
+	}
+	if w == nil {
+		return all, errors.Join(os.MkdirAll(state, 0o700), os.WriteFile(filepath.Join(state, allFile), nil, 0o600))
+	}
+	if err := w.switchTo(enabledFile, disabledFile); err != nil {
+		return nil, err
+	}
+	if err := w.captureAhead(ctx); err != nil {
+		host.Observer.Warn("recording is on, but the files could not be captured: %v", err)
+	}
+	return all, ctx.Err()
+}
+
+func chooseAgents(named []string, host caller.Host) ([]string, error) {
+	for _, name := range named {
+		if !slices.Contains(agentNames(), name) {
+			return nil, spelling.Unknown("agent", name, agentNames())
+		}
+	}
+	if len(named) == 0 {
+		named = hooks.Found(host.Environ())
+	}
+	if len(named) == 0 {
+		return nil, fmt.Errorf("none of %s was found; install one, or name it with --agent", strings.Join(agentNames(), ", "))
+	}
+	return slices.DeleteFunc(agentNames(), func(name string) bool { return !slices.Contains(named, name) }), nil
+}
+
+func agentNames() (names []string) {
+	for _, each := range agent.All() {
+		names = append(names, each.Name)
+	}
+	return names
+}
+
+// switchTo leaves the first of the two files in the store.
+func (w *Worktree) switchTo(file, other string) error {
+	if err := w.prepare(); err != nil {
+		return err
+	}
+	return errors.Join(os.WriteFile(filepath.Join(w.Store(), file), nil, 0o600), os.RemoveAll(filepath.Join(w.Store(), other)))
+}
+
+// captureAhead makes the first capture, which is the slow one, while no agent waits for it.
+func (w *Worktree) captureAhead(ctx context.Context) error {
+	s := &Session{worktree: w}
+	defer s.Close()
+	if err := s.lockWorktree(ctx); err != nil {
+		return err
+	}
+	_, err := s.capture(ctx)
+	return err
+}
+
+// Disable stops recording this worktree's repository or, if the worktree is nil, every repository.
+// With none left it takes the hooks out, and returns the agents that had them. History stays.
+func Disable(w *Worktree, host caller.Host) (unhooked []string, err error) {
+	state, err := host.StateDir()
+	if err != nil {
+		return nil, err
+	}
+	switches := func() []string {
+		found, _ := fs.Glob(os.DirFS(state), storesFolder+"/*/"+enabledFile) // The pattern is sound.
+		if fsutil.Exists(filepath.Join(state, allFile)) {
+			found = append(found, allFile)
+		}
+		return found
+	}
+	if w == nil {
+		for _, file := range switches() {
+			err = errors.Join(err, os.Remove(filepath.Join(state, file)))
+		}
+	} else if w.Enabled() {
+		err = w.switchTo(disabledFile, enabledFile)
+	}
+	if err != nil || len(switches()) > 0 {
+		return nil, err
+	}
+	for _, name := range agentNames() {
+		if hooks.IsInstalled(name, host.Environ()) {
+			unhooked = append(unhooked, name)
+		}
+		err = errors.Join(err, hooks.Remove(name, host.Environ()))
+	}
+	return unhooked, err
+}

@@ -1,0 +1,137 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/autocode/autocode/engine/internal/host/caller"
+	"github.com/autocode/autocode/engine/internal/host/fsutil"
+	"github.com/autocode/autocode/engine/internal/host/sealed"
+	"github.com/autocode/autocode/engine/internal/run/dirlock"
+	"github.com/autocode/autocode/engine/internal/run/rundir"
+	"github.com/autocode/autocode/engine/internal/supply/turnlog"
+	"github.com/autocode/autocode/events"
+	"github.com/autocode/autocode/journal"
+)
+
+// Session is one conversation with an agent in one worktree, opened to be added to. It is not safe for concurrent use.
+type Session struct {
+	// Dir is its saved run.
+	Dir      string
+	worktree *Worktree
+	agent    string
+	// id is the agent's own, which no journal may hold.
+	id string
+
+	// store and lock are taken when first needed, and kept until Close.
+	store *journal.Store
+	lock  *dirlock.Lock
+	// keptOut is the list of ignored paths as it was read.
+	keptOut []string
+}
+
+// Session returns the session that an agent knows by this id. It creates nothing.
+func (w *Worktree) Session(agent, id string) *Session {
+	plain := strings.Map(func(r rune) rune {
+		if r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, agent)
+	name := fmt.Sprintf("%.20s-%.8s", cmp.Or(plain, "agent"), events.Sum([]byte(agent+"\x00"+id+"\x00"+w.name())))
+	return &Session{Dir: filepath.Join(w.Store(), rundir.SessionsFolder, name), worktree: w, agent: agent, id: id}
+}
+
+// open finds the session in dir again. Its worktree must still be there.
+func open(dir string, host caller.Host) (*Session, error) {
+	dir, err := fsutil.Resolve(dir)
+	if err != nil {
+		return nil, err
+	}
+	root := rundir.WorkspaceAround(dir)
+	if root == "" {
+		return nil, fmt.Errorf("the worktree of the session %s is gone; if it has moved, run this command there", filepath.Base(dir))
+	}
+	w, err := At(root, host)
+	if err != nil {
+		return nil, err
+	}
+	// The session's own path says which store it is in, whatever the environment does.
+	store := filepath.Dir(filepath.Dir(dir))
+	w.state, w.id = filepath.Dir(filepath.Dir(store)), filepath.Base(store)
+	name, _, _ := strings.Cut(filepath.Base(dir), "-")
+	return &Session{Dir: dir, worktree: w, agent: name}, nil
+}
+
+// Close releases the worktree and the store.
+func (s *Session) Close() error {
+	err := s.unlockWorktree()
+	if s.store != nil {
+		err, s.store = errors.Join(err, s.store.Close()), nil
+	}
+	return err
+}
+
+// lockWorktree keeps other hooks in this worktree from capturing, and from beginning or ending a turn.
+func (s *Session) lockWorktree(ctx context.Context) (err error) {
+	if s.lock == nil {
+		if s.lock, err = dirlock.Await(ctx, s.worktree.folder()); errors.Is(err, dirlock.ErrBusy) {
+			return errors.New("another hook has been capturing this worktree for too long")
+		}
+	}
+	return err
+}
+
+func (s *Session) unlockWorktree() error {
+	err := s.lock.Close()
+	s.lock = nil
+	return err
+}
+
+// openStore opens the repository's store, and keeps a compaction from dropping anything until Close.
+func (s *Session) openStore() (err error) {
+	if s.store == nil {
+		if s.store, err = journal.OpenStore(s.worktree.Store()); err != nil {
+			return err
+		}
+	}
+	return s.store.Hold()
+}
+
+// prepareFolder creates the session's folder, which says in which worktree it takes place.
+func (s *Session) prepareFolder() error {
+	if err := os.MkdirAll(filepath.Join(s.Dir, turnlog.Folder), 0o700); err != nil || rundir.IsSession(s.Dir) {
+		return err
+	}
+	return sealed.Save(filepath.Join(s.Dir, rundir.WorktreeFile), s.worktree.name())
+}
+
+// nextTurn is the occurrence of a turn that begins now. The caller holds the worktree's lock.
+func (s *Session) nextTurn() (int, error) {
+	// A log is deleted only after its turn is journalled, so looking in this order misses none.
+	if logs := turnlog.Logs(s.Dir); len(logs) > 0 {
+		return logs[len(logs)-1].Turn + 1, nil
+	}
+	if !journal.IsRun(s.Dir) {
+		return 1, nil
+	}
+	saved, err := journal.Open(s.Dir)
+	if err != nil {
+		return 0, err
+	}
+	defer saved.Close()
+	next := 1
+	for _, event := range saved.Events() {
+		if event.Data.Type() == events.TypeDispatchStarted {
+			next++
+		}
+	}
+	return next, nil
+}

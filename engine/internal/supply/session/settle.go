@@ -1,0 +1,120 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"time"
+
+	"github.com/autocode/autocode/engine/internal/checks"
+	"github.com/autocode/autocode/engine/internal/host/caller"
+	"github.com/autocode/autocode/engine/internal/host/config"
+	"github.com/autocode/autocode/engine/internal/run"
+	"github.com/autocode/autocode/engine/internal/run/dirlock"
+	"github.com/autocode/autocode/engine/internal/run/rundir"
+	"github.com/autocode/autocode/engine/internal/supply/turnlog"
+	"github.com/autocode/autocode/engine/internal/tree/git"
+	"github.com/autocode/autocode/events"
+	"github.com/autocode/autocode/journal"
+)
+
+// Settle journals all that the session's logs hold. If another process is writing the journal it
+// leaves that to a later call, and until then readers find those turns in the logs.
+func (s *Session) Settle(ctx context.Context) error {
+	lock, err := dirlock.Acquire(filepath.Join(s.Dir, turnlog.Folder))
+	if errors.Is(err, dirlock.ErrBusy) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	r, err := s.settle(ctx, lock)
+	if r == nil {
+		return errors.Join(err, lock.Close())
+	}
+	if err := errors.Join(err, r.Close()); err != nil {
+		return err
+	}
+	_, err = Summarize(ctx, s.Dir, true) // So that `log` finds it ready.
+	return err
+}
+
+// settle returns the session's run, which then owns the lock. That is nil until a hook has captured a first tree.
+func (s *Session) settle(ctx context.Context, lock *dirlock.Lock) (r *run.Run, err error) {
+	turns := turnlog.Read(s.Dir)
+	if err := s.openStore(); err != nil {
+		return nil, err
+	}
+	place := run.Draft{Host: s.worktree.host, Dir: s.Dir, Workspace: s.worktree.Root, Store: s.store, Lock: lock}
+	if journal.IsRun(s.Dir) && !rundir.NeverBegan(s.Dir) {
+		r, err = run.OpenIn(place)
+	} else {
+		r, err = s.create(ctx, place, turns)
+	}
+	if r == nil {
+		return nil, err
+	}
+	return r, s.journalTurns(ctx, r, turns)
+}
+
+// journalTurns gives the run the events of turns that were read under its lock, and deletes the logs of those that are over.
+func (s *Session) journalTurns(ctx context.Context, r *run.Run, turns []turnlog.Turn) error {
+	supplier := &turnlog.Supplier{Turns: turns, Store: r.Pack(), State: r.State}
+	r.Clock = func() time.Time { return supplier.At }
+	err := r.Advance(ctx, supplier)
+	r.Clock = nil
+	for _, turn := range turns {
+		if turn.Turn <= r.State().Dispatches {
+			err = errors.Join(err, turn.Remove())
+		}
+	}
+	return err
+}
+
+// firstEvent is a session's run.created, as far as it follows from the configuration.
+func (s *Session) firstEvent(settings config.Sessions) *events.RunCreated {
+	version := events.Newest()
+	created := &events.RunCreated{
+		Format: version.Format, Rules: version.Rules, Origin: events.Origin{Kind: events.OriginLive}, Workdir: ".",
+		Workflow: events.WorkflowSession, Roles: map[events.Role]events.Setting{}, Policy: settings.Policy, System: caller.System,
+	}
+	for _, role := range events.Roles() {
+		created.Roles[role] = events.Setting{Route: events.Route{Provider: s.agent}}
+	}
+	return created
+}
+
+func (s *Session) create(ctx context.Context, draft run.Draft, turns []turnlog.Turn) (*run.Run, error) {
+	settings, err := s.worktree.settings()
+	if err != nil || len(turns) == 0 {
+		return nil, err
+	}
+	created := s.firstEvent(settings)
+	created.Brief, _ = turns[0].Start()
+	for _, turn := range turns {
+		_, tree := turn.Start()
+		created.Source = cmp.Or(created.Source, tree)
+	}
+	if created.Source.IsZero() {
+		return nil, nil
+	}
+	known := s.secrets()
+	for _, name := range s.latest().LeftOut {
+		created.LeftOut = append(created.LeftOut, known.Mask(name))
+	}
+	if s.worktree.gitDir != "" {
+		created.Git = &events.Baseline{Head: turns[0].First().Head}
+		if created.Git.ObjectFormat, err = git.ObjectFormat(ctx, s.worktree.Root); err != nil {
+			return nil, err
+		}
+	}
+	if created.Dependencies, err = checks.NoteDependencies(s.worktree.Root, s.store.Pack(), ".", created.Source, draft.Host.Environ(), known); err != nil {
+		return nil, err
+	}
+	// A hook that was killed before the first event may have left the files of an empty journal.
+	if err := journal.Discard(s.Dir); err != nil {
+		return nil, err
+	}
+	draft.Facts, draft.Created = rundir.NewFacts(), created
+	return run.Create(draft)
+}

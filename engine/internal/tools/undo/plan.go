@@ -1,0 +1,135 @@
+package undo
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/autocode/autocode/engine/internal/read/history"
+	"github.com/autocode/autocode/engine/internal/supply/session"
+	"github.com/autocode/autocode/engine/internal/tree/source"
+	"github.com/autocode/autocode/events"
+)
+
+// A plan is all that an operation will do to the files.
+type plan struct {
+	before, after events.Digest
+	changes       []source.Change
+	// spared are the files that stay, because the recording may merely lack them.
+	spared []string
+}
+
+// makePlan captures the files and merges the target's edits into them. Paths narrow a restore.
+// The editor's store then holds all of both trees, and nothing on disk is in the way.
+func makePlan(ctx context.Context, editor *session.Editor, files *disk, t *target, paths []string) (p plan, err error) {
+	like := ""
+	if t.history.IsRun() {
+		like = t.history.Dir
+	}
+	if p.before, err = editor.Capture(ctx, like); err != nil {
+		return p, err
+	}
+	store := history.Layer(t.history.Store(), editor.Store())
+	if !t.restores.IsZero() {
+		if err := t.addRestoring(store, p.before, paths); err != nil {
+			return p, err
+		}
+	}
+	if p.before, err = adopt(editor.Store(), store, files, p.before, t.edits); err != nil {
+		return p, err
+	}
+	m := &merger{ctx: ctx, store: store, now: p.before, edits: t.edits, stepwise: t.stepwise}
+	if err := m.mergeFiles(); err != nil {
+		return p, err
+	}
+	for _, path := range slices.Sorted(maps.Keys(t.edits)) {
+		if list := t.edits[path]; m.have[path] == (version{}) || list[len(list)-1].to.file() != (version{}) || m.want[path] != (version{}) && m.clashes[path] == "" {
+			continue
+		}
+		if spare, err := t.spares(path); err != nil {
+			return p, err
+		} else if spare {
+			m.want[path], p.spared = m.have[path], append(p.spared, path)
+			delete(m.clashes, path)
+		}
+	}
+	unmerged := len(m.clashes)
+	if p.after, err = m.tree(); err != nil {
+		return p, err
+	}
+	if p.changes, err = source.Diff(store, p.before, p.after); err != nil {
+		return p, err
+	}
+	found := files.obstacles(p.changes)
+	if maps.Copy(found, m.clashes); len(found) > 0 {
+		return p, found.conflict(len(found) == unmerged)
+	}
+	for _, change := range p.changes {
+		if err := errors.Join(ctx.Err(), keep(editor.Store(), store, change.New, change.Old)); err != nil {
+			return p, err
+		}
+	}
+	return p, nil
+}
+
+// adopt adds to the captured tree each edited file that the capture left out, if the recording holds its very content.
+// A run may have captured more than a session does.
+func adopt(own, store source.Store, files *disk, now events.Digest, all edits) (events.Digest, error) {
+	var adopted []source.Change
+	for path, list := range all {
+		if entry, err := source.Lookup(store, now, path); err != nil {
+			return now, err
+		} else if entry.Kind != 0 {
+			continue
+		}
+		found, err := files.read(path)
+		if err != nil || found == (version{}) || !slices.ContainsFunc(list, func(step edit) bool { return found == step.from || found == step.to }) {
+			continue // If it is in the way, that is said later.
+		}
+		if err := keep(own, store, found.entry(), events.TreeEntry{}); err != nil {
+			return now, err
+		}
+		adopted = append(adopted, source.Change{Path: path, New: found.entry()})
+	}
+	return source.Graft(store, store.Put, now, adopted)
+}
+
+// keep copies a file's content into a store, and so verifies it before anything is written.
+func keep(into, from source.Store, file, previous events.TreeEntry) error {
+	if !file.IsFile() {
+		return nil
+	}
+	content, err := from.Open(file.Ref)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	if _, stored := into.Size(file.Ref.SHA256); stored {
+		_, err = io.Copy(io.Discard, content)
+		return err
+	}
+	if file.Ref.Size <= maxMerged {
+		data, err := io.ReadAll(content)
+		if err == nil {
+			_, err = into.PutVersion(data, previous.Ref)
+		}
+		return err
+	}
+	copied, err := os.CreateTemp("", "autocode-")
+	if err != nil {
+		return err
+	}
+	defer copied.Close()
+	if err := os.Remove(copied.Name()); err != nil {
+		return err
+	} else if _, err := io.Copy(copied, content); err != nil {
+		return err
+	} else if _, err := copied.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	_, err = into.PutFrom(copied)
+	return err
+}

@@ -1,0 +1,136 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/autocode/autocode/engine/internal/tree/source"
+	"github.com/autocode/autocode/engine/internal/tree/spool"
+	"github.com/autocode/autocode/events"
+)
+
+// Revision is the payloads that a commit gives: its files as Git has them, the directories of the source that those
+// make, and the commit object. It is not safe for concurrent use.
+type Revision struct {
+	ID events.CommitID
+	// Entries have whole paths as their names. The commit object has neither a name nor a kind.
+	Entries []events.TreeEntry
+
+	ctx   context.Context
+	blobs blobReader
+	// ids names the blob of each file, and held has the other payloads and some small files.
+	ids  map[events.Ref]string
+	held map[events.Ref][]byte
+}
+
+// OpenRevision hashes every file of a commit. The caller owes a Close.
+func OpenRevision(ctx context.Context, dir string, id events.CommitID) (*Revision, error) {
+	r := &Revision{ID: id, ctx: ctx, blobs: blobReader{dir: dir}, ids: map[events.Ref]string{}, held: map[events.Ref][]byte{}}
+	if err := r.list(); err != nil {
+		r.Close()
+		return nil, fmt.Errorf("read commit %.12s: %w", id, err)
+	}
+	return r, nil
+}
+
+func (r *Revision) list() error {
+	listing, err := output(unfiltered(r.ctx, r.blobs.dir, "ls-tree", "-r", "-z", "--full-tree", string(r.ID)))
+	if err != nil {
+		return err
+	}
+	commit, err := output(unfiltered(r.ctx, r.blobs.dir, "cat-file", "commit", string(r.ID)))
+	if err != nil {
+		return err
+	}
+	var files []events.TreeEntry
+	// Small files are kept while there is room, since asking Git again would cost more than their bytes.
+	const smallFile = 16 << 10
+	refs, room := map[string]events.Ref{}, int64(64<<20)
+	for _, entry := range parseListing(listing, 2) {
+		if kinds[entry.mode] == 0 {
+			continue
+		}
+		ref, hashed := refs[entry.id]
+		if !hashed {
+			var start []byte
+			ref, err = r.blobs.read(r.ctx, entry.id, func(content io.Reader) (err error) {
+				start, err = io.ReadAll(io.LimitReader(content, min(room, smallFile)))
+				return err
+			})
+			if err != nil {
+				return err
+			}
+			if int64(len(start)) == ref.Size {
+				r.held[ref], room = start, room-int64(cap(start))
+			}
+			refs[entry.id], r.ids[ref] = ref, entry.id
+		}
+		if ref.Size <= events.MaxFileSize {
+			files = append(files, events.TreeEntry{Name: entry.path, Kind: kinds[entry.mode], Ref: ref})
+		}
+	}
+	hold := func(data []byte) (events.Ref, error) {
+		ref := events.RefTo(data)
+		r.held[ref] = data
+		return ref, nil
+	}
+	top, _ := putNodes(files, hold) // Only hold could fail.
+	object, _ := hold(commit)
+	r.Entries = append(r.Entries, events.TreeEntry{Ref: object})
+	r.addDirectory("", top)
+	r.Entries = append(r.Entries, files...)
+	return nil
+}
+
+func (r *Revision) addDirectory(path string, ref events.Ref) {
+	r.Entries = append(r.Entries, events.TreeEntry{Name: path, Kind: events.Directory, Ref: ref})
+	tree, _ := events.DecodeTree(r.held[ref]) // No source has a directory that does not decode, or anything below one.
+	for _, entry := range tree {
+		if entry.Kind == events.Directory {
+			r.addDirectory(source.Join(path, entry.Name), entry.Ref)
+		}
+	}
+}
+
+// Gives reports whether a payload is one of the revision's.
+func (r *Revision) Gives(ref events.Ref) bool {
+	_, held := r.held[ref]
+	return held || r.ids[ref] != ""
+}
+
+// Open returns a payload that the revision gives. Several may be open at once. The caller verifies the bytes.
+func (r *Revision) Open(ref events.Ref) (io.ReadCloser, error) {
+	const inMemory = 4 << 20
+	if data, held := r.held[ref]; held {
+		return io.NopCloser(bytes.NewReader(data)), nil
+	}
+	if ref.Size <= inMemory {
+		data := bytes.NewBuffer(make([]byte, 0, ref.Size+bytes.MinRead))
+		return io.NopCloser(data), r.copy(data, ref)
+	}
+	file, err := spool.New()
+	if err != nil {
+		return nil, err
+	}
+	if err = r.copy(file, ref); err == nil {
+		_, err = file.Seek(0, io.SeekStart)
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+func (r *Revision) copy(w io.Writer, ref events.Ref) error {
+	_, err := r.blobs.read(r.ctx, r.ids[ref], func(content io.Reader) error {
+		_, err := io.Copy(w, content)
+		return err
+	})
+	return err
+}
+
+// Close ends the Git process that reads the files.
+func (r *Revision) Close() { r.blobs.close() }

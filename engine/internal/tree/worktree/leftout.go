@@ -1,0 +1,125 @@
+package worktree
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/autocode/autocode/engine/internal/tree/source"
+)
+
+const maxLeftOut = 100
+
+// LeftOut returns at most 100 paths that the last Capture did not select, in
+// valid UTF-8: the credential files in order, then the others in order.
+// Directories end in a slash. Our own outputs are not among them.
+func (w *Workspace) LeftOut() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Clone(w.leftOut)
+}
+
+// KeepOut makes what was ignored once stay out, whatever becomes of the
+// patterns, until Git tracks it or Include names it. The paths are what Ignored
+// returned earlier in the same run, and are nil at its start. From now on, each
+// Capture adds to them.
+func (w *Workspace) KeepOut(paths []string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.sticky = true
+	for _, path := range paths {
+		path, isDir := strings.CutSuffix(path, "/")
+		dir, name := source.Split(path)
+		w.keptOut.add(dir, pathName{name, isDir})
+	}
+}
+
+// Ignored returns, in order, every path that the last Capture ignored, and
+// those that are kept out even if they are gone. A directory ends in a slash
+// and stands for all that is in it. Names keep their bytes, which need not be UTF-8.
+func (w *Workspace) Ignored() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	var paths []string
+	for dir, names := range w.keptOut {
+		for name := range names {
+			paths = append(paths, name.in(dir))
+		}
+	}
+	slices.Sort(paths)
+	// What lies in a directory sorts right after it.
+	outermost := paths[:0]
+	for _, path := range paths {
+		if n := len(outermost); n == 0 || !strings.HasSuffix(outermost[n-1], "/") || !strings.HasPrefix(path, outermost[n-1]) {
+			outermost = append(outermost, path)
+		}
+	}
+	return outermost
+}
+
+// pathSet holds paths by their directory, so that a scan asks once for most directories and builds no path.
+type pathSet map[string]map[pathName]bool
+
+// pathName is the last name of a path. A file and a directory of one name are different paths.
+type pathName struct {
+	name  string
+	isDir bool
+}
+
+func (n pathName) in(dir string) string {
+	if n.isDir {
+		return source.Join(dir, n.name) + "/"
+	}
+	return source.Join(dir, n.name)
+}
+
+func (s pathSet) add(dir string, name pathName) {
+	if s[dir] == nil {
+		s[dir] = map[pathName]bool{}
+	}
+	s[dir][name] = true
+}
+
+// noteOmissions goes over a finished capture for LeftOut and Ignored.
+func (w *Workspace) noteOmissions() {
+	if !w.sticky {
+		clear(w.keptOut)
+	}
+	var credentials, others []string
+	// An omission is named only at its top, which is in a directory that is part of the source.
+	var visit func(d *directory, inSource bool)
+	visit = func(d *directory, inSource bool) {
+		for i := range d.items {
+			it := &d.items[i]
+			name := pathName{d.name(it), it.seen.isDir()}
+			if below := d.below(it); below != nil {
+				visit(below, it.folded != 0)
+			}
+			if it.folded != 0 && !name.isDir || it.seen == (status{}) || name.name == ".git" || d.depth == 0 && name.name == ".autocode" {
+				continue
+			}
+			if it.verdict&(ignored|included|forbidden) == ignored && d.inherited&ignored == 0 {
+				w.keptOut.add(d.path, name)
+			}
+			if it.folded != 0 || !inSource {
+				continue
+			}
+			switch path := name.in(d.path); {
+			case slices.Contains(w.outputs, path):
+			case it.verdict&credential != 0:
+				credentials = append(credentials, strings.ToValidUTF8(path, "\ufffd"))
+			default:
+				others = append(others, strings.ToValidUTF8(path, "\ufffd"))
+			}
+		}
+		for name := range w.keptOut[d.path] {
+			if it := d.item(name.name); it != nil && !name.isDir && it.selected && !it.seen.isDir() {
+				delete(w.keptOut[d.path], name)
+			}
+		}
+	}
+	visit(w.top, true)
+	slices.Sort(credentials)
+	slices.Sort(others)
+	all := slices.Compact(slices.Concat(credentials, others))
+	w.leftOut = slices.Clone(all[:min(len(all), maxLeftOut)])
+}
