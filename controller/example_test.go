@@ -11,7 +11,7 @@ import (
 func Example() {
 	c := controller.New()
 	_ = c.Apply(&events.RunCreated{
-		Rules: events.Rules, Workflow: events.WorkflowDirect,
+		Rules: 1, Workflow: events.WorkflowDirect,
 		Roles: map[events.Role]events.Setting{events.RoleBuilder: {Route: events.Route{Provider: "codex", Effort: events.EffortHigh}}},
 	})
 	request := c.Next()

@@ -91,7 +91,7 @@ func anyLine(t *rapid.T, c *controller.Controller) (verb string, keys options) {
 
 // stored returns an event's data as a journal gives it back.
 func stored(t *rapid.T, data events.Data) events.Data {
-	event, err := events.New(1, events.Digest{}, time.Time{}, data)
+	event, err := events.Newest().New(1, events.Digest{}, time.Time{}, data)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -181,7 +181,7 @@ func happen(t interface{ Fatalf(string, ...any) }, c *controller.Controller, ver
 
 func created(keys options) *events.RunCreated {
 	run := &events.RunCreated{
-		Format: events.Format, Rules: events.Rules, Origin: events.Origin{Kind: events.OriginKind(cmp.Or(keys["origin"], "live"))},
+		Format: 1, Rules: 1, Origin: events.Origin{Kind: events.OriginKind(cmp.Or(keys["origin"], "live"))},
 		Brief: strings.Repeat("word ", keys.number("words", 121)), Workdir: ".", Workflow: events.Workflow(keys["workflow"]),
 		Roles: map[events.Role]events.Setting{}, Source: events.Sum([]byte("initial")),
 		Policy: events.Policy{

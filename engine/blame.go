@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/autocode/autocode/engine/internal/host/caller"
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
 	"github.com/autocode/autocode/engine/internal/read/blame"
 	"github.com/autocode/autocode/engine/internal/read/catalog"
@@ -13,15 +12,15 @@ import (
 )
 
 // LineOrigin says where a line came from.
-type LineOrigin string
+type LineOrigin = blame.By
 
 // The origins of a line.
 const (
-	ByAgent LineOrigin = "agent"
+	ByAgent = blame.Agent
 	// ByOutside is a line that was written while recording was on, by something other than an agent's call.
-	ByOutside LineOrigin = "outside"
+	ByOutside = blame.Outside
 	// ByEarlier is a line that was there when recording began.
-	ByEarlier LineOrigin = "earlier"
+	ByEarlier = blame.Earlier
 )
 
 // BlamedLine is a line of a file, and who wrote it. The fields after By are set only for an agent.
@@ -39,7 +38,7 @@ type BlamedLine struct {
 // Blame gives each line of a file, as it is now, to the call that wrote it, across a workspace's task runs
 // and its repository's sessions. The path is relative to the workspace, and has slashes.
 func Blame(ctx context.Context, workspace, path string, host Host) ([]BlamedLine, error) {
-	known, err := catalog.Of(workspace, host.inner())
+	known, err := catalog.Of(workspace, host)
 	if err != nil {
 		return nil, err
 	}
@@ -47,14 +46,14 @@ func Blame(ctx context.Context, workspace, path string, host Host) ([]BlamedLine
 	if err != nil {
 		return nil, err
 	}
-	turns, err := known.Log(ctx, catalog.Filter{}, caller.Observer(host.Observer))
+	turns, err := known.Log(ctx, catalog.Filter{}, host.Observer)
 	if err != nil {
 		return nil, err
 	}
 	lines, err := blame.File(ctx, turns, path, content)
 	blamed := make([]BlamedLine, len(lines))
 	for n, line := range lines {
-		blamed[n] = BlamedLine{Line: n + 1, Text: line.Text, By: LineOrigin(line.By)}
+		blamed[n] = BlamedLine{Line: n + 1, Text: line.Text, By: line.By}
 		if turn := line.Turn; turn != nil {
 			blamed[n].Position, blamed[n].Agent, blamed[n].Prompt, blamed[n].At = turn.Name+":"+line.At, turn.Agent, turn.Prompt, turn.At
 		}

@@ -20,7 +20,7 @@ type Censor struct {
 
 // Censor knows the secrets that [History.Scan] does, and the workspaces in which this machine saw the history run.
 func (h *History) Censor(ctx context.Context, host Host) (Censor, error) {
-	caller, store := host.inner(), h.inner.Store()
+	caller, store := host, h.inner.Store()
 	payloads, err := h.inner.Payloads(ctx, store)
 	if err != nil {
 		return Censor{}, err

@@ -2,16 +2,11 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"io"
-	"strings"
 
 	"github.com/autocode/autocode/controller"
-	"github.com/autocode/autocode/engine/internal/read/history"
-	"github.com/autocode/autocode/engine/internal/supply/replay"
 	"github.com/autocode/autocode/engine/internal/tools/debug"
 	"github.com/autocode/autocode/events"
-	"github.com/autocode/autocode/refusal"
 )
 
 // Debugger steps the real controller through a history, forwards and backwards,
@@ -19,22 +14,12 @@ import (
 type Debugger struct{ inner *debug.Debugger }
 
 // Stop is where a move ended, and why if it ended early.
-type Stop struct {
-	Point
-	// Refusal is the mismatch that the next event would be, or the one that this event records.
-	Refusal *refusal.Refusal
-	// Breakpoint is the id of the one that was hit, or 0.
-	Breakpoint int
-}
-
-func stopOf(stop debug.Stop, err error) (Stop, error) {
-	return Stop{Point(stop.Point), stop.Refusal, stop.Breakpoint}, err
-}
+type Stop = debug.Stop
 
 // Debug verifies a history and starts a debugger just after its first event.
 // The history must stay open until the debugger is closed.
 func Debug(ctx context.Context, history *History, supplies Supplies, host Host) (*Debugger, error) {
-	inner, err := debug.New(ctx, history.inner, replay.Supplies(supplies), host.inner())
+	inner, err := debug.New(ctx, history.inner, supplies, host)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +33,7 @@ func (d *Debugger) Close() error { return d.inner.Close() }
 func (d *Debugger) Workspace() string { return d.inner.Workspace() }
 
 // Point is where the debugger stands.
-func (d *Debugger) Point() Point { return Point(d.inner.Point()) }
+func (d *Debugger) Point() Point { return d.inner.Point() }
 
 // State is the controller's state here.
 func (d *Debugger) State() controller.State { return d.inner.State() }
@@ -59,40 +44,36 @@ func (d *Debugger) Request() controller.Request { return d.inner.Request() }
 // Step moves by n events, backwards if n is negative. Like every move it discards
 // what commands changed in the source, and leaves ignored files.
 func (d *Debugger) Step(ctx context.Context, n int) (Stop, error) {
-	return stopOf(d.inner.Step(ctx, n))
+	return d.inner.Step(ctx, n)
 }
 
 // StepTool moves by n points, so it stops at tool steps as well as at events.
 func (d *Debugger) StepTool(ctx context.Context, n int) (Stop, error) {
-	return stopOf(d.inner.StepTool(ctx, n))
+	return d.inner.StepTool(ctx, n)
 }
 
 // Goto moves to a position, as [History.Locate] reads it.
 func (d *Debugger) Goto(ctx context.Context, at string) (Stop, error) {
-	return stopOf(d.inner.Goto(ctx, at))
+	return d.inner.Goto(ctx, at)
 }
 
 // Continue runs forwards to a breakpoint, a mismatch or the end.
-func (d *Debugger) Continue(ctx context.Context) (Stop, error) { return stopOf(d.inner.Continue(ctx)) }
+func (d *Debugger) Continue(ctx context.Context) (Stop, error) { return d.inner.Continue(ctx) }
 
 // ReverseContinue runs backwards to a breakpoint or the start.
 func (d *Debugger) ReverseContinue(ctx context.Context) (Stop, error) {
-	return stopOf(d.inner.ReverseContinue(ctx))
+	return d.inner.ReverseContinue(ctx)
 }
 
 // Commands lists what [Debugger.Checks] would run here.
 func (d *Debugger) Commands() []string { return d.inner.Commands() }
 
 // Outcome is a fresh check's result, with the end of its output.
-type Outcome struct {
-	events.Result
-	Output string `json:"output"`
-}
+type Outcome = debug.Outcome
 
 // Checks runs the set-up and the checks that are due, on the workspace as it is now. They prove nothing about the history.
 func (d *Debugger) Checks(ctx context.Context) ([]Outcome, error) {
-	outcomes, err := d.inner.Checks(ctx)
-	return convert(outcomes, func(outcome debug.Outcome) Outcome { return Outcome(outcome) }), err
+	return d.inner.Checks(ctx)
 }
 
 // Run runs a shell command in the workspace, without the environment's secrets, and returns its exit status.
@@ -101,39 +82,28 @@ func (d *Debugger) Run(ctx context.Context, command string, output io.Writer) (i
 }
 
 // BreakOn is what a breakpoint waits for.
-type BreakOn string
+type BreakOn = debug.BreakOn
 
 // The kinds of breakpoint.
 const (
 	// BreakStage stops after a dispatch of the stage in Value starts.
-	BreakStage BreakOn = "stage"
+	BreakStage = debug.BreakStage
 	// BreakPath stops at the event or tool step that changes a path matching the glob in Value.
-	BreakPath BreakOn = "path"
+	BreakPath = debug.BreakPath
 	// BreakFail stops after checks fail.
-	BreakFail BreakOn = "fail"
+	BreakFail = debug.BreakFail
 )
 
 // Breakpoint is a reason for [Debugger.Continue] to stop, in either direction.
-type Breakpoint struct {
-	ID    int     `json:"id"`
-	On    BreakOn `json:"on"`
-	Value string  `json:"value,omitempty"`
-}
-
-func (b Breakpoint) String() string {
-	return strings.TrimSpace(fmt.Sprintf("%d: %s %s", b.ID, b.On, b.Value))
-}
-
-func breakpointOf(b debug.Breakpoint) Breakpoint { return Breakpoint{b.ID, BreakOn(b.On), b.Value} }
+type Breakpoint = debug.Breakpoint
 
 // Break adds a breakpoint. Ids count from 1 and are never used twice.
 func (d *Debugger) Break(on BreakOn, value string) (Breakpoint, error) {
-	added, err := d.inner.Break(debug.BreakOn(on), value)
-	return breakpointOf(added), err
+	return d.inner.Break(on, value)
 }
 
 // Breakpoints lists the breakpoints.
-func (d *Debugger) Breakpoints() []Breakpoint { return convert(d.inner.Breakpoints(), breakpointOf) }
+func (d *Debugger) Breakpoints() []Breakpoint { return d.inner.Breakpoints() }
 
 // Delete removes a breakpoint.
 func (d *Debugger) Delete(id int) error { return d.inner.Delete(id) }
@@ -142,50 +112,25 @@ func (d *Debugger) Delete(id int) error { return d.inner.Delete(id) }
 func ParseStage(name string) (events.Stage, error) { return debug.ParseStage(name) }
 
 // Trial is what a command said of one tree.
-type Trial string
+type Trial = debug.Trial
 
 // The results of a trial.
 const (
-	TrialGood Trial = "good"
+	TrialGood = debug.TrialGood
 	// TrialBad is any exit status but 0 and 125, or the run's check timeout.
-	TrialBad Trial = "bad"
+	TrialBad = debug.TrialBad
 	// TrialSkip is exit status 125, or a set-up that failed on this tree.
-	TrialSkip Trial = "skip"
+	TrialSkip = debug.TrialSkip
 )
 
 // BisectOptions say what to try on a history's trees.
-type BisectOptions struct {
-	// Command runs in the run's workdir in a scratch workspace, after the set-up, without the environment's secrets.
-	Command []string
-	// Output takes what the command prints.
-	Output io.Writer
-	Supplies
-	// Confirm, if set, is asked before a set-up command runs.
-	Confirm func(Exposure) error
-	// Tried, if set, is told of each trial.
-	Tried func(Point, Trial)
-}
+type BisectOptions = debug.BisectOptions
 
 // Bisection is where a command began to fail.
-type Bisection struct {
-	// FirstBad is the first point known to be bad, and LastGood the last one before it known to be good.
-	FirstBad, LastGood Point
-	// Skipped lies between the two. If it is not empty, any of them may be the culprit instead.
-	Skipped []Point
-	// Runs counts the trees that were tried.
-	Runs int
-}
+type Bisection = debug.Bisection
 
 // Bisect finds the event or tool step at which a command began to fail. It tries both
 // ends first. If the command breaks more than once, it finds one of the breaks.
 func Bisect(ctx context.Context, from *History, options BisectOptions, host Host) (Bisection, error) {
-	found, err := debug.Bisect(ctx, from.inner, debug.BisectOptions{
-		Command: options.Command, Output: options.Output, Supplies: replay.Supplies(options.Supplies), Confirm: innerConfirm(options.Confirm),
-		Tried: func(point history.Point, trial debug.Trial) {
-			if options.Tried != nil {
-				options.Tried(Point(point), Trial(trial))
-			}
-		},
-	}, host.inner())
-	return Bisection{Point(found.FirstBad), Point(found.LastGood), convert(found.Skipped, pointOf), found.Runs}, err
+	return debug.Bisect(ctx, from.inner, options, host)
 }

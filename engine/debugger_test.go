@@ -117,7 +117,7 @@ func debuggerRecord(t *rapid.T, workspace string) (dir string, moments []debugge
 	debuggerMust(t, err)
 	defer run.Close()
 	debuggerMust(t, run.Advance(t.Context()))
-	debuggerMust(t, run.Resume(t.Context()))
+	debuggerMust(t, run.Resume(t.Context(), engine.Correction{}))
 	edit("echo > mended; " + debuggerEdit(t, debuggerEdits))
 	debuggerMust(t, run.Advance(t.Context()))
 	return run.Dir(), moments

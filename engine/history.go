@@ -6,7 +6,6 @@ import (
 	"io/fs"
 
 	"github.com/autocode/autocode/controller"
-	"github.com/autocode/autocode/engine/internal/host/caller"
 	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/tools/archive"
 	"github.com/autocode/autocode/events"
@@ -15,10 +14,7 @@ import (
 
 // History is a saved run or a recording, opened only to be read. Its chain is
 // verified when it is opened, and each payload when it is read. It is not safe for concurrent use.
-type History struct {
-	inner    *history.History
-	timeline []Point
-}
+type History struct{ inner *history.History }
 
 func newHistory(inner *history.History, err error) (*History, error) {
 	if err != nil {
@@ -68,105 +64,52 @@ func (h *History) Transcript(ref events.Ref, visit func(events.Entry) error) err
 	return h.inner.Transcript(ref, visit)
 }
 
-// View is the status as far as the events alone tell it: there is no token, and no completion is current.
-// If the controller refuses an event, the view is of the events before it, and holds that refusal.
-func (h *History) View() (View, error) {
-	standing, err := h.inner.Standing()
-	if err != nil {
-		return View{}, err
-	}
-	view := viewOf(standing)
-	if view.Status == StatusRunning {
-		view.Needs.Unattended = !h.inner.Attended() && !standing.TurnUnderWay()
-	}
-	return view, nil
-}
-
 // Path returns the moves that the run made through the controller's table, as far as its events are accepted.
 func (h *History) Path() []controller.Transition { return h.inner.Path() }
 
 // Verify checks every payload and all evidence, folds the controller, and returns the status at which
 // the events end. It runs nothing. A recording must end where its run did; a saved run may still be under way.
 func (h *History) Verify(ctx context.Context, observer Observer) (Status, error) {
-	status, err := h.inner.Verify(ctx, caller.Observer(observer))
-	return Status(status), err
+	return h.inner.Verify(ctx, observer)
 }
 
 // Verified describes a history that is whole.
-type Verified struct {
-	Events int
-	// Digest is as [History.Digest] gives it.
-	Digest events.Digest
-	// Status is the one at which the events end.
-	Status Status
-}
+type Verified = history.Verified
 
 // VerifyHistory is [OpenHistory] and [History.Verify] in one. It keeps few of the events of a recording's directory in memory.
 func VerifyHistory(ctx context.Context, path string, observer Observer) (Verified, error) {
-	found, err := archive.Verify(ctx, path, caller.Observer(observer))
-	if err != nil {
-		return Verified{}, err
-	}
-	return Verified{found.Events, found.Digest, Status(found.Status)}, nil
+	return archive.Verify(ctx, path, observer)
 }
 
 // VerifyPayloads validates every tree and hashes all that the events name. Once it has passed, it does not look again.
 func (h *History) VerifyPayloads(ctx context.Context, observer Observer) error {
-	return h.inner.VerifyPayloads(ctx, caller.Observer(observer))
+	return h.inner.VerifyPayloads(ctx, observer)
 }
 
 // Place is where something is in a history: an event, and one of the payloads that it is the first to name.
-type Place struct {
-	Seq int `json:"seq"`
-	// Dispatch is the one that the event starts or ends, if any.
-	Dispatch events.DispatchID `json:"dispatch,omitempty"`
-	// Part is "event", "file", "directory", "prompt", "transcript", "receipts", "steps", "summary", "output" or "commit".
-	Part string `json:"part"`
-	// Path is that of a file or directory.
-	Path string `json:"path,omitempty"`
-}
-
-func (p Place) String() string { return history.Place(p).String() }
+type Place = history.Place
 
 // Match is something that a search found. A payload is searched once, at the first place that names it.
-type Match struct {
-	Place
-	// Line counts from 1 within the event or payload.
-	Line int `json:"line"`
-	// Text is the surroundings of a match of Grep. For Scan it is the kind of secret, and never the secret.
-	Text string `json:"text"`
-}
-
-func matchOf(match history.Match) Match { return Match{Place(match.Place), match.Line, match.Text} }
+type Match = history.Match
 
 // Scan lists what looks secret in any event or payload, earlier trees included.
 func (h *History) Scan(ctx context.Context, host Host) ([]Match, error) {
-	matches, err := h.inner.Scan(ctx, host.inner())
-	return convert(matches, matchOf), err
+	return h.inner.Scan(ctx, host)
 }
 
 // Grep finds exact text in any event or payload, also where JSON has escaped it. It gives the first 20 matches in each.
 func (h *History) Grep(ctx context.Context, text string) ([]Match, error) {
-	matches, err := h.inner.Grep(ctx, text)
-	return convert(matches, matchOf), err
+	return h.inner.Grep(ctx, text)
 }
 
 // Comparison says where two runs part.
-type Comparison struct {
-	Same bool `json:"same"`
-	// Seq is the first event that differs, Field what differs in it, and Left and Right the two values.
-	Seq      int               `json:"seq,omitempty"`
-	Dispatch events.DispatchID `json:"dispatch,omitempty"`
-	Field    string            `json:"field,omitempty"`
-	Left     string            `json:"left,omitempty"`
-	Right    string            `json:"right,omitempty"`
-	// Changes lead from the left run's final tree to the right one's.
-	Changes []Change `json:"-"`
-}
+type Comparison = history.Comparison
 
 // Compare finds the first event in which two runs differ, and the paths in which their
 // final trees do. Times, origin, set-up, prompts, usage, tool steps and output do not count.
 func Compare(left, right *History) (Comparison, error) {
-	result, err := history.Compare(left.inner, right.inner)
-	return Comparison(result), err
+	return history.Compare(left.inner, right.inner)
 }
+
+// View is the status as far as the events alone tell it: there is no token, and no completion is current.
+func (h *History) View() (View, error) { return h.inner.View() }

@@ -2,10 +2,8 @@ package engine
 
 import (
 	"context"
-	"os"
 	"time"
 
-	"github.com/autocode/autocode/engine/internal/host/caller"
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
 	"github.com/autocode/autocode/engine/internal/read/catalog"
 	"github.com/autocode/autocode/engine/internal/read/history"
@@ -15,55 +13,38 @@ import (
 
 // FindWorkspace returns the nearest folder from dir upwards with a .autocode or .git, else dir itself.
 // The home folder, the root and a shared folder such as /tmp are never found.
-func FindWorkspace(dir string) (string, error) {
+func FindWorkspace(dir string, host Host) (string, error) {
 	dir, err := fsutil.ExistingFolder(dir)
 	if err != nil {
 		return "", err
 	}
-	return rundir.FindWorkspace(dir, os.Getenv("HOME"))
+	return rundir.FindWorkspace(dir, host.Getenv("HOME"))
 }
 
 // RunInfo sums up one of a workspace's runs.
-type RunInfo struct {
-	Name    string    `json:"name"`
-	Dir     string    `json:"run_dir"`
-	Created time.Time `json:"created"`
-	// Status is empty for a run that cannot be opened, and Problem then says why.
-	Status  Status `json:"status"`
-	Problem string `json:"problem,omitempty"`
-	// Size is in bytes.
-	Size  int64  `json:"size"`
-	Brief string `json:"brief"`
-	// Agent is set for a session, whose Size leaves out the payloads that it shares with others.
-	Agent string `json:"agent,omitempty"`
-}
-
-func infoOf(e catalog.Entry) RunInfo {
-	return RunInfo{Name: e.Name, Dir: e.Dir, Created: e.Created, Status: Status(e.Status), Problem: e.Problem, Size: e.Size, Brief: e.Brief, Agent: e.Agent}
-}
+type RunInfo = catalog.Entry
 
 // Runs lists a workspace's task runs and its repository's sessions, newest first. A damaged one is listed with its problem.
-func Runs(workspace string) ([]RunInfo, error) {
-	known, err := catalog.Of(workspace, caller.Host{})
+func Runs(ctx context.Context, workspace string, host Host) ([]RunInfo, error) {
+	known, err := catalog.Of(workspace, host)
 	if err != nil {
 		return nil, err
 	}
-	entries, err := known.List(context.Background())
-	return convert(entries, infoOf), err
+	return known.List(ctx)
 }
 
 // NewestRun returns the folder of a workspace's newest task run or, only if it has none, of its newest session.
-func NewestRun(workspace string) (string, error) {
-	known, err := catalog.Of(workspace, caller.Host{})
+func NewestRun(ctx context.Context, workspace string, host Host) (string, error) {
+	known, err := catalog.Of(workspace, host)
 	if err != nil {
 		return "", err
 	}
-	return known.NewestTaskRun(context.Background())
+	return known.NewestTaskRun(ctx)
 }
 
 // FindRun returns the folder of a workspace's task run or session with a name. The empty name is the newest of either kind.
 func FindRun(ctx context.Context, workspace, name string, host Host) (string, error) {
-	known, err := catalog.Of(workspace, host.inner())
+	known, err := catalog.Of(workspace, host)
 	if err != nil {
 		return "", err
 	} else if name == "" {
@@ -73,37 +54,20 @@ func FindRun(ctx context.Context, workspace, name string, host Host) (string, er
 }
 
 // PruneOptions narrow what [Prune] deletes. A run goes only if it passes both tests.
-type PruneOptions struct {
-	// Keep spares this many of the newest finished runs.
-	Keep int
-	// OlderThan spares the runs that were created, and the sessions that were added to, more recently.
-	OlderThan time.Duration
-	DryRun    bool
-	// Unfinished takes task runs that are paused or have crashed for finished.
-	Unfinished bool
-}
+type PruneOptions = catalog.PruneOptions
 
 // Prune deletes finished runs and sessions, and those whose start was killed, and returns them. It never deletes
 // one that runs, waits or is damaged, nor a session whose turn is open, nor unless asked a task run that is paused.
-func Prune(workspace string, options PruneOptions) ([]RunInfo, error) {
-	known, err := catalog.Of(workspace, caller.Host{})
+func Prune(ctx context.Context, workspace string, options PruneOptions, host Host) ([]RunInfo, error) {
+	known, err := catalog.Of(workspace, host)
 	if err != nil {
 		return nil, err
 	}
-	pruned, err := known.Prune(context.Background(), catalog.PruneOptions(options))
-	return convert(pruned, infoOf), err
+	return known.Prune(ctx, options)
 }
 
 // LogOptions narrow what [Log] returns. A zero field narrows nothing.
-type LogOptions struct {
-	// Path is a file or folder that the turn changed, relative to the workspace and with slashes.
-	Path string
-	// Grep is text in the prompt, the answer or a call's label, in any letter case.
-	Grep  string
-	Since time.Time
-	// Limit is the most turns to return.
-	Limit int
-}
+type LogOptions = catalog.Filter
 
 // Turn is what an agent did for one prompt of a session, or in one dispatch of a task run.
 type Turn struct {
@@ -137,11 +101,11 @@ type Call struct {
 
 // Log returns what agents did in a workspace's task runs and in all worktrees of its repository, newest turn first.
 func Log(ctx context.Context, workspace string, options LogOptions, host Host) ([]Turn, error) {
-	known, err := catalog.Of(workspace, host.inner())
+	known, err := catalog.Of(workspace, host)
 	if err != nil {
 		return nil, err
 	}
-	turns, err := known.Log(ctx, catalog.Filter(options), caller.Observer(host.Observer))
+	turns, err := known.Log(ctx, options, host.Observer)
 	return convert(turns, func(turn catalog.Turn) Turn { return turnOf(turn.Turn, turn.Name+":", turn.Dir) }), err
 }
 

@@ -22,14 +22,7 @@ type EnableOptions struct {
 }
 
 // HookedAgent says how an agent's hooks were installed.
-type HookedAgent struct {
-	Agent string `json:"agent"`
-	// File holds the hooks, and Changed is false if they were there already.
-	File    string `json:"file"`
-	Changed bool   `json:"changed"`
-	// Advice says what the user must still do, if anything.
-	Advice string `json:"advice,omitempty"`
-}
+type HookedAgent = session.Hooked
 
 // Enable installs agents' hooks, so that each of their sessions is recorded from now on. It keeps the user's other settings.
 func Enable(ctx context.Context, options EnableOptions, host Host) ([]HookedAgent, error) {
@@ -37,8 +30,7 @@ func Enable(ctx context.Context, options EnableOptions, host Host) ([]HookedAgen
 	if err != nil {
 		return nil, err
 	}
-	hooked, err := session.Enable(ctx, worktree, options.Agents, options.Binary, host.inner())
-	return convert(hooked, func(h session.Hooked) HookedAgent { return HookedAgent{h.Agent, h.File, h.Changed, h.Advice} }), err
+	return session.Enable(ctx, worktree, options.Agents, options.Binary, host)
 }
 
 // Disable stops recording a workspace's repository or, if workspace is empty, every repository.
@@ -48,14 +40,14 @@ func Disable(workspace string, host Host) (unhooked []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return session.Disable(worktree, host.inner())
+	return session.Disable(worktree, host)
 }
 
-func worktreeOrAll(workspace string, host Host) (*session.Worktree, error) {
+func worktreeOrAll(workspace string, host Host) (*session.Workspace, error) {
 	if workspace == "" {
 		return nil, nil
 	}
-	return session.At(workspace, host.inner())
+	return session.At(workspace, host)
 }
 
 // Hook records what the named agent gave to a hook, where recording is on. It never fails: [HookTrouble] tells what went wrong.
@@ -63,13 +55,13 @@ func worktreeOrAll(workspace string, host Host) (*session.Worktree, error) {
 // If the repository's history has grown past max-history, and is too large to trim while an
 // agent waits, Hook returns the workspace. The caller should then have another process [Trim] it.
 func Hook(ctx context.Context, agent string, input []byte, host Host) (toTrim string) {
-	return session.Hook(ctx, agent, input, host.inner())
+	return session.Hook(ctx, agent, input, host)
 }
 
 // Feed is [Hook] for a program that plays the agent itself. It records in the given workspace
 // whether or not recording is on there, needs no installed hook, and returns what goes wrong.
 func Feed(ctx context.Context, workspace, agent string, input []byte, host Host) error {
-	worktree, err := session.At(workspace, host.inner())
+	worktree, err := session.At(workspace, host)
 	if err != nil {
 		return err
 	}
@@ -78,17 +70,16 @@ func Feed(ctx context.Context, workspace, agent string, input []byte, host Host)
 
 // Trim removes the oldest sessions of a workspace's repository, but no open one, until its history is within max-history. It returns them.
 func Trim(ctx context.Context, workspace string, host Host) ([]RunInfo, error) {
-	known, err := catalog.Of(workspace, host.inner())
+	known, err := catalog.Of(workspace, host)
 	if err != nil {
 		return nil, err
 	}
-	trimmed, err := known.Trim(ctx)
-	return convert(trimmed, infoOf), err
+	return known.Trim(ctx)
 }
 
 // HookTrouble sums up what has lately gone wrong in the hooks of a workspace's repository. It is empty if nothing has.
 func HookTrouble(workspace string, host Host) string {
-	worktree, err := session.At(workspace, host.inner())
+	worktree, err := session.At(workspace, host)
 	if err != nil {
 		return ""
 	}
@@ -109,7 +100,7 @@ type CheckOptions struct {
 func Check(ctx context.Context, options CheckOptions, host Host) (*TaskRun, error) {
 	dir := options.Dir
 	if dir == "" {
-		known, err := catalog.Of(options.Workspace, host.inner())
+		known, err := catalog.Of(options.Workspace, host)
 		if err != nil {
 			return nil, err
 		}
@@ -118,7 +109,7 @@ func Check(ctx context.Context, options CheckOptions, host Host) (*TaskRun, erro
 		}
 	}
 	if rundir.IsSession(dir) {
-		if err := session.Check(ctx, dir, options.Checks, options.Setup, host.inner()); err != nil {
+		if err := session.Check(ctx, dir, options.Checks, options.Setup, host); err != nil {
 			return nil, err
 		}
 		return Open(dir, host)

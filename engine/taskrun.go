@@ -37,7 +37,7 @@ func newTaskRun(opened *run.Run, given string, err error) (*TaskRun, error) {
 
 // Open finds a saved run again. It reads and locks nothing but the run; the first method that changes the run takes the lock.
 func Open(dir string, host Host) (*TaskRun, error) {
-	opened, err := run.Open(dir, host.inner())
+	opened, err := run.Open(dir, host)
 	return newTaskRun(opened, "", err)
 }
 
@@ -102,15 +102,16 @@ func (r *TaskRun) FollowUp(ctx context.Context, text string, changes ...RoleChan
 	return r.live.FollowUp(ctx, text, changes)
 }
 
-// Resume lifts a pause, ends a dispatch that a crash cut short, and changes roles. On a
+// Resume lifts a pause, ends a dispatch that a crash cut short, and journals the correction. On a
 // run that needs none of that it does nothing, and a replay is only ever continued by [TaskRun.Advance].
-func (r *TaskRun) Resume(ctx context.Context, changes ...RoleChange) error {
-	if err := r.claimForPerson(); errors.Is(err, errReplayDecides) && len(changes) == 0 {
+func (r *TaskRun) Resume(ctx context.Context, correction Correction) error {
+	uncorrected := len(correction.Roles)+len(correction.Checks) == 0 && correction.Setup == nil && correction.MaxCost == 0
+	if err := r.claimForPerson(); errors.Is(err, errReplayDecides) && uncorrected {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	return r.live.Resume(ctx, live.Correction{Roles: changes})
+	return r.live.Resume(ctx, correction)
 }
 
 // claimForPerson claims a run in which a person may decide.
@@ -126,27 +127,8 @@ func (r *TaskRun) claimForPerson() error {
 
 // Status returns the view. It takes no lock, and examines the disk only for a task that is done.
 func (r *TaskRun) Status(ctx context.Context) (View, error) {
-	if err := r.run.Refresh(); err != nil {
-		return View{}, err
-	}
-	standing := r.run.Standing()
-	view := viewOf(standing)
-	if progress, walls := view.ReplayProgress, r.run.Facts.Sandbox; progress != nil {
-		if progress.Isolation = walls.Kind; walls.Sandbox {
-			progress.Sandbox = walls.Kind
-		}
-	}
-	if view.Status == StatusRunning {
-		view.Needs.Unattended = !dirlock.Attended(r.run.Dir) && !standing.TurnUnderWay()
-	} else if view.Needs != nil && view.Needs.Kind != events.RequestResume {
-		view.Needs.Token = r.run.Token()
-	}
-	if view.Done {
-		var err error
-		if view.NotCurrent, err = r.run.WhyNotCurrent(ctx); err != nil {
-			return View{}, err
-		}
-		view.CompletionCurrent = view.NotCurrent == ""
-	}
-	return view, ctx.Err()
+	return r.run.View(ctx)
 }
+
+// Correction is what a person changes as a run goes on. A zero field changes nothing.
+type Correction = live.Correction

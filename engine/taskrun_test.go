@@ -81,7 +81,7 @@ func TestCancellingPausesTheRunWithItsWorkKept(t *testing.T) {
 	if view, _ := run.Status(t.Context()); view.Status != engine.StatusPaused || !strings.Contains(view.Needs.Reason, "interrupted") {
 		t.Fatalf("status %s, needs %+v", view.Status, view.Needs)
 	}
-	if err := errors.Join(run.Resume(t.Context()), run.Advance(t.Context())); err != nil {
+	if err := errors.Join(run.Resume(t.Context(), engine.Correction{}), run.Advance(t.Context())); err != nil {
 		t.Fatal(err)
 	}
 	if view, _ := run.Status(t.Context()); !view.CompletionCurrent {
@@ -95,7 +95,7 @@ func TestAClosedRunRefusesEverything(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, statusErr := run.Status(t.Context())
-	for _, err := range []error{statusErr, run.Advance(t.Context()), run.Resume(t.Context()), run.Approve(t.Context(), "x"), run.FollowUp(t.Context(), "x")} {
+	for _, err := range []error{statusErr, run.Advance(t.Context()), run.Resume(t.Context(), engine.Correction{}), run.Approve(t.Context(), "x"), run.FollowUp(t.Context(), "x")} {
 		if err == nil || !strings.Contains(err.Error(), "closed") {
 			t.Errorf("got %v, want an error that says the run is closed", err)
 		}

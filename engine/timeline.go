@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 
-	"github.com/autocode/autocode/engine/internal/host/caller"
 	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/tools/debug"
 	"github.com/autocode/autocode/engine/internal/tree/patch"
@@ -13,69 +12,35 @@ import (
 )
 
 // Point is a moment in a history: just after an event, or at a tool step inside a dispatch.
-type Point struct {
-	// Seq is the event's number. A tool step has that of its dispatch.started.
-	Seq int
-	// Tool counts a dispatch's steps from 1, and is 0 at an event.
-	Tool int
-	// Dispatch is the one that the point starts, ends or lies within, if any.
-	Dispatch events.DispatchID
-	// Source is the tree at this point.
-	Source events.Digest
-	// Label, Exact and Call are those of a tool step; see [events.Step].
-	Label string
-	Exact bool
-	Call  int
-	// Outside marks an edit that no call made, just before the tool step with this number.
-	Outside bool
-}
-
-// String is the point as [History.Locate] reads it.
-func (p Point) String() string { return history.Point(p).String() }
-
-func pointOf(point history.Point) Point { return Point(point) }
+type Point = history.Point
 
 // Timeline returns every point in order. The caller must not change it.
 func (h *History) Timeline() ([]Point, error) {
-	timeline, err := h.inner.Timeline()
-	if h.timeline == nil {
-		h.timeline = convert(timeline, pointOf)
-	}
-	return h.timeline, err
+	return h.inner.Timeline()
 }
 
 // Locate finds a position: an event's number, a dispatch such as build#2 (its
 // last event), a tool step such as build#2.7, or "end".
 func (h *History) Locate(at string) (Point, error) {
-	point, err := h.inner.Locate(at)
-	return Point(point), err
+	return h.inner.Locate(at)
 }
 
 // Before returns the point before one of the timeline's. The first is its own.
-func (h *History) Before(point Point) Point { return Point(h.inner.Before(history.Point(point))) }
+func (h *History) Before(point Point) Point { return h.inner.Before(point) }
 
 // Since returns the point against which a point's changes are told: for a tool
 // step the one before it, and for an event the event before it.
-func (h *History) Since(point Point) Point { return Point(h.inner.Since(history.Point(point))) }
+func (h *History) Since(point Point) Point { return h.inner.Since(point) }
 
 // Describe is a point's text form: the event's, or the tool step's.
-func (h *History) Describe(point Point) string { return h.inner.Describe(history.Point(point)) }
+func (h *History) Describe(point Point) string { return h.inner.Describe(point) }
 
 // Parts are what there is to read at a point. All points of one dispatch have the same, but for Call.
-type Parts struct {
-	Prompt, Transcript events.Ref
-	// End is nil unless the dispatch finished.
-	End *events.DispatchFinished
-	// Call is the tool call that a tool step follows, if the transcript has it.
-	Call *events.Entry
-	// Receipts are those of a round of checks, or of the fresh round that a refusal keeps.
-	Receipts []events.Receipt
-}
+type Parts = history.Parts
 
 // Parts gathers what there is to read at a point.
 func (h *History) Parts(at Point) (Parts, error) {
-	parts, err := h.inner.Parts(history.Point(at))
-	return Parts(parts), err
+	return h.inner.Parts(at)
 }
 
 // Change is one path that differs between two trees, with its Old and New entry. An absent one is zero.
@@ -86,24 +51,24 @@ type DiffStat = patch.Stat
 
 // Files visits the files, links and empty directories at a point, in order.
 func (h *History) Files(at Point, visit func(path string, entry events.TreeEntry) error) error {
-	return h.inner.Files(history.Point(at), visit)
+	return h.inner.Files(at, visit)
 }
 
 // File streams a file's exact bytes, or a link's target. The path is relative to the workspace.
 func (h *History) File(ctx context.Context, at Point, name string) (io.ReadCloser, error) {
-	return h.inner.File(ctx, history.Point(at), name)
+	return h.inner.File(ctx, at, name)
 }
 
 // Changes lists the files and links that differ between two points. If globs are given, only paths that match count.
 func (h *History) Changes(from, to Point, globs ...string) ([]Change, error) {
-	return h.inner.Changes(history.Point(from), history.Point(to), globs...)
+	return h.inner.Changes(from, to, globs...)
 }
 
 // WalkChanges visits what [History.Changes] would list, one at a time, until visit or the context ends it.
 // The effort is about the bytes of trees that it handled. A tiny recording can differ in a million
 // files at each step, so a caller that walks every step of a stranger's should bound the sum.
 func (h *History) WalkChanges(ctx context.Context, from, to Point, globs []string, visit func(Change) error) (effort int64, err error) {
-	return h.inner.WalkChanges(ctx, history.Point(from), history.Point(to), globs, visit)
+	return h.inner.WalkChanges(ctx, from, to, globs, visit)
 }
 
 // Patch writes a change as `git apply` accepts it, in exact bytes.
@@ -124,5 +89,5 @@ func (h *History) Preview(w io.Writer, change Change) (DiffStat, error) {
 
 // Checkout writes the tree at a point into a directory that is absent or empty.
 func (h *History) Checkout(ctx context.Context, at Point, dir string, observer Observer) error {
-	return debug.Checkout(ctx, h.inner, history.Point(at), dir, caller.Observer(observer))
+	return debug.Checkout(ctx, h.inner, at, dir, observer)
 }

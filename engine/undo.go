@@ -22,31 +22,10 @@ type EditOptions struct {
 }
 
 // Edit is what one of those functions did, or would do.
-type Edit struct {
-	// Target is the position that is reversed or restored, or the name of what is applied. Prompt is what led to that work.
-	Target, Prompt string
-	Changes        []FileEdit
-	// Spared are files that stay, because the recording may lack them only for having left them out.
-	Spared []string
-	// Commits were made by the turn that is reversed, and stay.
-	Commits []events.Commit
-	// Inexact says that the recording cannot tell the target's changes from all others.
-	Inexact bool
-	// Finishes says that the same call was cut short before, and that this is the rest.
-	Finishes bool
-	// Applied says that files were changed.
-	Applied bool
-	// Position is that of the turn which records it, if one does.
-	Position string
-}
+type Edit = undo.Result
 
 // FileEdit is the change of one file or link.
-type FileEdit struct {
-	Change
-	DiffStat
-	// Patch is for reading, as that of [History.Preview] is.
-	Patch string
-}
+type FileEdit = undo.Change
 
 // ConflictError says that an edit would lose something, and so has changed nothing. It has the Paths, and their Reasons.
 type ConflictError = undo.Conflict
@@ -82,21 +61,13 @@ func Restore(ctx context.Context, position string, options RestoreOptions, host 
 // Apply merges the whole change of a recording, a run or a fork into the workspace.
 func Apply(ctx context.Context, history *History, options EditOptions, host Host) (Edit, error) {
 	if history.inner.Created().Redacted != nil {
-		host.inner().Observer.Warn("this recording is redacted, so its change may lack files, or have a placeholder where a secret was")
+		host.Observer.Warn("this recording is redacted, so its change may lack files, or have a placeholder where a secret was")
 	}
 	return edit(ctx, undo.Request{Kind: events.OperationApply, Source: history.inner}, options, host)
 }
 
 func edit(ctx context.Context, request undo.Request, options EditOptions, host Host) (Edit, error) {
-	request.Workspace, request.Host, request.DryRun, request.Patches = options.Workspace, host.inner(), options.DryRun, options.Patches
-	if options.Confirm != nil {
-		request.Confirm = func(result undo.Result) error { return options.Confirm(editOf(result)) }
-	}
-	result, err := undo.Do(ctx, request)
-	return editOf(result), err
-}
-
-func editOf(r undo.Result) Edit {
-	changes := convert(r.Changes, func(c undo.Change) FileEdit { return FileEdit{c.Change, c.Stat, c.Patch} })
-	return Edit{r.Target, r.Prompt, changes, r.Spared, r.Commits, r.Inexact, r.Finishes, r.Applied, r.Position}
+	request.Workspace, request.Host, request.DryRun, request.Patches = options.Workspace, host, options.DryRun, options.Patches
+	request.Confirm = options.Confirm
+	return undo.Do(ctx, request)
 }

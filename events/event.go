@@ -42,14 +42,6 @@ type envelope struct {
 	Ext  jsontext.Value `json:"ext,omitzero"`
 }
 
-// New is [Version.New] in the newest format, which can hold whatever an earlier one can.
-func New(seq int, prev Digest, at time.Time, data Data) (Event, error) {
-	return Newest().New(seq, prev, at, data)
-}
-
-// Decode is [Version.Decode] for a line of any format, whose run is not at hand.
-func Decode(line []byte) (Event, error) { return Newest().Decode(line) }
-
 // New encodes data as the event that follows the one hashed as prev. The result is what
 // [Version.Decode] makes of its line, so nothing is written that the run's format cannot hold.
 func (v Version) New(seq int, prev Digest, at time.Time, data Data) (Event, error) {
@@ -101,21 +93,10 @@ func oversized(data Data) string {
 }
 
 func (v Version) decode(line []byte) (Event, error) {
-	// Decoding the data checks its syntax. Only to name a fault must the whole line be checked first.
 	var outer envelope
-	if c := (cursor{rest: line, version: Newest(), unchecked: true}); c.readAll(&outer) && outer.Ext == nil {
-		if event, err := v.open(outer, line); err == nil {
-			return event, nil
-		}
-	}
-	outer = envelope{}
 	if err := Unmarshal(line, &outer); err != nil {
 		return Event{}, err
 	}
-	return v.open(outer, line)
-}
-
-func (v Version) open(outer envelope, line []byte) (Event, error) {
 	event := Event{Seq: outer.Seq, At: outer.At, Data: newData(outer.Type), Line: line}
 	switch {
 	case event.Data == nil:
@@ -152,7 +133,7 @@ func namedVersion(data []byte) (Version, error) {
 	named := struct {
 		Format int `json:"format"`
 		Rules  int `json:"rules"`
-	}{Format, Rules} // Strict decoding reports a missing key.
+	}(versions[0]) // Strict decoding reports a missing key.
 	if err := json.Unmarshal(data, &named); err != nil {
 		return Version{}, explain(err)
 	}

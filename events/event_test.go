@@ -57,11 +57,11 @@ func wantRefusal(t *testing.T, err error, reason refusal.Reason, says string) {
 func TestEachTypeIsWrittenAsDocumented(t *testing.T) {
 	at := time.Date(2026, 1, 2, 4, 4, 5, 678_900_000, time.FixedZone("", 3600))
 	for kind := range samples {
-		read, err := Decode([]byte(sampleLine(kind)))
+		read, err := Newest().Decode([]byte(sampleLine(kind)))
 		if err != nil {
 			t.Fatalf("%s: %v", kind, err)
 		}
-		written, err := New(2, Sum([]byte("abc")), at, read.Data)
+		written, err := Newest().New(2, Sum([]byte("abc")), at, read.Data)
 		if err != nil || string(written.Line) != sampleLine(kind) {
 			t.Errorf("got %s, %v\nwant %s", written.Line, err, sampleLine(kind))
 		}
@@ -71,7 +71,7 @@ func TestEachTypeIsWrittenAsDocumented(t *testing.T) {
 func TestSpellingIsFreeAndKept(t *testing.T) {
 	line := []byte(` { "ext": {"any": [null, {"Thing": 1e9}]}, "data": {"sourc\u0065" : ` + someDigest +
 		`}, "at": "2026-01-02T03:04:05+02:00", "type": "source.edited", "prev": "", "seq": 1 }`)
-	event, err := Decode(line)
+	event, err := Newest().Decode(line)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -128,7 +128,7 @@ func TestDecodingIsStrict(t *testing.T) {
 		{TypeRouteChanged, `high`, `higher`, `effort`},
 	} {
 		t.Run(c.says, func(t *testing.T) {
-			_, err := Decode(edited(t, sampleLine(c.kind), c.old, c.replacement))
+			_, err := Newest().Decode(edited(t, sampleLine(c.kind), c.old, c.replacement))
 			wantRefusal(t, err, refusal.Format, c.says)
 		})
 	}
@@ -137,10 +137,10 @@ func TestDecodingIsStrict(t *testing.T) {
 func TestTheLimitOfALine(t *testing.T) {
 	line := []byte(sampleLine(TypeSourceEdited))
 	line = append(line, bytes.Repeat([]byte(" "), MaxEventLine-len(line))...)
-	if _, err := Decode(line); err != nil {
+	if _, err := Newest().Decode(line); err != nil {
 		t.Errorf("at the limit: %v", err)
 	}
-	_, err := Decode(append(line, ' '))
+	_, err := Newest().Decode(append(line, ' '))
 	wantRefusal(t, err, refusal.Limit, "8 MiB")
 }
 
@@ -150,14 +150,14 @@ func FuzzDecode(f *testing.F) {
 		f.Add([]byte(sampleLine(kind)))
 	}
 	f.Fuzz(func(t *testing.T, line []byte) {
-		event, err := Decode(line)
+		event, err := Newest().Decode(line)
 		if err != nil {
 			if refusal.As(err) == nil {
 				t.Fatalf("%v is no refusal", err)
 			}
 			return
 		}
-		again, err := New(event.Seq, event.Prev, time.Unix(0, 0), event.Data)
+		again, err := Newest().New(event.Seq, event.Prev, time.Unix(0, 0), event.Data)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -35,13 +35,6 @@ func Unmarshal(data []byte, pointer any) error { return Newest().Unmarshal(data,
 // misplaced null, and unknown, repeated, wrong-case and missing keys. A key of a later format is
 // unknown, and a key may be missing only if Marshal can omit it.
 func (v Version) Unmarshal(data []byte, pointer any) error {
-	if v.unmarshalQuickly(data, pointer) {
-		return nil
-	}
-	return v.unmarshalStrictly(data, pointer)
-}
-
-func (v Version) unmarshalStrictly(data []byte, pointer any) error {
 	decoder := decoders.Get().(*jsontext.Decoder)
 	defer decoders.Put(decoder)
 	decoder.Reset(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true))

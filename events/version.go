@@ -5,14 +5,6 @@ import (
 	"slices"
 )
 
-// The versions of the first release. A run carries its own [Version], and new runs get [Newest].
-const (
-	// Format is the first version of the encodings.
-	Format = 1
-	// Rules is the first version of the controller's decisions.
-	Rules = 1
-)
-
 // Version is how a run is written and how it is judged. It is named in run.created, and travels with the run.
 type Version struct {
 	// Format is the version of the encodings, and Rules that of the controller's decisions.

@@ -22,16 +22,16 @@ func TestEveryVersionHasItsRows(t *testing.T) {
 func TestAKeyOfALaterFormatIsUnknownInAnEarlierOne(t *testing.T) {
 	fork := `"kind":"fork","fork":{"before":"build#2","shared":4,"source":` + someDigest + `}`
 	line := edited(t, sampleLine(TypeRunCreated), `"kind":"live"`, fork)
-	_, err := Decode(line)
+	_, err := Newest().Decode(line)
 	wantRefusal(t, err, refusal.Format, `unknown key "/origin/fork"`)
 
-	event, err := Decode(edited(t, string(line), `"format":1`, `"format":2`))
+	event, err := Newest().Decode(edited(t, string(line), `"format":1`, `"format":2`))
 	if err != nil || event.String() != "2 run.created unpinned (fork before build#2) Say it" {
 		t.Fatalf("got %v, %v", event, err)
 	}
 	created := event.Data.(*RunCreated)
 	created.Format = 1
-	_, err = New(1, Digest{}, time.Time{}, created)
+	_, err = Newest().New(1, Digest{}, time.Time{}, created)
 	wantRefusal(t, err, refusal.Format, `unknown key "/origin/fork"`)
 }
 

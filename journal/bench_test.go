@@ -44,7 +44,7 @@ func reportPackSize(b *testing.B, dir string) {
 func BenchmarkPutFromTwoGoroutines(b *testing.B) {
 	s := overGoSource(b)
 	for b.Loop() {
-		j := must(Create(b.TempDir()))
+		j := must(Create(b.TempDir(), Options{}))
 		var workers sync.WaitGroup
 		for worker := range 2 {
 			workers.Go(func() {
@@ -106,7 +106,7 @@ func BenchmarkLoad(b *testing.B) {
 			&events.DispatchStarted{Dispatch: events.Dispatch{Stage: events.StageBuild, Occurrence: seq}, Prompt: ref},
 			&events.DispatchFinished{Outcome: events.OutcomeOK, Report: []byte(`{"summary":"Changed five files."}`), Activity: events.Activity{Transcript: ref}},
 		}[seq%3]
-		s.history = append(s.history, must(events.New(seq, headOf(s.history), noon, data)))
+		s.history = append(s.history, must(events.Newest().New(seq, headOf(s.history), noon, data)))
 	}
 	recording := s.export(b)
 	j, _ := savedRun(b, 0)

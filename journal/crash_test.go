@@ -27,7 +27,7 @@ func intercept(fault func(step, path string) error, work func()) {
 
 // life is a replay from Create to its third event. The sample has what was acknowledged at any moment.
 func life(t *testing.T, dir string, r *Recording, s *sample) (j *Journal, err error) {
-	if j, err = Create(dir); err != nil {
+	if j, err = Create(dir, Options{}); err != nil {
 		return nil, err
 	}
 	closing(t, j)
@@ -120,7 +120,7 @@ func TestAHalfWrittenExportIsNoRecording(t *testing.T) {
 				wantRefusal(t, err, refusal.Format, "no recording.json")
 			}
 			return fail(step, path)
-		}, func() { _, err = WriteRecording(t.Context(), dir, s.history, s.refs, s.open) })
+		}, func() { _, err = writeFormat1(t.Context(), dir, s.history, s.refs, s.open) })
 		if failed == "" {
 			check(t, err)
 			return

@@ -71,7 +71,7 @@ func (s *sample) versions() (list []Payload) {
 func (s *sample) exportWith(t testing.TB, options Options, open func(events.Ref) (io.ReadCloser, error)) string {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "recording")
-	must(WriteRecordingWith(t.Context(), dir, s.history, s.versions(), open, options))
+	must(WriteRecording(t.Context(), dir, s.history, s.versions(), open, options))
 	return dir
 }
 
@@ -87,7 +87,7 @@ func TestVersionsAreSmallInEveryKindOfPack(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			run, s := closing(t, must(CreateWith(t.TempDir(), withDeltas))), &sample{}
+			run, s := closing(t, must(Create(t.TempDir(), withDeltas))), &sample{}
 			check(t, s.step(run))
 			run = closing(t, must(Open(run.dir)))
 			s.putVersions(run.Pack(), c.versions)
@@ -104,7 +104,7 @@ func TestVersionsAreSmallInEveryKindOfPack(t *testing.T) {
 				t.Error("the recording depends on where its payloads came from")
 			}
 			r := closing(t, must(OpenRecording(recording)))
-			replay := closing(t, must(Create(t.TempDir())))
+			replay := closing(t, must(Create(t.TempDir(), Options{})))
 			check(t, replay.Import(r))
 			s.wantPayloads(t, closing(t, must(Open(replay.dir))).Pack())
 			for _, dir := range []string{run.dir, store.file.dir, recording, replay.dir} {
@@ -118,7 +118,7 @@ func TestVersionsAreSmallInEveryKindOfPack(t *testing.T) {
 
 func TestFormat1HasNoDeltas(t *testing.T) {
 	t.Parallel()
-	hinted, plain, s := closing(t, must(Create(t.TempDir()))), closing(t, must(Create(t.TempDir()))), &sample{history: historyOf(1)}
+	hinted, plain, s := closing(t, must(Create(t.TempDir(), Options{}))), closing(t, must(Create(t.TempDir(), Options{}))), &sample{history: historyOf(1)}
 	s.putVersions(hinted.Pack(), lockFiles(100, 3))
 	check(t, hinted.Sync())
 	check(t, new(sample).step(plain, slices.Collect(lockFiles(100, 3))...))
@@ -132,7 +132,7 @@ func TestFormat1HasNoDeltas(t *testing.T) {
 
 func TestAUselessPreviousVersionCostsNothing(t *testing.T) {
 	t.Parallel()
-	j, s := closing(t, must(CreateWith(t.TempDir(), withDeltas))), &sample{}
+	j, s := closing(t, must(Create(t.TempDir(), withDeltas))), &sample{}
 	versions := slices.Collect(lockFiles(100, 3))
 	check(t, new(sample).step(j, versions[0]))
 	rewrite(t, j.path(packName), flipAt(j.pack.blocks()[0].Start()+100))

@@ -15,21 +15,6 @@ import (
 	"github.com/autocode/autocode/refusal"
 )
 
-// WriteRecording creates dir and any missing parents, writes a recording there,
-// and returns its digest. An existing dir is a "destination" refusal.
-//
-// It packs each of the payloads once, in this order, and verifies what open
-// gives for it. It calls open from the calling goroutine only, and never for the
-// empty payload. Equal input gives equal bytes. The manifest comes last, so a
-// crash leaves no recording; after an error nothing is left at all.
-func WriteRecording(ctx context.Context, dir string, history []events.Event, payloads []events.Ref, open func(events.Ref) (io.ReadCloser, error)) (digest events.Digest, err error) {
-	list := make([]Payload, len(payloads))
-	for i, ref := range payloads {
-		list[i].Ref = ref
-	}
-	return WriteRecordingWith(ctx, dir, history, list, open, Options{})
-}
-
 // Payload is one payload of a recording that is to be written.
 type Payload struct {
 	Ref events.Ref
@@ -40,9 +25,17 @@ type Payload struct {
 	Omit bool
 }
 
-// WriteRecordingWith is like [WriteRecording] with these options. To make deltas, it
+// WriteRecording creates dir and any missing parents, writes a recording there,
+// and returns its digest. An existing dir is a "destination" refusal.
+//
+// It packs each of the payloads once, in this order, and verifies what open
+// gives for it. It calls open from the calling goroutine only, and never for the
+// empty payload. Equal input gives equal bytes. The manifest comes last, so a
+// crash leaves no recording; after an error nothing is left at all.
+//
+// To make deltas, it
 // opens some payloads more than once, and has two open at a time.
-func WriteRecordingWith(ctx context.Context, dir string, history []events.Event, payloads []Payload, open func(events.Ref) (io.ReadCloser, error), options Options) (digest events.Digest, err error) {
+func WriteRecording(ctx context.Context, dir string, history []events.Event, payloads []Payload, open func(events.Ref) (io.ReadCloser, error), options Options) (digest events.Digest, err error) {
 	m, err := manifestOf(history)
 	if err != nil {
 		return digest, err

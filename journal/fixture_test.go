@@ -2,6 +2,7 @@ package journal
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -58,7 +59,7 @@ func edit(n int) events.Data { return &events.SourceEdited{Source: events.Sum(fm
 func historyOf(count int) []events.Event {
 	var history []events.Event
 	for seq := 1; seq <= count; seq++ {
-		history = append(history, must(events.New(seq, headOf(history), noon, edit(seq))))
+		history = append(history, must(events.Newest().New(seq, headOf(history), noon, edit(seq))))
 	}
 	return history
 }
@@ -102,7 +103,7 @@ func (s *sample) open(ref events.Ref) (io.ReadCloser, error) {
 func (s *sample) export(t testing.TB) string {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "recording")
-	must(WriteRecording(t.Context(), dir, s.history, s.refs, s.open))
+	must(writeFormat1(t.Context(), dir, s.history, s.refs, s.open))
 	return dir
 }
 
@@ -151,7 +152,7 @@ func closing[T io.Closer](t testing.TB, value T) T {
 // savedRun makes a run of some events, each with a block of its own.
 func savedRun(t testing.TB, count int) (*Journal, *sample) {
 	t.Helper()
-	j, s := closing(t, must(Create(t.TempDir()))), &sample{}
+	j, s := closing(t, must(Create(t.TempDir(), Options{}))), &sample{}
 	for i := range count {
 		check(t, s.step(j, prose(i, 2000), noise(byte(i), 300)))
 	}
@@ -196,3 +197,14 @@ func copyOf(t testing.TB, dir string) string {
 	check(t, os.CopyFS(copied, os.DirFS(dir)))
 	return copied
 }
+
+// writeFormat1 writes a recording whose payloads have no earlier versions.
+func writeFormat1(ctx context.Context, dir string, history []events.Event, refs []events.Ref, open func(events.Ref) (io.ReadCloser, error)) (events.Digest, error) {
+	var payloads []Payload
+	for _, ref := range refs {
+		payloads = append(payloads, Payload{Ref: ref})
+	}
+	return WriteRecording(ctx, dir, history, payloads, open, Options{})
+}
+
+const utf8BOM = "\ufeff"

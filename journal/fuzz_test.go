@@ -40,9 +40,9 @@ func FuzzEventLines(f *testing.F) {
 		&events.ChecksFinished{Verdict: events.Pass, Results: []events.Result{{}}},
 		&events.DecisionMade{Kind: events.DecisionFollowUp, Text: "more"},
 	} {
-		first := must(events.New(1, events.Digest{}, noon, data))
+		first := must(events.Newest().New(1, events.Digest{}, noon, data))
 		f.Add(first.Line)
-		f.Add(slices.Concat([]byte(utf8BOM), first.Line, []byte("\r\n"), must(events.New(2, first.Hash(), noon, data)).Line, []byte("\n\n")))
+		f.Add(slices.Concat([]byte(utf8BOM), first.Line, []byte("\r\n"), must(events.Newest().New(2, first.Hash(), noon, data)).Line, []byte("\n\n")))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		// The manifest is made to fit, or no changed input would get past the head.

@@ -61,11 +61,9 @@ type Options struct {
 // OptionsFor returns the options of a version's format.
 func OptionsFor(version events.Version) Options { return Options{Deltas: version.Features().Deltas} }
 
-// Create starts a saved run in dir, which exists and may hold other files. The run's own are private to their owner.
-func Create(dir string) (*Journal, error) { return CreateWith(dir, Options{}) }
-
-// CreateWith is like [Create] for a run with these options. They last when it is opened again.
-func CreateWith(dir string, options Options) (*Journal, error) {
+// Create starts a saved run in dir, which exists and may hold other files. The run's own are private to
+// their owner. The options last when it is opened again.
+func Create(dir string, options Options) (*Journal, error) {
 	return create(dir, func(j *Journal) (err error) {
 		if j.pack, j.file, err = openPack(j.dir, nil); err == nil {
 			j.file.deltas.Store(options.Deltas)

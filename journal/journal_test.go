@@ -39,7 +39,7 @@ func TestTheLongestLinesReadBack(t *testing.T) {
 	_, err := j.Append(noon, long)
 	wantRefusal(t, err, refusal.Limit, "8 MiB")
 	long.Reason = "x"
-	long.Reason = strings.Repeat("x", 1+events.MaxEventLine-len(must(events.New(2, events.Digest{}, noon, long)).Line))
+	long.Reason = strings.Repeat("x", 1+events.MaxEventLine-len(must(events.Newest().New(2, events.Digest{}, noon, long)).Line))
 	s.history = append(s.history, must(j.Append(noon, long)))
 	s.wantRun(t, j.dir)
 	s.wantEvents(t, closing(t, must(OpenRecording(s.export(t)))).Events())
@@ -50,7 +50,7 @@ func TestCreateNeverOverwrites(t *testing.T) {
 	recording := s.export(t)
 	for _, dir := range []string{j.dir, recording} {
 		before := filesIn(dir)
-		if _, err := Create(dir); !errors.Is(err, fs.ErrExist) || !maps.Equal(before, filesIn(dir)) {
+		if _, err := Create(dir, Options{}); !errors.Is(err, fs.ErrExist) || !maps.Equal(before, filesIn(dir)) {
 			t.Errorf("Create(%s): %v", dir, err)
 		}
 	}
@@ -115,7 +115,7 @@ func replayRun(t testing.TB, dir string, original *sample) (*Journal, *sample) {
 	t.Helper()
 	path := original.export(t)
 	r := must(OpenRecording(path))
-	j, s := closing(t, must(Create(dir))), &sample{}
+	j, s := closing(t, must(Create(dir, Options{}))), &sample{}
 	check(t, j.Import(r))
 	check(t, errors.Join(r.Close(), os.RemoveAll(path)))
 	check(t, s.step(j, []byte("fresh output")))

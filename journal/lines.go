@@ -18,20 +18,14 @@ const (
 
 // readEvents reads events.jsonl, and verifies it against the manifest. It hands over each run of events once that is linked on.
 func readEvents(r io.Reader, m manifest, take func([]events.Event)) error {
-	scanner := bufio.NewScanner(r)
-	scanner.Buffer(make([]byte, 64<<10), len(utf8BOM)+events.MaxEventLine+len("\r\n"))
+	scanner := bufio.NewScanner(decoded(r))
+	scanner.Buffer(make([]byte, 64<<10), events.MaxEventLine+len("\r\n"))
 	var verified chain
 	var run [][]byte
 	var size, number, blanks int
 	var fault error
 	for fault == nil && scanner.Scan() {
 		line := scanner.Bytes()
-		if number == 0 && blanks == 0 {
-			line = bytes.TrimPrefix(line, []byte(utf8BOM))
-			if err := checkEncoding(eventsName, line); err != nil {
-				return err
-			}
-		}
 		switch {
 		case len(bytes.Trim(line, " \t\r")) == 0:
 			if blanks += len(line) + 1; blanks > events.MaxEventLine {

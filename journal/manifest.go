@@ -6,6 +6,9 @@ import (
 	"io"
 	"math"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -21,7 +24,6 @@ const (
 	foreignKind = "autocode-replay"
 	// maxManifest leaves room to recognise such a bundle.
 	maxManifest = 16 << 20
-	utf8BOM     = "\xef\xbb\xbf"
 )
 
 // A manifest is what recording.json says of the events.
@@ -44,16 +46,12 @@ func ManifestOf(history []events.Event) []byte {
 }
 
 func readManifest(r io.Reader) (manifest, error) {
-	data, err := io.ReadAll(io.LimitReader(r, maxManifest+1))
+	data, err := io.ReadAll(io.LimitReader(decoded(r), maxManifest+1))
 	if err != nil {
 		return manifest{}, err
 	}
 	if len(data) > maxManifest {
 		return manifest{}, refusal.New(refusal.Limit, "The file %s is past the limit of 16 MiB.", manifestName)
-	}
-	data = bytes.TrimPrefix(data, []byte(utf8BOM))
-	if err := checkEncoding(manifestName, data); err != nil {
-		return manifest{}, err
 	}
 	if err := checkKind(data); err != nil {
 		return manifest{}, err
@@ -104,14 +102,9 @@ func checkKind(data []byte) error {
 	return nil
 }
 
-// checkEncoding names what some Windows tools make of a text file. JSON starts with ASCII, which has a NUL beside it in UTF-16.
-func checkEncoding(name string, start []byte) error {
-	start = start[:min(len(start), 4)]
-	if bytes.IndexByte(start, 0) >= 0 && len(bytes.Trim(start, "\x00")) > 0 {
-		return refusal.New(refusal.Format, "The file %s is in UTF-16 or is not text, and must be in UTF-8.", name).
-			WithHint("Save it as UTF-8, or copy the recording again.")
-	}
-	return nil
+// decoded follows the byte-order mark that an editor may have given a text file.
+func decoded(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
 func badManifest(format string, args ...any) error {

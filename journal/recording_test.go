@@ -15,6 +15,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/refusal"
 )
@@ -55,7 +57,7 @@ func (s sequential) Open(name string) (fs.File, error) {
 
 func TestLinesStayVerbatim(t *testing.T) {
 	s := &sample{history: historyOf(1)}
-	s.history[0] = must(events.Decode(slices.Concat([]byte(` { "ext": {"a": 1}, `), s.history[0].Line[1:], []byte(" \r"))))
+	s.history[0] = must(events.Newest().Decode(slices.Concat([]byte(` { "ext": {"a": 1}, `), s.history[0].Line[1:], []byte(" \r"))))
 	j, _ := replayRun(t, t.TempDir(), s)
 	s.wantImported(t, j)
 }
@@ -83,6 +85,9 @@ func TestOrdinaryFormsOfARecording(t *testing.T) {
 	for name, change := range map[string]func([]byte) []byte{
 		"CRLF":            replacing("\n", "\r\n"),
 		"byte-order mark": around(utf8BOM, ""),
+		"UTF-16": func(data []byte) []byte {
+			return must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(data))
+		},
 		"no last newline": bytes.TrimSpace,
 		"blank lines":     around("", "\n \t\r\n\n"),
 		"other spellings": replacing(`"autocode-recording","version":1}`, "\"autocode\\u002drecording\",\n\t\"version\" : 1.0\n}"),
@@ -122,7 +127,6 @@ func TestRefusedRecordings(t *testing.T) {
 		{manifestName, replacing(`:3,`, `:1000001,`), refusal.Limit, 0, "1,000,000 events"},
 		{manifestName, replacing(`:3,`, `:2,`), refusal.Format, 3, "goes on after"},
 		{manifestName, becoming(""), refusal.Format, 0, "empty"},
-		{manifestName, becoming("\xff\xfe{\x00"), refusal.Format, 0, "UTF-16"},
 		{manifestName, around("", "{}"), refusal.Format, 0, "invalid JSON"},
 		{manifestName, around("", strings.Repeat(" ", maxManifest)), refusal.Limit, 0, "16 MiB"},
 		{eventsName, keepingLines(1, 2), refusal.Format, 3, "has 2 events"},
@@ -131,7 +135,6 @@ func TestRefusedRecordings(t *testing.T) {
 		{eventsName, replacing(source(3), source(2)), refusal.Format, 3, "last event"},
 		{eventsName, replacing("source.edited", "source.lost"), refusal.Format, 1, "unknown type"},
 		{eventsName, replacing("\n", "\n\n"), refusal.Format, 2, "blank"},
-		{eventsName, becoming("\xfe\xff\x00{"), refusal.Format, 0, "UTF-16"},
 		{eventsName, around(strings.Repeat(" ", events.MaxEventLine), ""), refusal.Limit, 1, "8 MiB"},
 		{eventsName, around("", strings.Repeat("          \n", 1<<20)), refusal.Limit, 0, "blank lines"},
 		{packName, becoming("version 1 of a pointer to a large file"), refusal.Payload, 0, "does not start as a pack"},
@@ -172,18 +175,18 @@ func TestARefusedExportLeavesNothing(t *testing.T) {
 		}
 	}
 	for _, change := range []func([]byte) []byte{flipAt(1), around("", "longer"), becoming("")} {
-		_, err := WriteRecording(t.Context(), dir, s.history, s.refs, giving(change))
+		_, err := writeFormat1(t.Context(), dir, s.history, s.refs, giving(change))
 		wantRefusal(t, err, refusal.Payload, s.refs[0].SHA256.String())
 	}
-	_, err := WriteRecording(t.Context(), dir, s.history, []events.Ref{{}}, s.open)
+	_, err := writeFormat1(t.Context(), dir, s.history, []events.Ref{{}}, s.open)
 	wantRefusal(t, err, refusal.Payload, "missing")
-	_, err = WriteRecording(t.Context(), dir, s.history[1:], s.refs, s.open)
+	_, err = writeFormat1(t.Context(), dir, s.history[1:], s.refs, s.open)
 	wantRefusal(t, err, refusal.Format, "events were lost")
-	_, err = WriteRecording(t.Context(), dir, nil, nil, s.open)
+	_, err = writeFormat1(t.Context(), dir, nil, nil, s.open)
 	wantRefusal(t, err, refusal.Incomplete, "no events")
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	if _, err := WriteRecording(ctx, dir, s.history, s.refs, giving(func(data []byte) []byte { cancel(); return data })); !errors.Is(err, context.Canceled) {
+	if _, err := writeFormat1(ctx, dir, s.history, s.refs, giving(func(data []byte) []byte { cancel(); return data })); !errors.Is(err, context.Canceled) {
 		t.Errorf("cancelled: %v", err)
 	}
 	if left := must(os.ReadDir(root)); len(left) > 0 {
@@ -193,7 +196,7 @@ func TestARefusedExportLeavesNothing(t *testing.T) {
 	empty, dangling := t.TempDir(), filepath.Join(root, "link")
 	check(t, os.Symlink("nowhere", dangling))
 	for _, taken := range []string{empty, dangling, dangling + "/"} {
-		_, err := WriteRecording(t.Context(), taken, s.history, s.refs, s.open)
+		_, err := writeFormat1(t.Context(), taken, s.history, s.refs, s.open)
 		wantRefusal(t, err, refusal.Destination, "already exists")
 		must(os.Lstat(filepath.Clean(taken)))
 	}

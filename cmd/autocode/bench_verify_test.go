@@ -57,7 +57,7 @@ func (b bench) writeLongRecording(builds int) {
 		if len(history) > 0 {
 			prev = history[len(history)-1].Hash()
 		}
-		event, err := events.New(len(history)+1, prev, time.Now(), data)
+		event, err := events.Newest().New(len(history)+1, prev, time.Now(), data)
 		if err := errors.Join(err, control.Apply(data)); err != nil {
 			b.Fatal(err)
 		}
@@ -68,7 +68,7 @@ func (b bench) writeLongRecording(builds int) {
 		roles[role] = events.Setting{Route: events.Route{Provider: "scripted"}}
 	}
 	add(&events.RunCreated{
-		Format: events.Format, Rules: events.Rules, Origin: events.Origin{Kind: events.OriginLive}, Workflow: events.WorkflowDirect, Roles: roles, Source: tree(0),
+		Format: 1, Rules: 1, Origin: events.Origin{Kind: events.OriginLive}, Workflow: events.WorkflowDirect, Roles: roles, Source: tree(0),
 		Policy: events.Policy{Checks: []string{"test -f finished"}, MaxBuilds: builds, MaxPlanReviews: 1, Timeout: 1, CheckTimeout: 1},
 	})
 	for n := 1; n <= builds; n++ {
@@ -82,7 +82,11 @@ func (b bench) writeLongRecording(builds int) {
 		add(&events.ChecksFinished{Verdict: events.Fail, Summary: put(naming, encoded), Source: source, SourceAfter: source, Results: summary.Results()})
 	}
 	open := func(ref events.Ref) (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(stored[ref])), nil }
-	if _, err := journal.WriteRecording(b.Context(), filepath.Join(b.root, "recording"), history, slices.Concat(refs[:]...), open); err != nil {
+	var payloads []journal.Payload
+	for _, ref := range slices.Concat(refs[:]...) {
+		payloads = append(payloads, journal.Payload{Ref: ref})
+	}
+	if _, err := journal.WriteRecording(b.Context(), filepath.Join(b.root, "recording"), history, payloads, open, journal.Options{}); err != nil {
 		b.Fatal(err)
 	}
 }

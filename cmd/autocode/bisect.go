@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
 	"github.com/autocode/autocode/engine"
-	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/refusal"
 )
 
@@ -39,27 +39,6 @@ func bisectCommand() command {
 	}
 }
 
-// pointJSON is a position as scripts see it. The dispatch and the tool are null where they do not apply.
-type pointJSON struct {
-	Seq      int                `json:"seq"`
-	Dispatch *events.DispatchID `json:"dispatch"`
-	Tool     *int               `json:"tool"`
-	Source   events.Digest      `json:"source"`
-	Label    string             `json:"label,omitempty"`
-	Exact    *bool              `json:"exact,omitempty"`
-}
-
-func pointToJSON(point engine.Point) pointJSON {
-	result := pointJSON{Seq: point.Seq, Source: point.Source, Label: point.Label}
-	if point.Dispatch != "" {
-		result.Dispatch = &point.Dispatch
-	}
-	if point.Tool > 0 {
-		result.Tool, result.Exact = &point.Tool, &point.Exact
-	}
-	return result
-}
-
 func (a *app) bisect(ctx context.Context, path string, history *engine.History, options engine.BisectOptions) error {
 	out := a.progressOut()
 	styles := map[engine.Trial]term.Style{engine.TrialGood: term.Green, engine.TrialBad: term.Red, engine.TrialSkip: term.Yellow}
@@ -71,16 +50,16 @@ func (a *app) bisect(ctx context.Context, path string, history *engine.History, 
 	if err != nil {
 		return err
 	}
-	skipped := []pointJSON{}
+	skipped := []ui.PointJSON{}
 	for _, point := range found.Skipped {
-		skipped = append(skipped, pointToJSON(point))
+		skipped = append(skipped, ui.PointToJSON(point))
 	}
 	a.answer(struct {
-		FirstBad pointJSON   `json:"first_bad"`
-		LastGood pointJSON   `json:"last_good"`
-		Skipped  []pointJSON `json:"skipped"`
-		Runs     int         `json:"runs"`
-	}{pointToJSON(found.FirstBad), pointToJSON(found.LastGood), skipped, found.Runs}, func(out *term.Stream) {
+		FirstBad ui.PointJSON   `json:"first_bad"`
+		LastGood ui.PointJSON   `json:"last_good"`
+		Skipped  []ui.PointJSON `json:"skipped"`
+		Runs     int            `json:"runs"`
+	}{ui.PointToJSON(found.FirstBad), ui.PointToJSON(found.LastGood), skipped, found.Runs}, func(out *term.Stream) {
 		err = printCulprit(ctx, out, path, history, found, options.Supplies)
 	})
 	return err
@@ -98,11 +77,11 @@ func printCulprit(ctx context.Context, out *term.Stream, path string, history *e
 		return err
 	}
 	if parts.Call != nil {
-		if err := printEntry(out, *parts.Call); err != nil {
+		if err := ui.PrintEntry(out, *parts.Call); err != nil {
 			return err
 		}
 	}
-	if err := (diff{history: history, from: found.LastGood, to: culprit}).print(ctx, out); err != nil {
+	if err := (ui.Diff{History: history, From: found.LastGood, To: culprit}).Print(ctx, out); err != nil {
 		return err
 	}
 	return printWayBack(ctx, out, path, history, culprit, supplies)
@@ -130,11 +109,11 @@ func printWayBack(ctx context.Context, out *term.Stream, path string, history *e
 		}
 		if view.ReplaySource.Reason != refusal.Unsupported || view.Refusal != nil {
 			out.Printf("\nTo try again from just before it (add --message, or --provider for another agent):\n  %s\n",
-				commandLine(append([]string{"fork", path, "--before", at}, supplyArguments(supplies)...)...))
+				ui.CommandLine(append([]string{"fork", path, "--before", at}, supplyArguments(supplies)...)...))
 		}
 	}
 	if name := nameHere(ctx, path); name != "" {
-		out.Printf("\nTo take it back, and keep all later work:\n  %s\n", commandLine("undo", name+":"+at))
+		out.Printf("\nTo take it back, and keep all later work:\n  %s\n", ui.CommandLine("undo", name+":"+at))
 	}
 	return nil
 }

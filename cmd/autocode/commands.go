@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
-	"github.com/autocode/autocode/engine"
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
 )
 
 // An action carries a command out, once its flags are parsed.
@@ -159,7 +159,7 @@ func findCommand(args []string) (command, []string, error) {
 	if slices.Contains(names, "journal "+name) {
 		return command{}, nil, usagef("unknown command %q; did you mean `journal %[1]s`?", name)
 	}
-	return command{}, nil, usagef("unknown command %q%s", name, suggestion(name, names))
+	return command{}, nil, usagef("unknown command %q%s", name, ui.Suggestion(name, names))
 }
 
 // explainFlag adds advice to the error for an unknown flag.
@@ -170,16 +170,12 @@ func explainFlag(err error, flags *pflag.FlagSet) error {
 	}
 	var names []string
 	flags.VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
-	if near := suggestion("--"+unknown.GetSpecifiedName(), names); near != "" && unknown.GetSpecifiedShortnames() == "" {
+	if near := ui.Suggestion("--"+unknown.GetSpecifiedName(), names); near != "" && unknown.GetSpecifiedShortnames() == "" {
 		return errors.New(err.Error() + near)
 	}
-	return errors.New(err.Error() + "; put -- before an argument that starts with a dash")
-}
-
-// suggestion ends a sentence with the known word nearest to a misspelt one, if one is near.
-func suggestion(word string, known []string) string {
-	if nearest := engine.Nearest(word, known); nearest != "" {
-		return "; did you mean `" + nearest + "`?"
+	// Only what cannot be the name of a flag, such as a sentence, may have been meant as an argument.
+	if typed := unknown.GetSpecifiedName() + unknown.GetSpecifiedShortnames(); strings.ContainsAny(typed, " \t\n") {
+		return errors.New(err.Error() + "; put -- before an argument that starts with a dash")
 	}
-	return ""
+	return err
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
 	"github.com/autocode/autocode/engine"
 )
 
@@ -40,7 +41,7 @@ func (a *app) compare(left, right *engine.History) error {
 		Paths []string `json:"paths"`
 	}{result, paths}, func(out *term.Stream) {
 		if result.Same {
-			out.Printf("The runs are the same, in all %s.\n", plural(len(left.Events()), "event"))
+			out.Printf("The runs are the same, in all %s.\n", ui.Plural(len(left.Events()), "event"))
 			return
 		}
 		place := engine.Place{Seq: result.Seq, Dispatch: result.Dispatch}
@@ -51,7 +52,7 @@ func (a *app) compare(left, right *engine.History) error {
 		}
 		out.Printf("From the first run's final tree to the second's:\n")
 		for _, change := range result.Changes {
-			out.Printf("  %-8s %s\n", changeKind(change), change.Path)
+			out.Printf("  %-8s %s\n", ui.ChangeKind(change), change.Path)
 		}
 	})
 	if !result.Same {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/autocode/autocode/cmd/autocode/internal/demo"
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
 	"github.com/autocode/autocode/engine"
 )
 
@@ -107,16 +108,16 @@ func suggestDemo(out *term.Stream, recording, project string) error {
 		try("Use this copy for now", "export PATH="+engine.CommandLine(bin)+`:"$PATH"`)
 	}
 	heading("Things to try on the recording")
-	try("The timeline, with each tool call", commandLine("journal", "log", recording))
-	try("The agent also broke something that no test covers. Find the tool call", commandLine("bisect", recording, "--", "sh", "-c", demo.Probe))
-	try("All of it on one page", commandLine("report", recording, "--out", filepath.Join(dir, "report.html")))
-	try("Step through it, forwards and backwards", commandLine("debug", recording))
+	try("The timeline, with each tool call", ui.CommandLine("journal", "log", recording))
+	try("The agent also broke something that no test covers. Find the tool call", ui.CommandLine("bisect", recording, "--", "sh", "-c", demo.Probe))
+	try("All of it on one page", ui.CommandLine("report", recording, "--out", filepath.Join(dir, "report.html")))
+	try("Step through it, forwards and backwards", ui.CommandLine("debug", recording))
 	if project != "" {
 		heading("Things to try on a session, also of a scripted agent")
 		try("Its project", engine.CommandLine("cd", project))
-		try("What was asked, and what each call changed", commandLine("log"))
-		try("Get back the notes that it deleted", commandLine("undo"))
-		try("Who wrote each line", commandLine("blame", "price.sh"))
+		try("What was asked, and what each call changed", ui.CommandLine("log"))
+		try("Get back the notes that it deleted", ui.CommandLine("undo"))
+		try("Who wrote each line", ui.CommandLine("blame", "price.sh"))
 	}
 	out.Printf("\nTo record your own agent, run `autocode enable` in your repository.\n")
 	return nil

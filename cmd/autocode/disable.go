@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
 	"github.com/autocode/autocode/engine"
 )
 
@@ -30,7 +31,7 @@ func disableCommand() command {
 				}
 				a.answer(struct {
 					Unhooked []string `json:"unhooked"`
-				}{neverNull(unhooked)}, func(out *term.Stream) {
+				}{ui.NeverNull(unhooked)}, func(out *term.Stream) {
 					out.Printf("Recording is off for %s. History stays.\n", cmp.Or(workspace, "every repository"))
 					if len(unhooked) > 0 {
 						out.Printf("Took the hooks out of %s.\n", strings.Join(unhooked, ", "))

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
 	"github.com/autocode/autocode/engine"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/refusal"
@@ -24,7 +25,7 @@ func decisionAction(flags *pflag.FlagSet, check func(args []string) error, decid
 				return err
 			}
 		}
-		run, err := which.open(a.narratingHost(a.progressOut()))
+		run, err := which.open(ctx, a.narratingHost(a.progressOut()))
 		if err != nil {
 			return err
 		}
@@ -49,7 +50,7 @@ func (a *app) drive(ctx context.Context, out *term.Stream, run *engine.TaskRun) 
 		case refusal.As(err) != nil || err != nil && statusErr != nil:
 			return err
 		case err != nil && (!interrupted || !live):
-			return fmt.Errorf("%w\nThe run is kept. To go on:\n  %s", err, commandLine("resume", "--run-dir", shortPath(run.Dir())))
+			return fmt.Errorf("%w\nThe run is kept. To go on:\n  %s", err, ui.CommandLine("resume", "--run-dir", ui.ShortPath(run.Dir())))
 		case statusErr != nil:
 			return statusErr
 		}
@@ -79,7 +80,7 @@ var errLater = errors.New("the person will decide later")
 
 // ask puts the run's request to the person, and journals their decision.
 func (a *app) ask(ctx context.Context, run *engine.TaskRun, view engine.View) error {
-	printRequest(a.Person(), view)
+	ui.PrintRequest(a.Person(), view)
 	needs := view.Needs
 	if needs.Kind == events.RequestAnswer {
 		var answers []events.Answer

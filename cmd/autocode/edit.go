@@ -3,13 +3,13 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
 	"github.com/autocode/autocode/engine"
 )
 
@@ -30,7 +30,7 @@ func editAction(flags *pflag.FlagSet, edit func(context.Context, *app, []string,
 			options.Confirm = func(planned engine.Edit) error {
 				a.Status(nil)
 				shown = true
-				printEdit(a.Person(), a.command, planned)
+				ui.PrintEdit(a.Person(), a.command, planned)
 				return a.goOn(ctx, "nothing was changed")
 			}
 		}
@@ -38,9 +38,9 @@ func editAction(flags *pflag.FlagSet, edit func(context.Context, *app, []string,
 		if err != nil {
 			return err
 		}
-		a.answer(editToJSON(done), func(out *term.Stream) {
+		a.answer(ui.EditToJSON(done), func(out *term.Stream) {
 			if !shown {
-				printEdit(out, a.command, done)
+				ui.PrintEdit(out, a.command, done)
 			}
 			switch {
 			case len(done.Changes) == 0 && !done.Applied:
@@ -48,9 +48,9 @@ func editAction(flags *pflag.FlagSet, edit func(context.Context, *app, []string,
 			case options.DryRun:
 				out.Printf("This was a dry run, and nothing was changed.\n")
 			case a.command == "undo" || a.command == "restore":
-				out.Printf("Changed %s. To take that back:\n  autocode redo\n", plural(len(done.Changes), "file"))
+				out.Printf("Changed %s. To take that back:\n  autocode redo\n", ui.Plural(len(done.Changes), "file"))
 			default:
-				out.Printf("Changed %s. To take that back:\n  %s\n", plural(len(done.Changes), "file"), commandLine("undo", done.Position))
+				out.Printf("Changed %s. To take that back:\n  %s\n", ui.Plural(len(done.Changes), "file"), ui.CommandLine("undo", done.Position))
 			}
 		})
 		return nil
@@ -67,55 +67,4 @@ func (a *app) goOn(ctx context.Context, outcome string) error {
 		return errors.New("stopped at your word; " + outcome)
 	}
 	return nil
-}
-
-type editJSON struct {
-	Changes  []changeJSON `json:"changes"`
-	Applied  bool         `json:"applied"`
-	Position string       `json:"position"`
-	Target   string       `json:"target"`
-	Spared   []string     `json:"spared"`
-	Exact    bool         `json:"exact"`
-}
-
-func editToJSON(edit engine.Edit) editJSON {
-	answer := editJSON{[]changeJSON{}, edit.Applied, edit.Position, edit.Target, neverNull(edit.Spared), !edit.Inexact}
-	for _, file := range edit.Changes {
-		answer.Changes = append(answer.Changes, changeJSON{pathToJSON(file.Path), changeKind(file.Change), file.Added, file.Removed, file.Binary, file.Patch})
-	}
-	return answer
-}
-
-func printEdit(out *term.Stream, command string, edit engine.Edit) {
-	if edit.Finishes {
-		command = "finish the " + command + " of"
-	} else if command == "redo" {
-		command = "take back"
-	}
-	out.Printf("%s %s\n", command, out.Paint(term.Yellow, term.Escape(edit.Target)))
-	if prompt := strings.Join(strings.Fields(edit.Prompt), " "); prompt != "" {
-		out.Printf("  > %s\n", term.Fit(prompt, out.Width()-4))
-	}
-	verbs := map[string]term.Safe{"added": out.Paint(term.Green, "create"), "deleted": out.Paint(term.Red, "delete"), "changed": "change"}
-	for _, file := range edit.Changes {
-		lines := fmt.Sprintf("+%d -%d", file.Added, file.Removed)
-		if file.Binary {
-			lines = "binary"
-		}
-		out.Printf("  %s %s  %s\n", verbs[changeKind(file.Change)], file.Path, out.Paint(term.Dim, term.Safe(lines)))
-	}
-	for _, path := range edit.Spared {
-		out.Printf("  keep   %s  %s\n", path, out.Paint(term.Dim, "it may have been there, but not captured"))
-	}
-	for _, commit := range edit.Commits {
-		out.Printf("  %s\n", out.Paint(term.Dim, term.Fit(fmt.Sprintf("Git keeps the commit %.7s %s", commit.ID, commit.Subject), out.Width()-2)))
-	}
-	if edit.Inexact {
-		out.Printf("%s\n", out.Paint(term.Yellow, "Some of these changes may be another call's, or your own: the recording cannot tell."))
-	}
-	patches := patchLines(out)
-	defer patches.Close()
-	for _, file := range edit.Changes {
-		_, _ = io.WriteString(patches, file.Patch) // The stream keeps its failure.
-	}
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -23,7 +24,7 @@ func enableCommand() command {
 		example: "autocode enable --agent claude",
 		declare: func(flags *pflag.FlagSet) action {
 			var options engine.EnableOptions
-			parsedFlag(flags, "agent", "install hooks for `NAME`: claude, codex, opencode or gemini (default: all that are found)", nonBlank, appendTo(&options.Agents))
+			parsedFlag(flags, "agent", "install hooks for `NAME`: "+strings.Join(engine.Agents(), ", ")+" (default: all that are found)", nonBlank, appendTo(&options.Agents))
 			scope := declareScope(flags, "record every repository")
 			return func(ctx context.Context, a *app, _ []string) (err error) {
 				if options.Workspace, err = scope(); err != nil {

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -55,17 +56,21 @@ func parseDuration(text string) (time.Duration, error) {
 	return length, err
 }
 
-// parseAge also knows days, as in 30d.
+// parseAge also knows days, which come first, as in 30d and 1d12h.
 func parseAge(text string) (time.Duration, error) {
-	factor := time.Duration(1)
-	if days, ok := strings.CutSuffix(text, "d"); ok {
-		text, factor = days+"h", 24
+	days, rest, hasDays := strings.Cut(text, "d")
+	if !hasDays {
+		days, rest = "0", text
+	} else if rest == "" {
+		rest = "0"
 	}
-	length, err := time.ParseDuration(text)
-	if err != nil || length < 0 || length*factor/factor != length {
-		return 0, errors.New("it must be a duration such as 90s, 15m, 1h or 30d")
+	const day = 24 * time.Hour
+	count, daysErr := strconv.ParseFloat(days, 64)
+	length, err := time.ParseDuration(rest)
+	if daysErr != nil || err != nil || strings.Trim(days, "0123456789.") != "" || length < 0 || count*float64(day)+float64(length) >= math.MaxInt64 {
+		return 0, errors.New("it must be a duration such as 90s, 15m, 1h, 30d or 1d12h")
 	}
-	return length * factor, nil
+	return time.Duration(count*float64(day)) + length, nil
 }
 
 const workspaceUsage = "the project's `DIR` (default: the nearest folder upwards with a .autocode or .git)"
@@ -79,7 +84,7 @@ func findWorkspace(flag string) (string, error) {
 	if flag != "" {
 		return flag, nil
 	}
-	return engine.FindWorkspace(".")
+	return engine.FindWorkspace(".", engine.Host{})
 }
 
 // runFlags say which run a command is about.
@@ -90,17 +95,17 @@ func declareRun(flags *pflag.FlagSet) runFlags {
 }
 
 // open opens the run that --run-dir names, or else the workspace's newest.
-func (f runFlags) open(host engine.Host) (*engine.TaskRun, error) {
+func (f runFlags) open(ctx context.Context, host engine.Host) (*engine.TaskRun, error) {
 	dir := *f.dir
 	if dir == "" {
 		workspace, err := findWorkspace(*f.workspace)
 		if err != nil {
 			return nil, err
 		}
-		if dir, err = engine.NewestRun(workspace); err != nil {
+		if dir, err = engine.NewestRun(ctx, workspace, host); err != nil {
 			return nil, err
 		}
-	} else if found, err := findSource(context.Background(), dir, *f.workspace); err == nil {
+	} else if found, err := findSource(ctx, dir, *f.workspace); err == nil {
 		dir = found
 	}
 	return engine.Open(dir, host)

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
 	"github.com/autocode/autocode/engine"
 )
 
@@ -58,7 +59,7 @@ func findRun(ctx context.Context, name, workspace string) (string, error) {
 		return "", err
 	}
 	dir, err := engine.FindRun(ctx, workspace, name, engine.Host{})
-	return shortPath(dir), err
+	return ui.ShortPath(dir), err
 }
 
 // onHistory is the action of a command whose first argument is a SOURCE.

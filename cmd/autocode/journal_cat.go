@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
 	"github.com/autocode/autocode/engine"
 )
 
@@ -29,8 +30,8 @@ func catCommand() command {
 					_, err = io.Copy(a.Out, content)
 					return err
 				}
-				return a.answerInPieces(func(answer *jsonObject) error {
-					return answer.text("base64", func(w io.Writer) error {
+				return a.answerInPieces(func(answer *ui.JSONObject) error {
+					return answer.Text("base64", func(w io.Writer) error {
 						encoder := base64.NewEncoder(base64.StdEncoding, w)
 						_, err := io.Copy(encoder, content)
 						return errors.Join(err, encoder.Close())

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
 	"github.com/autocode/autocode/engine"
 )
 
@@ -20,9 +21,9 @@ func checkoutCommand() command {
 					return err
 				}
 				a.answer(struct {
-					pointJSON
+					ui.PointJSON
 					Dir string `json:"dir"`
-				}{pointToJSON(point), rest[0]}, func(out *term.Stream) { out.Printf("Wrote the tree at %s into %s\n", point, rest[0]) })
+				}{ui.PointToJSON(point), rest[0]}, func(out *term.Stream) { out.Printf("Wrote the tree at %s into %s\n", point, rest[0]) })
 				return nil
 			})
 		},

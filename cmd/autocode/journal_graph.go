@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
 	"github.com/autocode/autocode/controller"
 	"github.com/autocode/autocode/engine"
 )
@@ -28,7 +29,7 @@ func graphCommand() command {
 				a.answer(struct {
 					Mermaid string                  `json:"mermaid"`
 					Path    []controller.Transition `json:"path"`
-				}{diagram, neverNull(path)}, func(out *term.Stream) { out.Printf("%s\n", term.Block("", diagram)) })
+				}{diagram, ui.NeverNull(path)}, func(out *term.Stream) { out.Printf("%s\n", term.Block("", diagram)) })
 				return nil
 			}
 		},

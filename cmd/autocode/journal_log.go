@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
 	"github.com/autocode/autocode/engine"
 	"github.com/autocode/autocode/events"
 )
@@ -89,7 +90,7 @@ func (f logFilter) passes(ctx context.Context, history *engine.History, point en
 	case len(f.globs) == 0:
 		return true, nil
 	}
-	err := diff{history, history.Since(point), point, f.globs}.each(ctx, func(engine.Change) error { return errFound })
+	err := ui.Diff{History: history, From: history.Since(point), To: point, Globs: f.globs}.Each(ctx, func(engine.Change) error { return errFound })
 	if errors.Is(err, errFound) {
 		return true, nil
 	}
@@ -104,7 +105,7 @@ type stepJSON struct {
 	Type string `json:"type"`
 	// Position is what other commands take as AT.
 	Position string `json:"position"`
-	pointJSON
+	ui.PointJSON
 }
 
 // printLog prints the points after the last that was shown, and returns the new last one.
@@ -129,14 +130,14 @@ func (a *app) printLog(ctx context.Context, history *engine.History, filter logF
 			return shown, a.Out.Failure()
 		case !passes:
 		case a.json && point.Tool > 0:
-			writeJSON(a.Out, stepJSON{"tool.step", point.String(), pointToJSON(point)})
+			ui.WriteJSON(a.Out, stepJSON{"tool.step", point.String(), ui.PointToJSON(point)})
 		case a.json:
 			fmt.Fprintf(a.Out, "%s\n", event.Line)
 		case point.Tool > 0:
 			name := fmt.Sprintf("%15s%-14s %s ", "", point, map[bool]string{true: "=", false: "~"}[point.Exact])
 			a.Out.Printf("%s%s\n", a.Out.Paint(term.Dim, term.Escape(name)), term.Fit(point.Label, a.Out.Width()-len(name)))
 		default:
-			printEvent(a.Out, event, fmt.Sprintf(" %6s", clock(event.At.Sub(all[0].At))))
+			ui.PrintEvent(a.Out, event, fmt.Sprintf(" %6s", clock(event.At.Sub(all[0].At))))
 		}
 	}
 	return timeline[len(timeline)-1], nil

@@ -3,10 +3,10 @@ package main
 import (
 	"context"
 	"errors"
-	"unicode/utf8"
 
 	"github.com/spf13/pflag"
 
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
 	"github.com/autocode/autocode/engine"
 	"github.com/autocode/autocode/events"
 )
@@ -25,10 +25,10 @@ func lsCommand() command {
 						return a.Out.Failure()
 					})
 				}
-				return a.answerInPieces(func(answer *jsonObject) error {
-					return errors.Join(answer.fields(pointToJSON(point)), answer.list("files", func(add addObject) error {
+				return a.answerInPieces(func(answer *ui.JSONObject) error {
+					return errors.Join(answer.Fields(ui.PointToJSON(point)), answer.List("files", func(add ui.AddObject) error {
 						return history.Files(point, func(path string, entry events.TreeEntry) error {
-							return add(structure(fileJSON{pathToJSON(path), entry.Kind.String(), entry.Ref}))
+							return add(ui.Structure(fileJSON{ui.PathToJSON(path), entry.Kind.String(), entry.Ref}))
 						})
 					}))
 				})
@@ -38,20 +38,7 @@ func lsCommand() command {
 }
 
 type fileJSON struct {
-	pathJSON
+	ui.PathJSON
 	Kind string `json:"kind"`
 	events.Ref
-}
-
-// pathJSON also has the bytes of a path that JSON text cannot spell.
-type pathJSON struct {
-	Path  string `json:"path"`
-	Bytes []byte `json:"path_base64,omitempty"`
-}
-
-func pathToJSON(path string) pathJSON {
-	if utf8.ValidString(path) {
-		return pathJSON{Path: path}
-	}
-	return pathJSON{path, []byte(path)}
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
 	"github.com/autocode/autocode/engine"
 )
 
@@ -35,7 +36,7 @@ func scanCommand() command {
 func (a *app) printMatches(matches []engine.Match, ifNone string) {
 	a.answer(struct {
 		Matches []engine.Match `json:"matches"`
-	}{neverNull(matches)}, func(out *term.Stream) {
+	}{ui.NeverNull(matches)}, func(out *term.Stream) {
 		for _, match := range matches {
 			out.Printf("%s:%d: %s\n", out.Paint(term.Cyan, term.Escape(match.String())), match.Line, match.Text)
 		}

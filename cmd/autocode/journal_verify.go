@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
 	"github.com/autocode/autocode/engine"
 	"github.com/autocode/autocode/events"
 )
@@ -34,7 +35,7 @@ func journalVerifyCommand() command {
 					Status engine.Status `json:"recorded_status"`
 				}{true, found.Events, found.Digest, found.Status}, func(out *term.Stream) {
 					out.Printf("Verified %s and their payloads. They end at %s; no check was run.\n  recording %s\n",
-						plural(found.Events, "event"), found.Status, found.Digest)
+						ui.Plural(found.Events, "event"), found.Status, found.Digest)
 				})
 				return nil
 			}

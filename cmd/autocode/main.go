@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
 	"github.com/autocode/autocode/engine"
 	"github.com/autocode/autocode/refusal"
 )
@@ -45,7 +46,7 @@ func main() {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	err := recovering(func() error { return a.execute(os.Args[1:]) })
 	a.Status(nil)
-	offerRetry(refusal.As(err), os.Args[1:])
+	offerRetry(refusal.As(err), a.command, os.Args[1:])
 	os.Exit(int(a.conclude(err)))
 }
 
@@ -132,11 +133,11 @@ func (a *app) conclude(err error) exitCode {
 	if refused := refusal.As(err); refused != nil {
 		switch {
 		case a.json:
-			writeJSON(a.Err, refusalJSON(refused))
+			ui.WriteJSON(a.Err, ui.RefusalJSON(refused))
 		case a.replaying:
-			printRefusal(a.Err, err)
+			ui.PrintRefusal(a.Err, err)
 		default:
-			printRefusalOutsideReplay(a.Err, err)
+			ui.PrintRefusalOutsideReplay(a.Err, err)
 		}
 		return exitRefused
 	}
@@ -151,7 +152,7 @@ func (a *app) conclude(err error) exitCode {
 		message = strings.Replace(message, context.Canceled.Error(), "interrupted", 1)
 	}
 	if a.json {
-		writeJSON(a.Err, struct {
+		ui.WriteJSON(a.Err, struct {
 			Code    string   `json:"code"`
 			Message string   `json:"message"`
 			Paths   []string `json:"paths,omitempty"`

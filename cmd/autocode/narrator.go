@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
 	"github.com/autocode/autocode/controller"
 	"github.com/autocode/autocode/engine"
 	"github.com/autocode/autocode/events"
@@ -92,9 +93,9 @@ func (n *narrator) event(event events.Event, state controller.State) {
 	decision, _ := event.Data.(*events.DecisionMade)
 	// In a live run the person has just been shown the plan.
 	if decision != nil && decision.Request != nil && decision.Request.Plan != nil && state.Created.Origin.Kind != events.OriginLive {
-		printPlan(n.out, decision.Request.Plan, state.Workflow)
+		ui.PrintPlan(n.out, decision.Request.Plan, state.Workflow)
 	}
-	printEvent(n.out, event, "")
+	ui.PrintEvent(n.out, event, "")
 	if started, ok := event.Data.(*events.DispatchStarted); ok {
 		n.begin(string(started.ID()), "")
 		if started.Route.Provider == events.ProviderTerminal {
@@ -105,44 +106,5 @@ func (n *narrator) event(event events.Event, state controller.State) {
 
 func (n *narrator) checked(receipt events.Receipt) {
 	n.end()
-	printResult(n.out, "       ", receipt.Result)
-}
-
-// printEvent prints an event's text form in columns, with a note after its number.
-func printEvent(out *term.Stream, event events.Event, note string) {
-	head := fmt.Sprintf("%4d%s  %-18s ", event.Seq, note, event.Data.Type())
-	summary := term.Fit(event.Data.String(), out.Width()-len(head))
-	out.Printf("%s%s\n", out.Paint(term.Dim, term.Safe(head)), out.Paint(styleOf(event.Data), summary))
-}
-
-func styleOf(data events.Data) term.Style {
-	switch data := data.(type) {
-	case *events.DispatchStarted:
-		return term.Bold
-	case *events.DispatchFinished:
-		if data.Outcome != events.OutcomeOK {
-			return term.Red
-		}
-	case *events.ChecksFinished:
-		return verdictStyle(data.Verdict)
-	case *events.DecisionMade:
-		return term.Cyan
-	case *events.SourceEdited, *events.RouteChanged:
-		return term.Yellow
-	case *events.DispatchAbandoned, *events.ReplayRefused:
-		return term.Red
-	}
-	return term.Plain
-}
-
-func verdictStyle(verdict events.Verdict) term.Style {
-	if verdict == events.Pass {
-		return term.Green
-	}
-	return term.Red
-}
-
-func printResult(out *term.Stream, indent string, result events.Result) {
-	verdict := events.VerdictOf([]events.Result{result})
-	out.Printf("%s%s %s (%s)\n", indent, out.Paint(verdictStyle(verdict), term.Safe(verdict)), result.Check, result.Ending())
+	ui.PrintResult(n.out, "       ", receipt.Result)
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
 	"github.com/autocode/autocode/engine"
 )
 
@@ -31,7 +32,7 @@ func pruneCommand() command {
 				var pruned []engine.RunInfo
 				switch {
 				case !*overLimit:
-					pruned, err = engine.Prune(workspace, options)
+					pruned, err = engine.Prune(ctx, workspace, options, a.quietHost())
 				case options != engine.PruneOptions{}:
 					return usagef("--over-limit chooses the sessions itself, and takes no other choice")
 				default:
@@ -43,13 +44,13 @@ func pruneCommand() command {
 				a.answer(struct {
 					Pruned []engine.RunInfo `json:"pruned"`
 					DryRun bool             `json:"dry_run"`
-				}{neverNull(pruned), options.DryRun}, func(out *term.Stream) {
+				}{ui.NeverNull(pruned), options.DryRun}, func(out *term.Stream) {
 					verb := "Deleted"
 					if options.DryRun {
 						verb = "Would delete"
 					}
-					printRuns(out, pruned)
-					out.Printf("%s %s.\n", verb, plural(len(pruned), "run"))
+					ui.PrintRuns(out, pruned)
+					out.Printf("%s %s.\n", verb, ui.Plural(len(pruned), "run"))
 				})
 				return err
 			}

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
 	"github.com/autocode/autocode/events"
 )
 
@@ -143,15 +144,15 @@ func TestTextInPiecesIsEncodedAsAWhole(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		pieces := rapid.SliceOf(rapid.SliceOfN(rapid.SampledFrom([]byte("a\"\\\n<é世😀\u2028\xff")), 0, 5)).Draw(t, "pieces")
 		var got, want bytes.Buffer
-		answer := newJSONLine(&got)
-		err := answer.text("text", func(w io.Writer) (err error) {
+		answer := ui.NewJSONLine(&got)
+		err := answer.Text("text", func(w io.Writer) (err error) {
 			for _, piece := range pieces {
 				_, err = w.Write(piece)
 			}
 			return err
 		})
-		writeJSON(&want, map[string]string{"text": string(bytes.Join(pieces, nil))})
-		if err != nil || answer.endLine() != nil || got.String() != want.String() || !json.Valid(got.Bytes()) {
+		ui.WriteJSON(&want, map[string]string{"text": string(bytes.Join(pieces, nil))})
+		if err != nil || answer.EndLine() != nil || got.String() != want.String() || !json.Valid(got.Bytes()) {
 			t.Fatalf("got %s, want %s (%v)", &got, &want, err)
 		}
 	})

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
 	"github.com/autocode/autocode/engine"
 	"github.com/autocode/autocode/events"
 )
@@ -70,20 +71,20 @@ func (a *app) export(ctx context.Context, history *engine.History, dir string) e
 	if err != nil {
 		return err
 	}
-	for _, secret := range describeSecrets(result.Secrets) {
+	for _, secret := range ui.DescribeSecrets(result.Secrets) {
 		a.warn("the recording holds what looks like a secret: " + secret)
 	}
-	result.Secrets = neverNull(result.Secrets)
+	result.Secrets = ui.NeverNull(result.Secrets)
 	a.answer(struct {
 		Mode string `json:"mode"`
 		engine.Export
 	}{"export", result}, func(out *term.Stream) {
-		out.Printf("Exported %s to %s\n  recording %s\n", plural(len(history.Events()), "event"), dir, result.Digest)
+		out.Printf("Exported %s to %s\n  recording %s\n", ui.Plural(len(history.Events()), "event"), dir, result.Digest)
 	})
 	out := a.progressOut()
 	if result.NamesAuthor {
 		out.Printf("It holds the Git commit on which the run began, which names its author.\n")
 	}
-	out.Printf("It holds every version of the source, unmasked. Inspect it before sharing:\n  %s\n", commandLine("journal", "scan", dir))
+	out.Printf("It holds every version of the source, unmasked. Inspect it before sharing:\n  %s\n", ui.CommandLine("journal", "scan", dir))
 	return nil
 }

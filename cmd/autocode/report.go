@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -14,10 +13,13 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/google/renameio/v2"
+
 	"github.com/spf13/pflag"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/page"
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
 	"github.com/autocode/autocode/engine"
 	"github.com/autocode/autocode/events"
 )
@@ -72,7 +74,7 @@ func (a *app) report(ctx context.Context, history *engine.History, source, out s
 	a.Status(nil)
 	if masked := document.Masked(); len(masked) > 0 {
 		a.warn(fmt.Sprintf("the page masks what looks like a secret in %s, such as %s. The source still holds it:\n  %s",
-			plural(len(masked), "changed file"), masked[0], commandLine("journal", "scan", source)))
+			ui.Plural(len(masked), "changed file"), masked[0], ui.CommandLine("journal", "scan", source)))
 	}
 	advice := "Open it in a browser."
 	if out == "" && !a.json && openInBrowser(path) {
@@ -82,7 +84,7 @@ func (a *app) report(ctx context.Context, history *engine.History, source, out s
 		Path   string        `json:"path"`
 		Digest events.Digest `json:"recording_sha256"`
 		Masked []string      `json:"masked"`
-	}{path, history.Digest(), neverNull(document.Masked())}, func(out *term.Stream) { out.Printf("Wrote %s. %s\n", shortPath(path), advice) })
+	}{path, history.Digest(), ui.NeverNull(document.Masked())}, func(out *term.Stream) { out.Printf("Wrote %s. %s\n", ui.ShortPath(path), advice) })
 	return nil
 }
 
@@ -154,15 +156,12 @@ func replaceFile(path string, write func(io.Writer) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".autocode-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666))
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(write(file), file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
+	if err = write(file); err == nil {
+		err = file.CloseAtomicallyReplace()
 	}
-	if err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	return nil
+	return errors.Join(err, file.Cleanup())
 }

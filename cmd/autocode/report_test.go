@@ -37,7 +37,7 @@ func (r *reportRun) must(err error) {
 func newReportRun(t testing.TB) *reportRun {
 	r := &reportRun{t: t, dir: t.TempDir(), control: controller.New()}
 	var err error
-	r.journal, err = journal.Create(r.dir)
+	r.journal, err = journal.Create(r.dir, journal.Options{})
 	r.must(err)
 	t.Cleanup(func() { r.journal.Close() })
 	return r

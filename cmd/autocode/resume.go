@@ -22,7 +22,7 @@ func resumeCommand() command {
 			parsedFlag(flags, "max-cost", "let the whole run cost `USD` (default: as much again)", engine.ParseCost, storeIn(&correction.MaxCost))
 			return decisionAction(flags, nil, func(ctx context.Context, run *engine.TaskRun, _ []string) error {
 				correction.Roles = routes.changes()
-				return run.ResumeWith(ctx, correction)
+				return run.Resume(ctx, correction)
 			})
 		},
 	}

@@ -8,13 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
 	"github.com/autocode/autocode/refusal"
 )
 
 // offerRetry gives a refusal the command that gets past it, where one is known: the same arguments,
 // with the flags that the refusal asks for and a destination that is still free.
-func offerRetry(refused *refusal.Refusal, args []string) {
-	if refused == nil || len(args) == 0 || !slices.Contains([]string{"replay", "test", "verify", "share", "fork"}, args[0]) {
+func offerRetry(refused *refusal.Refusal, command string, args []string) {
+	if refused == nil || !slices.Contains([]string{"replay", "test", "verify", "share", "fork"}, command) {
 		return
 	}
 	end := len(args)
@@ -32,11 +33,11 @@ func offerRetry(refused *refusal.Refusal, args []string) {
 		into = freePath(filepath.Join(into, "../../.."))
 	}
 	if into != "" {
-		words = append(words, "--into", filepath.Join(into, ".autocode/runs", args[0]))
+		words = append(words, "--into", filepath.Join(into, ".autocode/runs", command))
 	}
 	refused.Retry = "autocode"
 	for _, word := range slices.Concat(words, refused.Flags, args[end:]) {
-		quoted := strings.TrimPrefix(commandLine(word), "autocode ")
+		quoted := strings.TrimPrefix(ui.CommandLine(word), "autocode ")
 		if strings.HasPrefix(quoted, "$'") { // Not every sh knows that form.
 			quoted = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}

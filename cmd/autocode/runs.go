@@ -1,14 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
 	"github.com/autocode/autocode/engine"
 )
 
@@ -20,42 +18,24 @@ func runsCommand() command {
 		onlyReads: true,
 		declare: func(flags *pflag.FlagSet) action {
 			given := workspaceFlag(flags)
-			return func(_ context.Context, a *app, _ []string) error {
+			return func(ctx context.Context, a *app, _ []string) error {
 				workspace, err := findWorkspace(*given)
 				if err != nil {
 					return err
 				}
-				runs, err := engine.Runs(workspace)
+				runs, err := engine.Runs(ctx, workspace, a.quietHost())
 				if err != nil {
 					return err
 				}
 				a.answer(struct {
 					Runs []engine.RunInfo `json:"runs"`
-				}{neverNull(runs)}, func(out *term.Stream) {
-					if printRuns(out, runs); len(runs) == 0 {
+				}{ui.NeverNull(runs)}, func(out *term.Stream) {
+					if ui.PrintRuns(out, runs); len(runs) == 0 {
 						out.Printf("There is no run in %s.\n", workspace)
 					}
 				})
 				return nil
 			}
 		},
-	}
-}
-
-func printRuns(out *term.Stream, runs []engine.RunInfo) {
-	var names, statuses int
-	status := func(run engine.RunInfo) engine.Status { return cmp.Or(run.Status, "DAMAGED") }
-	for _, run := range runs {
-		names, statuses = max(names, len(run.Name)), max(statuses, len(status(run)))
-	}
-	for _, run := range runs {
-		head := fmt.Sprintf("%-*s  %s  %-*s %9s", names, run.Name, run.Created.Local().Format("2006-01-02 15:04"), statuses, status(run), term.Size(run.Size))
-		brief, _, _ := strings.Cut(strings.TrimSpace(cmp.Or(run.Problem, run.Brief)), "\n")
-		// A brief that has no room beside the row goes below it.
-		if room := out.Width() - len(head) - 2; room >= min(len(brief), 24) {
-			out.Printf("%s  %s\n", head, term.Fit(brief, room))
-		} else {
-			out.Printf("%s\n  %s\n", head, out.Paint(term.Dim, term.Fit(brief, out.Width()-2)))
-		}
 	}
 }

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
 	"github.com/autocode/autocode/engine"
 )
 
@@ -56,17 +56,17 @@ func (a *app) share(ctx context.Context, history *engine.History, options engine
 		if options.Redact {
 			advice = "Redaction could not remove this. Add --without PATH or --no-transcripts, or --allow-secrets if it is harmless."
 		}
-		return fmt.Errorf("%w, so nothing was written:\n  %s\n%s", err, strings.Join(describeSecrets(shared.Secrets), "\n  "), advice)
+		return fmt.Errorf("%w, so nothing was written:\n  %s\n%s", err, strings.Join(ui.DescribeSecrets(shared.Secrets), "\n  "), advice)
 	} else if err != nil {
 		return err
 	}
-	for _, secret := range describeSecrets(shared.Secrets) {
+	for _, secret := range ui.DescribeSecrets(shared.Secrets) {
 		a.warn("the file holds what looks like a secret: " + secret)
 	}
 	if len(options.Without) > 0 && !options.NoTranscripts {
 		a.warn("a transcript may still quote a dropped file; --no-transcripts drops those too")
 	}
-	shared.Secrets = neverNull(shared.Secrets)
+	shared.Secrets = ui.NeverNull(shared.Secrets)
 	a.answer(shared, func(out *term.Stream) {
 		out.Printf("Wrote %s\n  recording %s\n", options.Out, shared.Digest)
 		if shared.Base != "" {
@@ -80,28 +80,7 @@ func (a *app) share(ctx context.Context, history *engine.History, options engine
 			return
 		}
 		out.Printf("%s its checks pass away from your workspace. To see that for themselves, its reader runs:\n  %s\n",
-			out.Paint(term.Green, "Verified:"), commandLine(append([]string{"verify", options.Out}, supplyArguments(supplies.Supplies)...)...))
+			out.Paint(term.Green, "Verified:"), ui.CommandLine(append([]string{"verify", options.Out}, supplyArguments(supplies.Supplies)...)...))
 	})
 	return nil
-}
-
-// describeSecrets gives a line for each of the first few places, starting with files, from which the others often quote.
-func describeSecrets(all []engine.Match) (lines []string) {
-	const shown = 10
-	var files, others []engine.Match
-	for _, secret := range slices.CompactFunc(slices.Clone(all), func(a, b engine.Match) bool { return a.Place == b.Place }) {
-		if secret.Part == "file" {
-			files = append(files, secret)
-		} else {
-			others = append(others, secret)
-		}
-	}
-	secrets := slices.Concat(files, others)
-	for _, secret := range secrets[:min(len(secrets), shown)] {
-		lines = append(lines, fmt.Sprintf("%s, line %d: %s", term.Escape(secret.String()), secret.Line, secret.Text))
-	}
-	if more := len(secrets) - shown; more > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more", more))
-	}
-	return lines
 }

@@ -21,7 +21,7 @@ func statusCommand() command {
 						a.warn("hooks have had trouble: " + trouble)
 					}
 				}
-				run, err := which.open(a.quietHost())
+				run, err := which.open(ctx, a.quietHost())
 				if err != nil {
 					return err
 				}

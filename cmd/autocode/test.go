@@ -7,11 +7,11 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/pflag"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
 	"github.com/autocode/autocode/engine"
 	"github.com/autocode/autocode/refusal"
 )
@@ -44,7 +44,7 @@ func testCommand() command {
 					return errNoFinalChecks
 				}
 				suite.Paths, suite.Supplies, suite.Confirm = args, supplies.Supplies, a.confirm(ctx, supplies.yes)
-				suite.Tested = func(result engine.TestResult) { printTest(a.progressOut(), result) }
+				suite.Tested = func(result engine.TestResult) { ui.PrintTest(a.progressOut(), result) }
 				results, err := engine.Test(ctx, suite, a.host(engine.Observer{}))
 				if err != nil {
 					return err
@@ -55,33 +55,13 @@ func testCommand() command {
 	}
 }
 
-func printTest(out *term.Stream, result engine.TestResult) {
-	label, style, note := term.Safe("ok     "), term.Green, string(result.View.Status)
-	switch {
-	case refusal.As(result.Err) != nil:
-		label, style, note = "REFUSED", term.Red, refusal.As(result.Err).Headline()
-	case result.Err != nil:
-		label, style, note = "ERROR  ", term.Red, "not replayed"
-	case result.View.ReplayResult != nil:
-		note += ", simulated"
-	case reproducedFailure(result.View):
-		note += ", its checks fail as recorded"
-	case result.View.Done && !result.View.CompletionCurrent:
-		note += ", not current: " + result.View.NotCurrent
-	}
-	out.Printf("%s %s (%s, %s)\n", out.Paint(style, label), result.Path, note, result.Duration.Round(10*time.Millisecond))
-	if result.Err != nil {
-		out.Printf("%s\n", term.Block("        ", result.Err.Error()))
-	}
-}
-
 type testJSON struct {
-	Path    string        `json:"path"`
-	OK      bool          `json:"ok"`
-	Seconds float64       `json:"seconds"`
-	View    *engine.View  `json:"view,omitempty"`
-	Refusal *codedRefusal `json:"refusal,omitempty"`
-	Error   string        `json:"error,omitempty"`
+	Path    string           `json:"path"`
+	OK      bool             `json:"ok"`
+	Seconds float64          `json:"seconds"`
+	View    *engine.View     `json:"view,omitempty"`
+	Refusal *ui.CodedRefusal `json:"refusal,omitempty"`
+	Error   string           `json:"error,omitempty"`
 }
 
 // concludeTests prints the totals and writes the JUnit report. A refusal decides the exit status before any other error does.
@@ -89,7 +69,7 @@ func (a *app) concludeTests(results []engine.TestResult, junit string, simulated
 	all := []testJSON{}
 	var refusals, failures []error
 	for _, result := range results {
-		each := testJSON{Path: result.Path, OK: result.Err == nil, Seconds: result.Duration.Seconds(), Refusal: refusalJSON(refusal.As(result.Err))}
+		each := testJSON{Path: result.Path, OK: result.Err == nil, Seconds: result.Duration.Seconds(), Refusal: ui.RefusalJSON(refusal.As(result.Err))}
 		if result.View.Status != "" {
 			each.View = &result.View
 		}
@@ -108,13 +88,13 @@ func (a *app) concludeTests(results []engine.TestResult, junit string, simulated
 		Simulated bool       `json:"simulated"`
 		Results   []testJSON `json:"results"`
 	}{passed, len(refusals), len(failures), simulated, all}, func(out *term.Stream) {
-		out.Printf("%d reproduced, %d refused, %s\n", passed, len(refusals), plural(len(failures), "error"))
+		out.Printf("%d reproduced, %d refused, %s\n", passed, len(refusals), ui.Plural(len(failures), "error"))
 		if simulated {
 			out.Printf("These were simulations: no check ran.\n")
 		}
 	})
 	if junit != "" {
-		if err := writeJUnit(junit, results, simulated); err != nil && passed == len(results) {
+		if err := ui.WriteJUnit(junit, results, simulated); err != nil && passed == len(results) {
 			return fmt.Errorf("write the JUnit report: %w", err)
 		} else if err != nil {
 			a.warn("write the JUnit report: " + err.Error()) // The exit status is for the recordings that did not pass.

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
 	"github.com/autocode/autocode/engine"
 )
 
@@ -63,40 +64,12 @@ func (a *app) concludeVerification(found engine.Verification, failure error, mar
 	switch {
 	case markdown:
 		a.Status(nil)
-		a.Out.Printf("%s", term.Safe(verificationMarkdown(found, failure)))
+		a.Out.Printf("%s", term.Safe(ui.VerificationMarkdown(found, failure)))
 	case failure == nil:
-		a.answer(found, func(out *term.Stream) { printVerification(out, found) })
+		a.answer(found, func(out *term.Stream) { ui.PrintVerification(out, found) })
 	}
 	if failure == nil && !found.Proved {
 		return exitError
 	}
 	return failure
-}
-
-func printVerification(out *term.Stream, found engine.Verification) {
-	if found.Proved {
-		out.Printf("%s %s passed on the final tree, %s.\n", out.Paint(term.Green, "Proved:"), plural(len(found.Checks), "check"), whereChecked(found))
-	} else {
-		out.Printf("%s %s.\n", out.Paint(term.Red, "Not proved:"), found.NotProved)
-	}
-	out.Printf("  recording %s\n", found.Digest)
-	if !found.RedactedFrom.IsZero() {
-		out.Printf("  redacted  from %s\n", found.RedactedFrom)
-	}
-	if found.Signer != "" {
-		out.Printf("  signer    %s\n", found.Signer)
-	}
-	if found.Commit != "" {
-		out.Printf("  commit    %s\n", found.Commit)
-	}
-	for _, path := range found.Uncovered {
-		out.Printf("  in the commit, and not covered: %s\n", path)
-	}
-}
-
-func whereChecked(found engine.Verification) string {
-	if found.Sandbox == "" {
-		return "with no sandbox"
-	}
-	return "in a sandbox (" + found.Sandbox + ")"
 }

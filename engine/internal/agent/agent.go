@@ -13,12 +13,15 @@ type Agent struct {
 	// ProjectSettings names, in lower case, the files and folders by which a project configures or instructs the agent.
 	// A folder's name ends in a slash.
 	ProjectSettings []string
+	// Private says where it keeps logins and personal settings.
+	Private Private
 	// Hooks says how the agent reports a session that a person drives.
 	Hooks HookFormat
 
 	// ReportsCost says that the agent tells what a dispatch cost, and not only its tokens.
 	ReportsCost bool
 
+	// newDriver is nil for an agent that only has hooks, and so cannot serve a task.
 	newDriver func(*Dispatch) driver
 	// usersOwn is set for a descriptor that [Command] made.
 	usersOwn bool
@@ -28,6 +31,23 @@ type Agent struct {
 	diagnoses []diagnosis
 	// selfTest, if set, finds a fault that would let the program start and then fail at its work.
 	selfTest func(context.Context, Program) error
+}
+
+// Private names an agent's own files, which no recording holds and no sandboxed command reads.
+type Private struct {
+	// Home is below the home folder, and Config and Data below the XDG folders of those names. Variables move any of them.
+	Home, Config, Data, Variables []string
+	// These are patterns of files in a project, as in .gitignore, and Logins are in lower case. They decide
+	// what is source, so a new one for a released agent needs new rules.
+	Personal, Logins, Worktrees []string
+}
+
+// AllPrivate joins one list of every agent's.
+func AllPrivate(list func(Private) []string) (all []string) {
+	for _, agent := range All() {
+		all = append(all, list(agent.Private)...)
+	}
+	return all
 }
 
 // All lists the built-in agents, in order of preference.
@@ -47,6 +67,16 @@ func Named(name string) (Agent, bool) {
 func Names() (names []string) {
 	for _, agent := range All() {
 		names = append(names, agent.Name)
+	}
+	return names
+}
+
+// Providers lists the built-in agents that can serve a task, in order of preference.
+func Providers() (names []string) {
+	for _, agent := range All() {
+		if agent.newDriver != nil {
+			names = append(names, agent.Name)
+		}
 	}
 	return names
 }

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/autocode/autocode/engine/internal/host/environ"
 )
 
 func claudeHooks() HookFormat {
@@ -14,7 +16,7 @@ func claudeHooks() HookFormat {
 	events := hookEvents(60, "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop", "StopFailure")
 	return HookFormat{
 		Folder: func(env []string) string {
-			return cmp.Or(getenv(env, "CLAUDE_CONFIG_DIR"), filepath.Join(getenv(env, "HOME"), ".claude"))
+			return cmp.Or(environ.Get(env, "CLAUDE_CONFIG_DIR"), filepath.Join(environ.Get(env, "HOME"), ".claude"))
 		},
 		File:      "settings.json",
 		Events:    append(events, hookEvents(3, "SessionEnd")...),

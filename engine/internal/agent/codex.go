@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+
+	"github.com/autocode/autocode/engine/internal/host/environ"
 )
 
 const codexSandboxAdvice = "Its sandbox does not work here. On Linux, allow unprivileged user namespaces; or choose another provider."
@@ -17,17 +19,20 @@ func codex() Agent {
 		Package:         "@openai/codex",
 		Tested:          "0.169.0",
 		ProjectSettings: []string{".codex/", ".agents/", "agents.md", "agents.override.md"},
-		Hooks:           codexHooks(),
-		newDriver:       func(d *Dispatch) driver { return &codexDriver{Dispatch: d, shown: map[string]bool{}} },
-		login:           "codex login",
-		diagnoses:       []diagnosis{{`bwrap:|sandbox-exec:`, codexSandboxAdvice}, {`no rollout found`, lostSessionAdvice}},
-		selfTest:        testCodexSandbox,
+		Private: Private{
+			Home: []string{".codex"}, Variables: []string{"CODEX_HOME"}, Logins: []string{"**/.codex/auth.json"},
+		},
+		Hooks:     codexHooks(),
+		newDriver: func(d *Dispatch) driver { return &codexDriver{Dispatch: d, shown: map[string]bool{}} },
+		login:     "codex login",
+		diagnoses: []diagnosis{{`bwrap:|sandbox-exec:`, codexSandboxAdvice}, {`no rollout found`, lostSessionAdvice}},
+		selfTest:  testCodexSandbox,
 	}
 }
 
 // codexHome returns the folder of Codex's settings and sessions.
 func codexHome(env []string) string {
-	return cmp.Or(getenv(env, "CODEX_HOME"), filepath.Join(getenv(env, "HOME"), ".codex"))
+	return cmp.Or(environ.Get(env, "CODEX_HOME"), filepath.Join(environ.Get(env, "HOME"), ".codex"))
 }
 
 func testCodexSandbox(ctx context.Context, program Program) error {

@@ -7,9 +7,12 @@ func gemini() Agent {
 		Package:         "@google/gemini-cli",
 		Tested:          "0.72.0",
 		ProjectSettings: []string{".gemini/", "gemini.md"},
-		Hooks:           geminiHooks(),
-		newDriver:       func(d *Dispatch) driver { return &geminiDriver{Dispatch: d} },
-		login:           "gemini",
+		Private: Private{
+			Home: []string{".gemini"}, Logins: []string{"**/.gemini/oauth_creds.json"},
+		},
+		Hooks:     geminiHooks(),
+		newDriver: func(d *Dispatch) driver { return &geminiDriver{Dispatch: d} },
+		login:     "gemini",
 		diagnoses: []diagnosis{
 			{`trusted (directory|folder)`, "Start `gemini` in this folder once and trust it, or set GEMINI_CLI_TRUST_WORKSPACE=true."},
 			{`error resuming session`, lostSessionAdvice},

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/autocode/autocode/engine/internal/host/environ"
 	"github.com/autocode/autocode/events"
 )
 
@@ -15,7 +16,7 @@ func geminiHooks() HookFormat {
 	return HookFormat{
 		// The variable replaces the home folder, and not the folder of settings itself.
 		Folder: func(env []string) string {
-			return filepath.Join(cmp.Or(getenv(env, "GEMINI_CLI_HOME"), getenv(env, "HOME")), ".gemini")
+			return filepath.Join(cmp.Or(environ.Get(env, "GEMINI_CLI_HOME"), environ.Get(env, "HOME")), ".gemini")
 		},
 		File:      "settings.json",
 		Events:    hookEvents(60_000, "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd"),

@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+
+	"github.com/autocode/autocode/engine/internal/host/text"
 )
 
 // HookKind says what a hook reports.
@@ -74,7 +76,7 @@ type Call struct {
 // ReadHook reads what the named agent gave to a hook. The only error is a
 // payload that is no JSON object: a key of the wrong type costs only itself.
 func ReadHook(name string, payload []byte) (Hook, error) {
-	payload = bytes.TrimSpace(bytes.TrimPrefix(payload, []byte("\uFEFF")))
+	payload = bytes.TrimSpace(text.Decode(payload))
 	if !bytes.HasPrefix(payload, []byte("{")) || !json.Valid(payload) {
 		return Hook{}, errors.New("the hook's input is not a JSON object")
 	}

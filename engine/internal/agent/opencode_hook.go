@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/autocode/autocode/engine/internal/host/environ"
 	"github.com/autocode/autocode/events"
 )
 
@@ -17,7 +18,7 @@ var opencodePlugin string
 func opencodeHooks() HookFormat {
 	return HookFormat{
 		Folder: func(env []string) string {
-			return filepath.Join(cmp.Or(getenv(env, "XDG_CONFIG_HOME"), filepath.Join(getenv(env, "HOME"), ".config")), "opencode")
+			return filepath.Join(cmp.Or(environ.Get(env, "XDG_CONFIG_HOME"), filepath.Join(environ.Get(env, "HOME"), ".config")), "opencode")
 		},
 		File: "plugins/autocode-hook.js",
 		Plugin: func(command string) string {

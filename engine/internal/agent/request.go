@@ -2,9 +2,9 @@ package agent
 
 import (
 	"cmp"
-	"strings"
 	"time"
 
+	"github.com/autocode/autocode/engine/internal/host/environ"
 	"github.com/autocode/autocode/events"
 )
 
@@ -43,17 +43,7 @@ type Request struct {
 
 func (r Request) patience() time.Duration { return cmp.Or(r.Patience, time.Minute) }
 
-func (r Request) getenv(name string) string { return getenv(r.Env, name) }
-
-// getenv returns the last value that an environment gives to the name.
-func getenv(env []string, name string) (value string) {
-	for _, entry := range env {
-		if found, ok := strings.CutPrefix(entry, name+"="); ok {
-			value = found
-		}
-	}
-	return value
-}
+func (r Request) getenv(name string) string { return environ.Get(r.Env, name) }
 
 // Observer follows a dispatch. Its functions are called one at a time, and any may be nil.
 type Observer struct {

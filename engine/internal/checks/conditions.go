@@ -12,7 +12,7 @@ import (
 
 // ConditionsAt returns the conditions for a tree just after event seq of a history. Where no round was
 // recorded, those are the dependencies of the next round and Git as the one before saw it.
-func ConditionsAt(store source.Store, history []events.Event, seq int, tree events.Digest) (noted events.Conditions, err error) {
+func ConditionsAt(store source.Payloads, history []events.Event, seq int, tree events.Digest) (noted events.Conditions, err error) {
 	var earlier, later events.Summary
 	for _, event := range slices.Backward(history[:seq]) {
 		if round, ok := event.Data.(*events.ChecksFinished); ok {
@@ -53,7 +53,7 @@ func ConditionsAt(store source.Store, history []events.Event, seq int, tree even
 }
 
 // Inferred returns, as commands, each change of PATH and each install that a history has noted.
-func Inferred(store source.Store, history []events.Event) (paths, installs []string, err error) {
+func Inferred(store source.Payloads, history []events.Event) (paths, installs []string, err error) {
 	for _, event := range history {
 		var noted events.Dependencies
 		switch data := event.Data.(type) {

@@ -45,7 +45,7 @@ func (n *Notes) conditions(ctx context.Context, r Round) (noted events.Condition
 }
 
 // NoteDependencies returns what is installed in a workspace that holds the tree, for checks that get env.
-func NoteDependencies(root string, store source.Store, workdir string, tree events.Digest, env []string, known *secret.Set) (events.Dependencies, error) {
+func NoteDependencies(root string, store source.Payloads, workdir string, tree events.Digest, env []string, known *secret.Set) (events.Dependencies, error) {
 	noted, err := dependencies.Note(dependencies.Workspace{Root: root, Store: store, Source: tree, Workdir: workdir}, env)
 	for n, install := range noted.Installs {
 		noted.Installs[n].Command = known.Mask(install.Command)

@@ -18,8 +18,8 @@ import (
 type Round struct {
 	// Root is the workspace, which the caller has just seen to hold State.Source.
 	Root  string
-	Tree  *worktree.Workspace
-	Store source.Store
+	Tree  *worktree.Worktree
+	Store source.Payloads
 	// State and History are the run's so far.
 	State   controller.State
 	History []events.Event

@@ -52,7 +52,7 @@ func TestAByProductIsOneForAsLongAsTheChecksMadeIt(t *testing.T) {
 
 func TestTheFirstRulesKeepTheFirstPassAndLoseItsProof(t *testing.T) {
 	t.Parallel()
-	r := newRecorder(t, events.Version{Format: events.Format, Rules: events.Rules}, "echo 1 > f", "grep 1 f", "echo 2 > f")
+	r := newRecorder(t, events.Version{Format: 1, Rules: 1}, "echo 1 > f", "grep 1 f", "echo 2 > f")
 	for _, got := range []events.Summary{r.check(""), r.replay()[0]} {
 		if got.Verdict != events.Pass || got.Repeated || got.Conditions.Times != nil || got.Unsettled == nil {
 			t.Errorf("got %+v", got)

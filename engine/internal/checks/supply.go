@@ -29,7 +29,7 @@ type dueInstall struct {
 // installKey changes with the command of an install, and with the bytes of any of its inputs.
 type installKey events.Digest
 
-func keyOf(store source.Store, tree events.Digest, install events.Install) (installKey, error) {
+func keyOf(store source.Payloads, tree events.Digest, install events.Install) (installKey, error) {
 	described := fmt.Appendf(nil, "%q %q", install.Command, install.Folders)
 	for _, input := range install.Inputs {
 		entry, err := source.Lookup(store, tree, input)

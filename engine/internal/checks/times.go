@@ -23,7 +23,7 @@ type timeLog struct {
 const maxChained = 32
 
 // follow brings the log to the last round of a history.
-func (l *timeLog) follow(store source.Store, history []events.Event) error {
+func (l *timeLog) follow(store source.Payloads, history []events.Event) error {
 	if l.seq > len(history) {
 		*l = timeLog{}
 	}
@@ -54,7 +54,7 @@ func (l *timeLog) follow(store source.Store, history []events.Event) error {
 }
 
 // next encodes groups of files, the oldest first, for the round that follows a history.
-func (l *timeLog) next(store source.Store, history []events.Event, tree events.Digest, groups [][]string) (events.TimeOrder, error) {
+func (l *timeLog) next(store source.Payloads, history []events.Event, tree events.Digest, groups [][]string) (events.TimeOrder, error) {
 	if err := l.follow(store, history); err != nil {
 		return nil, err
 	}
@@ -77,7 +77,7 @@ func (l *timeLog) groups() (groups [][]string) {
 	return groups
 }
 
-func (l *timeLog) regularFiles(store source.Store, tree events.Digest) ([]string, error) {
+func (l *timeLog) regularFiles(store source.Payloads, tree events.Digest) ([]string, error) {
 	if tree == l.tree {
 		return l.files, nil
 	}

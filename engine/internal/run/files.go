@@ -15,7 +15,7 @@ import (
 )
 
 // Files returns the run's view of the files on disk.
-func (r *Run) Files() (*worktree.Workspace, error) {
+func (r *Run) Files() (*worktree.Worktree, error) {
 	err := r.openFiles(r.State().Created)
 	return r.files, err
 }
@@ -59,7 +59,7 @@ func ownSelection(selection worktree.Selection, created *events.RunCreated) work
 }
 
 // NotCaptured names the first of the paths that the last capture had to leave out.
-func NotCaptured(files *worktree.Workspace) (named []events.NotCaptured) {
+func NotCaptured(files *worktree.Worktree) (named []events.NotCaptured) {
 	for _, skipped := range files.Skipped() {
 		named = turnlog.AddNotCaptured(named, events.NotCaptured(skipped))
 	}

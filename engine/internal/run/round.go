@@ -8,7 +8,7 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-// Runner starts commands inside the run's walls, until the run is closed.
+// Runner starts commands inside the run's sandbox, until the run is closed.
 func (r *Run) Runner() *isolation.Runner {
 	if r.runner == nil {
 		r.runner = isolation.NewRunner(r.Host, r.Facts.Sandbox, r.Workspace)

@@ -40,7 +40,7 @@ type Run struct {
 	control  *controller.Controller
 	followed *history.Followed
 
-	files *worktree.Workspace
+	files *worktree.Worktree
 	// keptOut is the list of ignored paths as it was last read or saved.
 	keptOut []string
 	secrets masking.Known
@@ -101,7 +101,7 @@ func (r *Run) create(draft Draft) (err error) {
 	if r.store != nil {
 		r.journal, err = r.store.Create(r.Dir)
 	} else {
-		r.journal, err = journal.CreateWith(r.Dir, journal.OptionsFor(draft.Created.Version()))
+		r.journal, err = journal.Create(r.Dir, journal.OptionsFor(draft.Created.Version()))
 	}
 	if err != nil {
 		return err

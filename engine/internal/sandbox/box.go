@@ -11,20 +11,20 @@ import (
 	"github.com/autocode/autocode/engine/internal/sandbox/process"
 )
 
-// Kind names what makes the walls.
+// Kind names what makes the sandbox.
 type Kind string
 
-// The kinds of walls.
+// The kinds of sandbox.
 const (
 	Namespaces Kind = "namespaces"
 	Bubblewrap Kind = "bubblewrap"
 	Seatbelt   Kind = "sandbox-exec"
 )
 
-// A way is one means of making walls. The system lists its own, best first.
+// A way is one means of making a sandbox. The system lists its own, best first.
 type way struct {
 	kind Kind
-	// raise starts the keepers of a site, and connects the site to them.
+	// raise starts the supervisors of a site, and connects the site to them.
 	raise func(*site) error
 }
 
@@ -40,7 +40,7 @@ func chosenWay(confined bool) (way, error) {
 	return isolating()
 }
 
-// Available returns the kind of walls that has passed a canary on this machine, or why none has.
+// Available returns the kind of sandbox that has passed a canary on this machine, or why none has.
 func Available(confined bool) (Kind, error) {
 	way, err := chosenWay(confined)
 	return way.kind, err
@@ -58,7 +58,7 @@ func firstThatWorks(confined bool) (way, error) {
 	return way{}, errors.Join(slices.CompactFunc(failures, func(a, b error) bool { return a.Error() == b.Error() })...)
 }
 
-// try raises walls around nothing, which runs their canary.
+// try sets up an empty sandbox, which runs its canary.
 func (w way) try(confined bool) error {
 	dir, err := os.MkdirTemp("", "autocode-canary-")
 	if err != nil {
@@ -102,7 +102,7 @@ func (b *Box) Shows(original string) bool {
 	return b.way.kind != Seatbelt && isFolder(original) && b.policy.canShow(original) && len(b.policy.allowedBelow(original)) == 0
 }
 
-// Run is [process.Run] inside the walls. An online command gets the network whatever the policy says,
+// Run is [process.Run] inside the sandbox. An online command gets the network whatever the policy says,
 // and the TCP ports on which it leaves a server listening are open to later commands.
 func (b *Box) Run(ctx context.Context, spec process.Spec, online bool) (process.Exit, error) {
 	if err := ctx.Err(); err != nil {
@@ -127,7 +127,7 @@ func (b *Box) Run(ctx context.Context, spec process.Spec, online bool) (process.
 	return process.Delegate(spec, func(spec process.Spec) (process.Exit, error) { return b.site.run(ctx, spec, online) })
 }
 
-// Close ends the box's keepers, and with them all that a confined box still runs.
+// Close ends the box's supervisors, and with them all that a confined box still runs.
 func (b *Box) Close() {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()

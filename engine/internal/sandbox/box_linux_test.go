@@ -78,7 +78,7 @@ func newRig(t testing.TB, way way, confined bool) *rig {
 	return r
 }
 
-// eachWay runs a test in every kind of walls that this machine has.
+// eachWay runs a test in every kind of sandbox that this machine has.
 func eachWay(t *testing.T, confined bool, test func(*rig)) {
 	t.Parallel()
 	for _, way := range ways(confined) {
@@ -224,7 +224,7 @@ func TestNothingOutlivesAReaping(t *testing.T) {
 				r.Errorf("got %v, and %v still run", err, left)
 			}
 			if !r.site.reaped() {
-				r.Error("the box takes its keeper for alive")
+				r.Error("the box takes its supervisor for alive")
 			}
 		}
 	})
@@ -308,7 +308,7 @@ func TestAServerOfTheSetUpServesTheChecks(t *testing.T) {
 func TestTheCanaryNoticesMissingWalls(t *testing.T) {
 	t.Parallel()
 	none := way{raise: func(s *site) error {
-		return s.startEach(func(bool) *exec.Cmd { return exec.Command(self, asKeeper) })
+		return s.startEach(func(bool) *exec.Cmd { return exec.Command(self, asSupervisor) })
 	}}
 	for _, confined := range []bool{false, true} {
 		if err := none.try(confined); err == nil || !strings.Contains(err.Error(), "the canary") {

@@ -17,15 +17,15 @@ const bridgeInterval = 50 * time.Millisecond
 // A bridge lets offline commands reach the TCP servers that online ones left running, and no other.
 type bridge struct {
 	tag     process.Tag
-	offline *line
+	offline *conn
 	mutex   sync.Mutex
 	// ports has each listener of the machine by its socket's name, with a line if it is bridged.
-	ports map[string]*line
+	ports map[string]*conn
 	done  chan struct{}
 }
 
-func newBridge(tag process.Tag, offline *line) *bridge {
-	b := &bridge{tag: tag, offline: offline, ports: map[string]*line{}, done: make(chan struct{})}
+func newBridge(tag process.Tag, offline *conn) *bridge {
+	b := &bridge{tag: tag, offline: offline, ports: map[string]*conn{}, done: make(chan struct{})}
 	go func() {
 		for tick := time.Tick(bridgeInterval); ; {
 			select {
@@ -70,9 +70,9 @@ func (b *bridge) update() bool {
 	return true
 }
 
-// open has the offline keeper listen at an address. If it cannot, commands find the port closed.
-func (b *bridge) open(address netip.AddrPort) *line {
-	port, theirs, err := newLine()
+// open has the offline supervisor listen at an address. If it cannot, commands find the port closed.
+func (b *bridge) open(address netip.AddrPort) *conn {
+	port, theirs, err := newConn()
 	if err != nil {
 		return nil
 	}
@@ -129,9 +129,9 @@ func (b *bridge) close() {
 	b.ports = nil
 }
 
-// handOut is the keeper's side of a bridged port. It listens until the line closes.
+// handOut is the supervisor's side of a bridged port. It listens until the line closes.
 func handOut(address netip.AddrPort, end *os.File) {
-	port, err := lineOn(end)
+	port, err := connOn(end)
 	if err != nil {
 		return
 	}

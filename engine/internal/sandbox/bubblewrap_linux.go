@@ -31,7 +31,7 @@ func (s *site) raiseBubblewrap() error {
 		if !online {
 			own = append(own, "--unshare-net")
 		}
-		cmd := exec.Command(bubblewrap, append(own, "/proc/self/fd/3", asKeeper)...)
+		cmd := exec.Command(bubblewrap, append(own, "/proc/self/fd/3", asSupervisor)...)
 		cmd.ExtraFiles = []*os.File{program}
 		return cmd
 	})

@@ -11,17 +11,17 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A plan is what a builder is asked for. A confined one comes with the line of each keeper, the online one first.
+// A plan is what a builder is asked for. A confined one comes with the line of each supervisor, the online one first.
 type plan struct {
 	Mounts   layout
 	Confined bool
 }
 
-// build runs in new namespaces. For isolation it goes on as the keeper. In the sandbox
-// it is process 1: it starts the keepers, and when it ends, the kernel ends all the rest.
-func build(parent *line) {
+// build runs in new namespaces. For isolation it goes on as the supervisor. In the sandbox
+// it is process 1: it starts the supervisors, and when it ends, the kernel ends all the rest.
+func build(parent *conn) {
 	var wanted plan
-	keepers, err := parent.receive(&wanted)
+	supervisors, err := parent.receive(&wanted)
 	if err != nil {
 		return
 	}
@@ -32,13 +32,13 @@ func build(parent *line) {
 	if err == nil && wanted.Confined {
 		// A reaping asks every process to end. Obeying at once would cut short the others' time to do so.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM)
-		err = startKeepers(keepers)
+		err = startSupervisors(supervisors)
 	}
 	if parent.send(reply{Unlayered: unlayered}.with(err)) != nil || err != nil {
 		return
 	}
 	if !wanted.Confined {
-		keep(parent)
+		supervise(parent)
 		return
 	}
 	go func() {
@@ -68,7 +68,7 @@ func withholdPrivileges() error {
 	return unix.Capset(&header, &sets[0])
 }
 
-func startKeepers(lines []*os.File) error {
+func startSupervisors(lines []*os.File) error {
 	defer closeAll(lines)
 	for n, line := range lines {
 		if n > 0 {
@@ -77,8 +77,8 @@ func startKeepers(lines []*os.File) error {
 			}
 		}
 		attributes := &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{line.Fd(), 1, 2}}
-		if _, err := syscall.ForkExec(self, []string{"autocode", asKeeper}, attributes); err != nil {
-			return fmt.Errorf("start a keeper: %w", err)
+		if _, err := syscall.ForkExec(self, []string{"autocode", asSupervisor}, attributes); err != nil {
+			return fmt.Errorf("start a supervisor: %w", err)
 		}
 	}
 	return nil
@@ -108,7 +108,7 @@ func harden() error {
 	if root := new(unix.Statfs_t); unix.Statfs("/", root) != nil || root.Flags&unix.ST_RDONLY == 0 {
 		return errors.New("the canary finds the machine writable")
 	}
-	// A command must not borrow the online keeper's network by tracing it.
+	// A command must not borrow the online supervisor's network by tracing it.
 	err := errors.Join(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0), unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
 	// A kernel with no keyrings has none to leave.
 	_, _ = unix.KeyctlInt(unix.KEYCTL_JOIN_SESSION_KEYRING, 0, 0, 0, 0)

@@ -9,9 +9,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A canary is what a keeper must find true inside the walls before it takes a command.
+// A canary is what a supervisor must find true inside the sandbox before it takes a command.
 type canary struct {
-	// Confined makes the keeper first give up what it can of its own accord.
+	// Confined makes the supervisor first give up what it can of its own accord.
 	Confined bool
 	// Unseen maps each path to the file that it must not lead to.
 	Unseen map[string]fileID
@@ -33,12 +33,12 @@ func identify(path string) (fileID, bool) {
 	return fileID{uint64(status.Dev), status.Ino}, err == nil //nolint:unconvert // It is narrower on macOS.
 }
 
-// prove has each keeper run the canary.
+// prove has each supervisor run the canary.
 func (s *site) prove(kind Kind) error {
 	test := canary{Confined: s.Confined, Unseen: map[string]fileID{}, Writable: s.Workspace}
 	unseen := slices.Concat(s.Originals, s.Hidden)
 	if s.Confined {
-		test.ReadOnly, unseen = s.stock.canary, append(unseen, s.stock.hidden...)
+		test.ReadOnly, unseen = s.host.canary, append(unseen, s.host.hidden...)
 	}
 	for _, path := range unseen {
 		if id, ok := identify(path); ok && !slices.Contains(s.Allowed, path) && !Within(path, s.Workspace) {
@@ -56,7 +56,7 @@ func (s *site) prove(kind Kind) error {
 	return err
 }
 
-func (c *canary) sing() error {
+func (c *canary) verify() error {
 	if c.Confined {
 		if err := harden(); err != nil {
 			return err

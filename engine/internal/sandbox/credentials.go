@@ -3,8 +3,12 @@ package sandbox
 import (
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
+
+	"github.com/autocode/autocode/engine/internal/agent"
+	"github.com/autocode/autocode/engine/internal/host/environ"
 )
 
 // The lists are words, so that they cost nothing until they are used.
@@ -17,7 +21,7 @@ const (
 		.pulumi/credentials.json .fly .wrangler .databrickscfg .snowflake .dbt .ansible .kaggle .sentryclirc .1password
 		.pypirc .cargo/credentials .cargo/credentials.toml .gem/credentials .composer/auth.json .m2/settings-security.xml
 		.ivy2/.credentials .sbt/.credentials .huggingface .cache/huggingface/token .cache/huggingface/stored_tokens
-		.claude .claude.json .claude.json.backup .codex .gemini .qwen .copilot .cursor .continue .aider.conf.yml .openai .anthropic
+		.qwen .copilot .cursor .continue .aider.conf.yml .openai .anthropic
 		.bash_history .zsh_history .python_history .node_repl_history .psql_history .mysql_history
 		.bashrc .bash_profile .profile .zshrc .zshenv .zprofile
 		.mozilla .thunderbird .var/app snap/firefox snap/chromium
@@ -26,17 +30,16 @@ const (
 	configCredentials = `
 		git/credentials gh hub glab-cli github-copilot gcloud doctl hcloud heroku netlify configstore rclone op sops age 1Password
 		containers/auth.json helm/registry helm/repositories.yaml pypoetry/auth.toml composer/auth.json .wrangler stripe fish
-		autocode claude Claude anthropic opencode goose Code Cursor google-chrome Google/Chrome chromium BraveSoftware microsoft-edge Firefox Slack`
+		autocode anthropic goose Code Cursor google-chrome Google/Chrome chromium BraveSoftware microsoft-edge Firefox Slack`
 	// dataCredentials are below the XDG folders for data and state.
-	dataCredentials = `keyrings kwalletd python_keyring uv/credentials gem/credentials com.vercel.cli opencode autocode fish atuin`
+	dataCredentials = `keyrings kwalletd python_keyring uv/credentials gem/credentials com.vercel.cli autocode fish atuin`
 	// systemCredentials can be read by root, or are put there for a container.
 	systemCredentials = `/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssh /etc/ssl/private /etc/krb5.keytab /etc/kubernetes
 		/etc/apt/auth.conf /etc/apt/auth.conf.d /var/run/secrets /Library/Keychains`
 	// credentialVariables name files or folders of credentials.
 	credentialVariables = `SSH_AUTH_SOCK GNUPGHOME NETRC PGPASSFILE XAUTHORITY KUBECONFIG DOCKER_CONFIG DOCKER_CERT_PATH REGISTRY_AUTH_FILE
 		AWS_SHARED_CREDENTIALS_FILE AWS_CONFIG_FILE AWS_WEB_IDENTITY_TOKEN_FILE AZURE_CONFIG_DIR AZURE_FEDERATED_TOKEN_FILE
-		GOOGLE_APPLICATION_CREDENTIALS CLOUDSDK_CONFIG GH_CONFIG_DIR PASSWORD_STORE_DIR SOPS_AGE_KEY_FILE HF_TOKEN_PATH
-		CLAUDE_CONFIG_DIR CODEX_HOME OPENCODE_CONFIG OPENCODE_CONFIG_DIR XDG_RUNTIME_DIR`
+		GOOGLE_APPLICATION_CREDENTIALS CLOUDSDK_CONFIG GH_CONFIG_DIR PASSWORD_STORE_DIR SOPS_AGE_KEY_FILE HF_TOKEN_PATH XDG_RUNTIME_DIR`
 
 	// These say which registry to use, and may say how to log in to it. Commands get them without the login.
 	homeSettings = `.gitconfig .npmrc .yarnrc .yarnrc.yml .bunfig.toml .pip/pip.conf .condarc .cargo/config .cargo/config.toml
@@ -57,18 +60,24 @@ func Credentials(env []string) (hidden, settings []string) {
 	// Root can read every home, and HOME need not be the account's own.
 	others, _ := filepath.Glob("/home/*")
 	macOS, _ := filepath.Glob("/Users/*")
-	homes := Real(append(append(others, macOS...), "/root", Getenv(env, "HOME"))...)
-	configs := Real(append(below(homes, ".config", "Library/Application Support"), Getenv(env, "XDG_CONFIG_HOME"))...)
-	data := Real(append(below(homes, ".local/share", ".local/state"), Getenv(env, "XDG_DATA_HOME"), Getenv(env, "XDG_STATE_HOME"))...)
-	cargo := Real(Getenv(env, "CARGO_HOME"))
+	homes := Real(append(append(others, macOS...), "/root", environ.Get(env, "HOME"))...)
+	configs := Real(append(below(homes, ".config", "Library/Application Support"), environ.Get(env, "XDG_CONFIG_HOME"))...)
+	data := Real(append(below(homes, ".local/share", ".local/state"), environ.Get(env, "XDG_DATA_HOME"), environ.Get(env, "XDG_STATE_HOME"))...)
+	cargo := Real(environ.Get(env, "CARGO_HOME"))
 
 	hidden = append(strings.Fields(systemCredentials), below(homes, strings.Fields(homeCredentials)...)...)
 	hidden = append(hidden, below(configs, strings.Fields(configCredentials)...)...)
 	hidden = append(hidden, below(data, strings.Fields(dataCredentials)...)...)
 	hidden = append(hidden, below(cargo, "credentials", "credentials.toml")...)
-	for _, path := range Real(namedBy(env, credentialVariables)...) {
+	variables := credentialVariables
+	for _, each := range agent.All() {
+		own := each.Private
+		hidden = slices.Concat(hidden, below(homes, own.Home...), below(configs, own.Config...), below(data, own.Data...))
+		variables += " " + strings.Join(own.Variables, " ")
+	}
+	for _, path := range Real(namedBy(env, variables)...) {
 		// Containers often set XDG_RUNTIME_DIR to /tmp or the home folder.
-		if path != "/tmp" && !Within(Getenv(env, "HOME"), path) {
+		if path != "/tmp" && !Within(environ.Get(env, "HOME"), path) {
 			hidden = append(hidden, path)
 		}
 	}
@@ -90,7 +99,7 @@ func below(folders []string, names ...string) (paths []string) {
 
 func namedBy(env []string, variables string) (paths []string) {
 	for name := range strings.FieldsSeq(variables) {
-		paths = append(paths, filepath.SplitList(Getenv(env, name))...)
+		paths = append(paths, filepath.SplitList(environ.Get(env, name))...)
 	}
 	return paths
 }

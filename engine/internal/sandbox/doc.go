@@ -5,13 +5,13 @@
 // sandbox proper, and guards against the code: the machine is read-only, its
 // credentials are hidden, and the network is loopback.
 //
-// The commands of a [Box] are started by a keeper, which is this same program run
-// again inside the walls. This package's init function takes that process over, so
-// it works in any program that links the package, a test binary too. A keeper
-// proves its walls with a canary before it takes a command, runs each through
+// The commands of a [Box] are started by a supervisor, which is this same program run
+// again inside the sandbox. This package's init function takes that process over, so
+// it works in any program that links the package, a test binary too. A supervisor
+// proves its sandbox with a canary before it takes a command, runs each through
 // [process.Run], and carries the commands' tag, so [process.Reap] ends it with them.
 //
-// On Linux the walls are namespaces, made by the keeper itself or, where the system
-// allows that only to bubblewrap, by bubblewrap. On macOS they are a sandbox-exec
+// On Linux the sandbox is made of namespaces, made by the supervisor itself or, where the system
+// allows that only to bubblewrap, by bubblewrap. On macOS it is a sandbox-exec
 // profile, which has not been run.
 package sandbox

@@ -70,7 +70,7 @@ func (s *site) layout(layers []string) (mounts layout) {
 	hidden := s.Hidden
 	if s.Confined {
 		wishes = s.confinement(layers)
-		hidden = slices.Concat(hidden, s.stock.hidden, s.sockets())
+		hidden = slices.Concat(hidden, s.host.hidden, s.sockets())
 	}
 	for _, path := range hidden {
 		if !slices.Contains(s.Allowed, path) && !Within(path, s.Workspace) {
@@ -139,7 +139,7 @@ func (s *site) confinement(layers []string) []wish {
 		wishes = append(wishes, wish{mount: cover(path)})
 	}
 	for _, path := range Real("/tmp", "/var/tmp") {
-		wishes = append(wishes, wish{mount: mount{At: path, From: s.stock.temporary, Writable: true}})
+		wishes = append(wishes, wish{mount: mount{At: path, From: s.host.temporary, Writable: true}})
 	}
 	for _, path := range s.stillNeeded() {
 		wishes = append(wishes, wish{mount{At: path, From: path}, ifCovered})
@@ -147,13 +147,13 @@ func (s *site) confinement(layers []string) []wish {
 	for _, path := range layers {
 		wishes = append(wishes, wish{mount: mount{Kind: layer, At: path, From: filepath.Join(s.Scratch, "layers", path, "layer")}})
 	}
-	for path, clean := range s.stock.replaced {
+	for path, clean := range s.host.replaced {
 		wishes = append(wishes, wish{mount{At: path, From: clean}, ifInView})
 	}
 	return append(wishes,
-		wish{mount: mount{At: s.stock.canary, From: s.stock.canary}},
-		wish{mount: mount{At: s.stock.settings, From: s.stock.settings}},
-		wish{mount: mount{At: s.stock.ownCaches, From: s.stock.ownCaches, Writable: true}},
+		wish{mount: mount{At: s.host.canary, From: s.host.canary}},
+		wish{mount: mount{At: s.host.settings, From: s.host.settings}},
+		wish{mount: mount{At: s.host.ownCaches, From: s.host.ownCaches, Writable: true}},
 	)
 }
 
@@ -177,7 +177,7 @@ func (s *site) stillNeeded() []string {
 	}
 	return slices.DeleteFunc(needed, func(path string) bool {
 		found := Real(path)
-		return len(found) == 0 || WithinAny(found[0], slices.Concat(s.Originals, s.Hidden)) || slices.Contains(s.stock.hidden, found[0])
+		return len(found) == 0 || WithinAny(found[0], slices.Concat(s.Originals, s.Hidden)) || slices.Contains(s.host.hidden, found[0])
 	})
 }
 
@@ -196,13 +196,13 @@ func (s *site) sockets() (paths []string) {
 // layerable returns the outermost caches that a layer can be put over.
 func (s *site) layerable() (folders []string) {
 	var paths []string
-	for _, cache := range s.stock.caches {
+	for _, cache := range s.host.caches {
 		paths = append(paths, cache.path)
 	}
 	paths = Real(paths...)
 	slices.Sort(paths)
 	for _, path := range paths {
-		if isFolder(path) && !Within("/tmp", path) && !WithinAny(path, slices.Concat(folders, s.Originals, s.stock.hidden)) {
+		if isFolder(path) && !Within("/tmp", path) && !WithinAny(path, slices.Concat(folders, s.Originals, s.host.hidden)) {
 			folders = append(folders, path)
 		}
 	}

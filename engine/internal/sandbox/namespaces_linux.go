@@ -84,7 +84,7 @@ func (s *site) raiseNamespaces(attributes *syscall.SysProcAttr) error {
 		return err
 	}
 	layers = slices.DeleteFunc(layers, func(path string) bool { return slices.Contains(built.Unlayered, path) })
-	s.env, err = s.stock.redirect(slices.DeleteFunc(slices.Clone(s.stock.caches), func(c cache) bool {
+	s.env, err = s.host.redirect(slices.DeleteFunc(slices.Clone(s.host.caches), func(c cache) bool {
 		return WithinAny(append(Real(c.path), c.path)[0], layers)
 	}))
 	s.env = append(s.env, temporaryFolder("/tmp")...)

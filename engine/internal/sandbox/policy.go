@@ -58,16 +58,6 @@ func Real(paths ...string) (found []string) {
 	return found
 }
 
-// Getenv returns a variable's value in env, where the last entry wins.
-func Getenv(env []string, name string) string {
-	for _, variable := range slices.Backward(env) {
-		if value, ok := strings.CutPrefix(variable, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
 func without(env []string, names ...string) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")

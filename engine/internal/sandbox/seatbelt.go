@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// profile returns the site's walls in the language of sandbox-exec, in which a later rule overrides an earlier one.
-// It is built on every system, so that its tests run on Linux. Program is the keeper's file.
+// profile returns the site's sandbox in the language of sandbox-exec, in which a later rule overrides an earlier one.
+// It is built on every system, so that its tests run on Linux. Program is the supervisor's file.
 func (s *site) profile(program string, online bool) string {
 	var text strings.Builder
 	rule := func(verdict, filter, path string) {
@@ -19,7 +19,7 @@ func (s *site) profile(program string, online bool) string {
 	text.WriteString("(version 1)\n(allow default)\n")
 	hidden := slices.Concat(s.Originals, s.Hidden)
 	if s.Confined {
-		hidden = slices.Concat(hidden, s.stock.hidden, slices.Sorted(maps.Keys(s.stock.replaced)))
+		hidden = slices.Concat(hidden, s.host.hidden, slices.Sorted(maps.Keys(s.host.replaced)))
 		text.WriteString(confinedProfile)
 		if online {
 			text.WriteString(onlineProfile)
@@ -37,7 +37,7 @@ func (s *site) profile(program string, online bool) string {
 	}
 	own := []string{s.Workspace}
 	if s.Confined {
-		own = append(own, s.stock.temporary, s.stock.ownCaches)
+		own = append(own, s.host.temporary, s.host.ownCaches)
 	}
 	for _, path := range own {
 		verdicts[path] = "allow file-read* file-write*"

@@ -20,16 +20,16 @@ func (s *site) raiseSeatbelt() error {
 		return err
 	}
 	err = s.startEach(func(online bool) *exec.Cmd {
-		return exec.Command("/usr/bin/sandbox-exec", "-p", s.profile(program, online), program, asKeeper)
+		return exec.Command("/usr/bin/sandbox-exec", "-p", s.profile(program, online), program, asSupervisor)
 	})
 	if s.Confined {
-		s.env = append(s.env, temporaryFolder(s.stock.temporary)...)
+		s.env = append(s.env, temporaryFolder(s.host.temporary)...)
 	}
 	return err
 }
 
-// build has nothing to do, since sandbox-exec makes the walls.
-func build(*line) {}
+// build has nothing to do, since sandbox-exec makes the sandbox.
+func build(*conn) {}
 
 // harden has nothing to add to the profile.
 func harden() error { return nil }

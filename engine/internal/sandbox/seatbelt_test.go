@@ -9,7 +9,7 @@ import (
 func TestTheProfilePutsEachExceptionAfterItsRule(t *testing.T) {
 	s := &site{
 		Policy: Policy{Workspace: `/o/a"b`, Originals: []string{"/o"}, Allowed: []string{"/o/data"}, Confined: true, Reserved: ".autocode"},
-		stock:  &stock{temporary: "/s/tmp", ownCaches: "/s/caches", hidden: []string{"/h/.ssh"}},
+		host:   &hostInfo{temporary: "/s/tmp", ownCaches: "/s/caches", hidden: []string{"/h/.ssh"}},
 	}
 	rest := s.profile("/bin/autocode", false)
 	if strings.Contains(rest, "*:*") || !strings.Contains(s.profile("/bin/autocode", true), `(remote ip "*:*")`) {

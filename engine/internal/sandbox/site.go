@@ -16,20 +16,20 @@ import (
 	"github.com/autocode/autocode/engine/internal/sandbox/process"
 )
 
-// A site is one raising of a policy's walls, from the first command to the reaping.
+// A site is one sandbox that a policy has set up, from the first command to the reaping.
 type site struct {
 	Policy
 	tag process.Tag
-	// stock is set if the site is confined.
-	stock *stock
+	// host is set if the site is confined.
+	host *hostInfo
 	// env goes on top of each command's environment.
 	env []string
-	// online and offline lead to the keepers. Offline is nil if all commands have the network.
-	online, offline *line
-	// lines holds those two and any other, whose closing ends a keeper.
-	lines   []*line
-	keepers sync.WaitGroup
-	// complaints has what the keepers printed, once they have ended.
+	// online and offline lead to the supervisors. Offline is nil if all commands have the network.
+	online, offline *conn
+	// lines holds those two and any other, whose closing ends a supervisor.
+	lines       []*conn
+	supervisors sync.WaitGroup
+	// complaints has what the supervisors printed, once they have ended.
 	complaints []*bytes.Buffer
 	// wasOnline is set when an online command has run, and may have left a server to bridge.
 	wasOnline bool
@@ -39,7 +39,7 @@ type site struct {
 func (w way) open(policy Policy, tag process.Tag) (_ *site, err error) {
 	s := &site{Policy: policy, tag: tag}
 	if policy.Confined {
-		if s.stock, err = takeStock(policy); err != nil {
+		if s.host, err = readHostInfo(policy); err != nil {
 			return nil, err
 		}
 	}
@@ -61,17 +61,17 @@ func (w way) open(policy Policy, tag process.Tag) (_ *site, err error) {
 // split reports whether some commands get the network and others do not.
 func (s *site) split() bool { return s.Confined && !s.Network }
 
-// connect returns a new line, and the end for a keeper, which the caller closes.
-func (s *site) connect() (*line, *os.File, error) {
-	ours, theirs, err := newLine()
+// connect returns a new line, and the end for a supervisor, which the caller closes.
+func (s *site) connect() (*conn, *os.File, error) {
+	ours, theirs, err := newConn()
 	if err == nil {
 		s.lines = append(s.lines, ours)
 	}
 	return ours, theirs, err
 }
 
-// start starts a keeper, or a program that starts one, with a line as its standard input.
-func (s *site) start(cmd *exec.Cmd) (*line, error) {
+// start starts a supervisor, or a program that starts one, with a line as its standard input.
+func (s *site) start(cmd *exec.Cmd) (*conn, error) {
 	ours, theirs, err := s.connect()
 	if err != nil {
 		return nil, err
@@ -79,29 +79,29 @@ func (s *site) start(cmd *exec.Cmd) (*line, error) {
 	defer theirs.Close()
 	complaint := &bytes.Buffer{}
 	s.complaints = append(s.complaints, complaint)
-	// The keeper's environment can be read from inside, so it holds nothing of the user's.
+	// The supervisor's environment can be read from inside, so it holds nothing of the user's.
 	cmd.Stdin, cmd.Stderr, cmd.Dir, cmd.Env = theirs, complaint, "/", s.tag.AddTo(nil)
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}
 	cmd.SysProcAttr.Setsid = true
 	started := make(chan error)
-	s.keepers.Go(func() {
+	s.supervisors.Go(func() {
 		// Bubblewrap dies with the thread that started it.
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 		err := cmd.Start()
 		if started <- err; err == nil {
-			_ = cmd.Wait() // A keeper that ends early shows as a closed line.
+			_ = cmd.Wait() // A supervisor that ends early shows as a closed line.
 		}
 	})
 	return ours, <-started
 }
 
-// startEach starts the keepers one by one, for a way that cannot put them in the same walls.
+// startEach starts the supervisors one by one, for a way that cannot put them in the same sandbox.
 func (s *site) startEach(command func(online bool) *exec.Cmd) (err error) {
 	if s.Confined {
-		if s.env, err = s.stock.redirect(s.stock.caches); err != nil {
+		if s.env, err = s.host.redirect(s.host.caches); err != nil {
 			return err
 		}
 	}
@@ -111,12 +111,12 @@ func (s *site) startEach(command func(online bool) *exec.Cmd) (err error) {
 	return err
 }
 
-func (s *site) reaped() bool { return slices.ContainsFunc(s.lines, (*line).hungUp) }
+func (s *site) reaped() bool { return slices.ContainsFunc(s.lines, (*conn).hungUp) }
 
 func (s *site) run(ctx context.Context, spec process.Spec, online bool) (process.Exit, error) {
-	keeper := s.online
+	supervisor := s.online
 	if s.offline != nil && !online {
-		keeper = s.offline
+		supervisor = s.offline
 		if s.wasOnline && s.bridge == nil {
 			s.bridge = newBridge(s.tag, s.offline)
 		}
@@ -131,14 +131,14 @@ func (s *site) run(ctx context.Context, spec process.Spec, online bool) (process
 		}
 	}
 	var answer reply
-	err := keeper.send(request{Job: &job}, files...)
+	err := supervisor.send(request{Job: &job}, files...)
 	if err == nil {
 		sent := make(chan struct{})
 		stop := context.AfterFunc(ctx, func() {
 			defer close(sent)
-			_ = keeper.send(request{Cancel: true}) // A keeper that has gone needs no telling.
+			_ = supervisor.send(request{Cancel: true}) // A supervisor that has gone needs no telling.
 		})
-		if _, err = keeper.receive(&answer); !stop() {
+		if _, err = supervisor.receive(&answer); !stop() {
 			<-sent // Any later, it would cancel the next job.
 		}
 	}
@@ -156,5 +156,5 @@ func (s *site) close() {
 	for _, line := range s.lines {
 		line.close()
 	}
-	s.keepers.Wait()
+	s.supervisors.Wait()
 }

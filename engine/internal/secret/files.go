@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/autocode/autocode/engine/internal/host/text"
 )
 
 // CredentialFiles are the places, below a home folder or a project, where tools keep their logins.
@@ -28,7 +30,8 @@ func Holds(file File) bool {
 }
 
 func (v *values) file(file File) {
-	text, name := strings.ReplaceAll(strings.TrimPrefix(string(file.Content), "\ufeff"), "\r\n", "\n"), path.Base(file.Name)
+	content := string(text.Decode(file.Content))
+	text, name := strings.ReplaceAll(content, "\r\n", "\n"), path.Base(file.Name)
 	if !IsCredentialFile(file.Name) {
 		readDotenv(text, v.variable)
 		return

@@ -119,7 +119,7 @@ func urlPassword(text []byte, _ int) (start, end int) {
 		return 0, 0
 	}
 	user, password := string(text[len("://"):start-1]), string(text[start:end])
-	if password == user || placeholder(password) || stock(password) || strings.ContainsAny(password, "{}") {
+	if password == user || placeholder(password) || isPlaceholder(password) || strings.ContainsAny(password, "{}") {
 		return 0, 0
 	}
 	return start, end

@@ -64,7 +64,7 @@ func (v *values) secret(kind, before, value string) {
 		value = trimmed
 	}
 	switch {
-	case !longEnough(value) || placeholder(value) || stock(value) || isPath(value):
+	case !longEnough(value) || placeholder(value) || isPlaceholder(value) || isPath(value):
 	case !ordinaryWord(value):
 		for _, spelling := range spellings(value) {
 			v.add(pattern{kind: kind, anchor: spelling})

@@ -75,8 +75,8 @@ func placeholder(value string) bool {
 		(inner == strings.ToLower(inner) || inner == strings.ToUpper(inner))
 }
 
-// stock reports whether a password is made of the words that manuals and development set-ups use.
-func stock(password string) bool {
+// isPlaceholder reports whether a password is made of the words that manuals and development set-ups use.
+func isPlaceholder(password string) bool {
 	rest := strings.TrimRight(strings.ToLower(password), "!")
 	for rest != "" {
 		n := slices.IndexFunc(stockWords, func(word string) bool { return strings.HasPrefix(rest, word) })

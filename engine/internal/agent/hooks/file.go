@@ -25,10 +25,10 @@ func readFile(path string) ([]byte, error) {
 }
 
 // replaceFile writes a file in one step, and keeps its mode. A symbolic link stays, and its target is written.
-func replaceFile(path string, text []byte) error {
+func replaceFile(path string, data []byte) error {
 	target, err := followLinks(path)
 	if err == nil {
-		err = renameio.WriteFile(target, text, 0o600, renameio.WithTempDir(filepath.Dir(target)))
+		err = renameio.WriteFile(target, data, 0o600, renameio.WithTempDir(filepath.Dir(target)))
 	}
 	if err != nil {
 		return fmt.Errorf("%s cannot be written: %w", path, err)

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/autocode/autocode/engine/internal/agent"
-	"github.com/autocode/autocode/engine/internal/host/config"
+	"github.com/autocode/autocode/engine/internal/host/environ"
 	"github.com/autocode/autocode/engine/internal/host/shell"
 )
 
@@ -88,7 +88,7 @@ func IsInstalled(name string, env []string) bool {
 // Found names the built-in agents that are on PATH or have a folder of settings.
 func Found(env []string) (names []string) {
 	for _, candidate := range agent.All() {
-		onPath := slices.ContainsFunc(filepath.SplitList(config.Getenv(env)("PATH")), func(dir string) bool {
+		onPath := slices.ContainsFunc(filepath.SplitList(environ.Get(env, "PATH")), func(dir string) bool {
 			info, err := os.Stat(filepath.Join(dir, candidate.Name))
 			return err == nil && filepath.IsAbs(dir) && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 		})
@@ -120,11 +120,7 @@ func isOurs(name, text string) bool { return strings.Contains(text, fallback(nam
 func load(name string, env []string) (format agent.HookFormat, path string, text []byte, err error) {
 	described, ok := agent.Named(name)
 	if !ok {
-		var known []string
-		for _, candidate := range agent.All() {
-			known = append(known, candidate.Name)
-		}
-		return format, "", nil, fmt.Errorf("hooks cannot be installed for the agent %q; choose one of %s", name, strings.Join(known, ", "))
+		return format, "", nil, fmt.Errorf("hooks cannot be installed for the agent %q; choose one of %s", name, strings.Join(agent.Names(), ", "))
 	}
 	format = described.Hooks
 	path = filepath.Join(format.Folder(env), format.File)

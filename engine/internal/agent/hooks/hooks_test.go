@@ -107,7 +107,7 @@ func TestTheUsersLaterEditsStay(t *testing.T) {
 }
 
 func TestWhatCannotBeReadIsLeftAlone(t *testing.T) {
-	for _, text := range []string{`{"model": `, `[]`, `{"hooks": []}`, `{"hooks": {"Stop": {}}}`, "\xff\xfe{\x00}\x00"} {
+	for _, text := range []string{`{"model": `, `[]`, `{"hooks": []}`, `{"hooks": {"Stop": {}}}`, "{\x00}\x00"} {
 		path, env := claudeSettings(t, text)
 		if _, err := Install("claude", binary, env); err == nil || !strings.Contains(err.Error(), path) || read(path) != text {
 			t.Errorf("%q: got %v and %q", text, err, read(path))

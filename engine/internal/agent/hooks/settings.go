@@ -9,9 +9,8 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/autocode/autocode/engine/internal/agent"
+	"github.com/autocode/autocode/engine/internal/host/text"
 )
-
-const byteOrderMark = "\uFEFF"
 
 // settings is a file in which hooks have this layout:
 //
@@ -20,17 +19,22 @@ const byteOrderMark = "\uFEFF"
 // The elements of the outer list are groups, and those of the inner one handlers.
 type settings struct {
 	root   hujson.Value
-	marked bool
 	layout layout
+	// start is what the file has before its text, such as a byte-order mark.
+	start []byte
 }
 
 // parseSettings takes a blank file for an empty object.
-func parseSettings(text []byte) (*settings, error) {
-	text, marked := bytes.CutPrefix(text, []byte(byteOrderMark))
-	if len(bytes.TrimSpace(text)) == 0 {
-		text = []byte("{}\n")
+func parseSettings(file []byte) (*settings, error) {
+	data := text.Decode(file)
+	start, _ := bytes.CutSuffix(file, data)
+	if len(start)+len(data) != len(file) {
+		start = nil // It is written back as UTF-8.
 	}
-	root, err := hujson.Parse(text)
+	if len(bytes.TrimSpace(data)) == 0 {
+		data = []byte("{}\n")
+	}
+	root, err := hujson.Parse(data)
 	if err != nil {
 		return nil, err
 	}
@@ -38,14 +42,7 @@ func parseSettings(text []byte) (*settings, error) {
 	if !ok {
 		return nil, errors.New("it is not a JSON object")
 	}
-	return &settings{root: root, marked: marked, layout: layoutOf(text, top)}, nil
-}
-
-func (s *settings) bytes() []byte {
-	if s.marked {
-		return append([]byte(byteOrderMark), s.root.Pack()...)
-	}
-	return s.root.Pack()
+	return &settings{root: root, start: start, layout: layoutOf(data, top)}, nil
 }
 
 func (s *settings) has(setting agent.Setting) bool {
@@ -138,3 +135,5 @@ func listAt(value hujson.Value, keys ...string) *hujson.Array {
 	}
 	return &hujson.Array{}
 }
+
+func (s *settings) bytes() []byte { return slices.Concat(s.start, s.root.Pack()) }

@@ -49,7 +49,7 @@ type changedFile struct {
 
 // describe returns the change between two trees, or nil if there is none. A file that is
 // as it is in the tree committed, which may be zero, comes after the others: it may have come with a merge.
-func describe(store source.Store, from, to, committed events.Digest, room int) (*change, error) {
+func describe(store source.Payloads, from, to, committed events.Digest, room int) (*change, error) {
 	changes, err := source.Diff(store, from, to)
 	if err != nil {
 		return nil, err
@@ -102,7 +102,7 @@ func rankOf(change source.Change) rank {
 }
 
 // share quotes the short patches whole, and divides what is left evenly among the long ones. It returns the room that remains.
-func share(store source.Store, files []changedFile, room int) (int, error) {
+func share(store source.Payloads, files []changedFile, room int) (int, error) {
 	bySize := make([]*changedFile, len(files))
 	for n := range files {
 		file, start := &files[n], &excerpt{limit: room}

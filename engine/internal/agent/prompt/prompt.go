@@ -25,7 +25,7 @@ var templates = sync.OnceValues(func() (*template.Template, error) {
 })
 
 // Write returns the prompt of a dispatch that is about to start in the workspace.
-func Write(ctx context.Context, store source.Store, workspace string, state controller.State, dispatch events.Dispatch) (string, error) {
+func Write(ctx context.Context, store source.Payloads, workspace string, state controller.State, dispatch events.Dispatch) (string, error) {
 	parsed, err := templates()
 	if err != nil {
 		return "", err
@@ -45,7 +45,7 @@ type facts struct {
 	Schema   string
 
 	ctx       context.Context
-	store     source.Store
+	store     source.Payloads
 	workspace string
 }
 

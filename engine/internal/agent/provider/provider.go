@@ -14,7 +14,7 @@ import (
 )
 
 // Builtin lists the built-in providers, in order of preference.
-func Builtin() []string { return agent.Names() }
+func Builtin() []string { return agent.Providers() }
 
 // Provider is a program that serves stages.
 type Provider struct {
@@ -31,8 +31,8 @@ func Find(name string, commands map[string][]string) (Provider, error) {
 		}
 		return Provider{agent: agent.Command(name), argv: slices.Clone(argv)}, nil
 	}
-	builtin, ok := agent.Named(name)
-	if !ok {
+	builtin, _ := agent.Named(name)
+	if !slices.Contains(Builtin(), name) {
 		known := append(Builtin(), slices.Sorted(maps.Keys(commands))...)
 		return Provider{}, fmt.Errorf("unknown provider %q; choose one of %s, or define it in your own config.toml ($XDG_CONFIG_HOME/autocode, by default ~/.config/autocode)",
 			name, strings.Join(known, ", "))

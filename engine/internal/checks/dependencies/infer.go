@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/autocode/autocode/engine/internal/host/shell"
+	"github.com/autocode/autocode/engine/internal/host/text"
 	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 )
@@ -17,7 +18,7 @@ import (
 // Workspace is a folder that has just been captured.
 type Workspace struct {
 	Root   string
-	Store  source.Store
+	Store  source.Payloads
 	Source events.Digest
 	// Workdir is where checks start, relative to Root.
 	Workdir string
@@ -121,7 +122,7 @@ func (p project) read(name string) []byte {
 		return nil
 	}
 	data, _ := p.Store.Read(entry.Ref)
-	return []byte(strings.TrimPrefix(string(data), "\ufeff"))
+	return text.Decode(data)
 }
 
 // disk is the project's folder as it is now.

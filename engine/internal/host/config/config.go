@@ -126,15 +126,3 @@ func (f *File) setProviders(value any) error {
 	}
 	return nil
 }
-
-// Getenv looks a name up in an environment of NAME=VALUE strings.
-func Getenv(env []string) func(string) string {
-	return func(name string) (value string) {
-		for _, variable := range env {
-			if rest, ok := strings.CutPrefix(variable, name+"="); ok {
-				value = rest
-			}
-		}
-		return value
-	}
-}

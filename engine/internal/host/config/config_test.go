@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/autocode/autocode/engine/internal/host/config"
+	"github.com/autocode/autocode/engine/internal/host/environ"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/refusal"
 )
@@ -35,7 +36,7 @@ func project(t *testing.T, content string) (config.File, error) {
 func user(t *testing.T, content string) (config.File, error) {
 	home := t.TempDir()
 	write(t, filepath.Join(home, ".config", "autocode", "config.toml"), content)
-	return config.LoadUser(config.Getenv([]string{"HOME=" + home}))
+	return config.LoadUser(func(name string) string { return environ.Get([]string{"HOME=" + home}, name) })
 }
 
 // savedForms returns text as editors on various systems save it.

@@ -7,9 +7,12 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-// Settings is one layer of a run's settings. A zero field leaves the layer below in force.
+// Settings are the flags of `autocode run`. A zero field takes its value from the
+// project's configuration, else from the user's, else from the defaults.
 type Settings struct {
-	Name     string
+	// Name is the run's folder in WORKSPACE/.autocode/runs. The default has the date and time.
+	Name string
+	// Workflow pins the workflow. Without a pin an agent recognizes it.
 	Workflow events.Workflow
 	// Provider and Model apply to every role, and Roles then adjusts single ones.
 	Provider string

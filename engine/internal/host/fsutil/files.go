@@ -5,7 +5,11 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 	"syscall"
+
+	"github.com/google/renameio/v2"
 
 	"github.com/autocode/autocode/events"
 )
@@ -41,22 +45,28 @@ func ReadSmall(path string) []byte {
 	return content
 }
 
-// Unsaved ends the name of a file that is about to replace another.
-const Unsaved = ".new"
-
-// Replace gives a private file new content, durably and all at once. The caller keeps other writers away.
+// Replace gives a private file new content, durably and all at once.
 func Replace(path string, data []byte) error {
-	_ = os.Remove(path + Unsaved) // If something stays in the way, opening it says so.
-	file, err := OpenRegular(path+Unsaved, os.O_WRONLY|os.O_CREATE|os.O_EXCL)
+	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+}
+
+// ReplaceUnsynced is [Replace] for a cache. It does not wait for the disk, so a power loss may empty the file.
+func ReplaceUnsynced(path string, data []byte) error {
+	file, err := renameio.TempFile(filepath.Dir(path), path)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
+	if _, err = file.Write(data); err == nil {
+		err = os.Rename(file.Name(), path)
 	}
-	return os.Rename(path+Unsaved, path)
+	if err != nil {
+		return errors.Join(err, file.Cleanup())
+	}
+	return file.Close()
 }
+
+// IsDraftOf reports whether a name is that of a file which was about to replace another in its folder.
+func IsDraftOf(name, other string) bool { return strings.HasPrefix(name, "."+other) }
 
 // FolderSize adds up the sizes of the files at the top of a folder.
 func FolderSize(dir string) (size int64) {

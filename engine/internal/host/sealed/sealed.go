@@ -2,10 +2,7 @@ package sealed
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
 	"github.com/autocode/autocode/events"
@@ -38,18 +35,7 @@ func Save(path string, value any) error {
 	if err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*"+fsutil.Unsaved)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(file.Name()) // The first error says what is wrong with the folder.
-	}
-	return err
+	return fsutil.ReplaceUnsynced(path, data)
 }
 
 // Load reads what [Save] wrote, and reports whether there was any.

@@ -11,7 +11,7 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-// By is engine.LineOrigin, which documents its values.
+// By says where a line came from.
 type By string
 
 // The origins of a line.

@@ -27,7 +27,7 @@ type change struct {
 func (t *tracer) firstVersion(path string) (version events.Ref, recorded bool, err error) {
 	for _, turn := range slices.Backward(t.turns) {
 		if turn.Here {
-			err = withStore(turn.Dir, func(store source.Store) (err error) {
+			err = withStore(turn.Dir, func(store source.Payloads) (err error) {
 				version, err = t.read(store, turn.From, path)
 				return err
 			})
@@ -37,7 +37,7 @@ func (t *tracer) firstVersion(path string) (version events.Ref, recorded bool, e
 	return version, false, nil
 }
 
-func withStore(dir string, use func(source.Store) error) error {
+func withStore(dir string, use func(source.Payloads) error) error {
 	saved, err := history.Open(dir)
 	if err != nil {
 		return err
@@ -47,7 +47,7 @@ func withStore(dir string, use func(source.Store) error) error {
 }
 
 // read returns the version of a path in a tree. A version that is no text of a size to compare counts as absent.
-func (t *tracer) read(store source.Store, tree events.Digest, path string) (events.Ref, error) {
+func (t *tracer) read(store source.Payloads, tree events.Digest, path string) (events.Ref, error) {
 	entry, err := source.Lookup(store, tree, path)
 	if err != nil || !entry.IsFile() || entry.Ref.Size > maxSize {
 		return events.Ref{}, err
@@ -71,7 +71,7 @@ func (t *tracer) changesOf(path string, until time.Time) (changes []change, err 
 		}
 	}
 	for _, dir := range slices.Sorted(maps.Keys(byRun)) {
-		err := withStore(dir, func(store source.Store) error {
+		err := withStore(dir, func(store source.Payloads) error {
 			for _, turn := range byRun[dir] {
 				for _, call := range callsOf(turn, path) {
 					if call.Time = cmp.Or(call.Time, turn.At); !until.IsZero() && !call.Time.Before(until) {
@@ -109,7 +109,7 @@ func callsOf(turn *catalog.Turn, path string) (calls []history.Call) {
 	return calls
 }
 
-func (t *tracer) changeOf(store source.Store, call history.Call, path string) (made change, err error) {
+func (t *tracer) changeOf(store source.Payloads, call history.Call, path string) (made change, err error) {
 	made.time = call.Time
 	if made.from, err = t.read(store, call.From, path); err != nil {
 		return made, err

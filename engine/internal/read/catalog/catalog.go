@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/autocode/autocode/engine/internal/host/caller"
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
@@ -18,15 +18,19 @@ import (
 	"github.com/autocode/autocode/refusal"
 )
 
-// Entry is engine.RunInfo, which documents its fields.
+// Entry sums up one of a workspace's runs.
 type Entry struct {
-	Name, Dir string
-	Created   time.Time
-	Status    history.Status
-	Problem   string
-	Size      int64
-	Brief     string
-	Agent     string
+	Name    string    `json:"name"`
+	Dir     string    `json:"run_dir"`
+	Created time.Time `json:"created"`
+	// Status is empty for a run that cannot be opened, and Problem then says why.
+	Status  history.Status `json:"status"`
+	Problem string         `json:"problem,omitempty"`
+	// Size is in bytes.
+	Size  int64  `json:"size"`
+	Brief string `json:"brief"`
+	// Agent is set for a session, whose Size leaves out the payloads that it shares with others.
+	Agent string `json:"agent,omitempty"`
 
 	// active is when a session was last added to, and when a task run was created.
 	active time.Time
@@ -37,8 +41,8 @@ type Entry struct {
 // Catalog knows the task runs in a workspace, and the sessions of its repository.
 type Catalog struct {
 	workspace string
-	// worktree is nil if the user has no state folder.
-	worktree *session.Worktree
+	// recorded is nil if the user has no state folder.
+	recorded *session.Workspace
 }
 
 // Of returns the catalog of a workspace.
@@ -62,12 +66,12 @@ func (c Catalog) taskRuns() (entries []Entry, err error) {
 
 // sessions describes the sessions, on every core, with the latest activity first.
 func (c Catalog) sessions(ctx context.Context) []Entry {
-	if c.worktree == nil {
+	if c.recorded == nil {
 		return nil
 	}
-	dirs := c.worktree.Sessions()
+	dirs := c.recorded.Sessions()
 	entries := make([]Entry, len(dirs))
-	inParallel(len(dirs), func(n int) {
+	onEveryCore(len(dirs), func(n int) {
 		entry := Entry{Name: filepath.Base(dirs[n]), Dir: dirs[n]}
 		if summary, err := session.Summarize(ctx, entry.Dir, false); err == nil {
 			entry.Created, entry.active, entry.summary = summary.Created, summary.Active, &summary
@@ -81,17 +85,14 @@ func (c Catalog) sessions(ctx context.Context) []Entry {
 	return latestFirst(slices.DeleteFunc(entries, func(entry Entry) bool { return entry.active.IsZero() }))
 }
 
-func inParallel(count int, work func(n int)) {
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(count, runtime.GOMAXPROCS(0)) {
-		workers.Go(func() {
-			for n := int(next.Add(1)) - 1; n < count; n = int(next.Add(1)) - 1 {
-				work(n)
-			}
-		})
+// onEveryCore calls work for each index below count.
+func onEveryCore(count int, work func(n int)) {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for n := range count {
+		group.Go(func() error { work(n); return nil })
 	}
-	workers.Wait()
+	_ = group.Wait() // No work fails.
 }
 
 func latestFirst(entries []Entry) []Entry {

@@ -46,11 +46,11 @@ func TestPruneSparesAnOpenSessionAndGivesSpaceBack(t *testing.T) {
 	p.Agent("done").Turn("fill", "head -c 500000 /dev/urandom > big", "rm big")
 	p.Agent("open").Prompt("wait")
 	p.Sh("mkdir -p .autocode/runs/killed; touch .autocode/runs/killed/journal.db")
-	before := p.Worktree().Size()
+	before := p.Workspace().Size()
 	pruned, err := catalogOf(p).Prune(t.Context(), catalog.PruneOptions{})
 	p.Must(err)
 	left, err := catalogOf(p).List(t.Context())
-	if p.Must(err); len(pruned) != 2 || len(left) != 1 || left[0].Brief != "wait" || before-p.Worktree().Size() < 500000 {
-		t.Errorf("it pruned %v and left %v, and went from %d to %d bytes", pruned, left, before, p.Worktree().Size())
+	if p.Must(err); len(pruned) != 2 || len(left) != 1 || left[0].Brief != "wait" || before-p.Workspace().Size() < 500000 {
+		t.Errorf("it pruned %v and left %v, and went from %d to %d bytes", pruned, left, before, p.Workspace().Size())
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/host/spelling"
 	"github.com/autocode/autocode/engine/internal/run/rundir"
 	"github.com/autocode/autocode/events"
+	"github.com/autocode/autocode/journal"
 )
 
 // Named returns the folder of the task run or session with a name.
@@ -21,8 +22,8 @@ func (c Catalog) Named(name string) (string, error) {
 	for _, run := range runs {
 		dirs = append(dirs, run.Dir)
 	}
-	if c.worktree != nil {
-		dirs = append(dirs, c.worktree.Sessions()...)
+	if c.recorded != nil {
+		dirs = append(dirs, c.recorded.Sessions()...)
 	}
 	for _, dir := range dirs {
 		if names = append(names, filepath.Base(dir)); filepath.Base(dir) == name {
@@ -38,7 +39,7 @@ func (c Catalog) Named(name string) (string, error) {
 
 // Newest returns the folder of the task run that was created last, or of the session that was added to last if that is later.
 func (c Catalog) Newest(ctx context.Context) (string, error) {
-	runs, err := c.taskRuns()
+	runs, err := c.wholeTaskRuns()
 	if err != nil {
 		return "", err
 	}
@@ -47,7 +48,7 @@ func (c Catalog) Newest(ctx context.Context) (string, error) {
 
 // NewestTaskRun falls back on a session only if there is no task run.
 func (c Catalog) NewestTaskRun(ctx context.Context) (string, error) {
-	runs, err := c.taskRuns()
+	runs, err := c.wholeTaskRuns()
 	if err != nil {
 		return "", err
 	} else if len(runs) == 0 {
@@ -59,7 +60,7 @@ func (c Catalog) NewestTaskRun(ctx context.Context) (string, error) {
 // NewestSession returns the folder of the session in this worktree that was added to last.
 func (c Catalog) NewestSession(ctx context.Context) (string, error) {
 	for _, entry := range c.ownSessions(ctx) {
-		if c.worktree.Holds(entry.Dir) {
+		if c.recorded.Holds(entry.Dir) {
 			return entry.Dir, nil
 		}
 	}
@@ -69,7 +70,7 @@ func (c Catalog) NewestSession(ctx context.Context) (string, error) {
 // ownSessions are the agents' sessions in this worktree or, if it has had none, in the repository's others.
 func (c Catalog) ownSessions(ctx context.Context) []Entry {
 	all := slices.DeleteFunc(c.sessions(ctx), func(entry Entry) bool { return entry.summary == nil || entry.Agent == events.ProviderAutoCode })
-	if own := slices.DeleteFunc(slices.Clone(all), func(entry Entry) bool { return !c.worktree.Holds(entry.Dir) }); len(own) > 0 {
+	if own := slices.DeleteFunc(slices.Clone(all), func(entry Entry) bool { return !c.recorded.Holds(entry.Dir) }); len(own) > 0 {
 		return own
 	}
 	return all
@@ -84,8 +85,14 @@ func (c Catalog) first(entries []Entry) (string, error) {
 
 // howToRecord is the next step for someone who has no session here.
 func (c Catalog) howToRecord() string {
-	if c.worktree != nil && c.worktree.Enabled() {
+	if c.recorded != nil && c.recorded.Enabled() {
 		return "start your agent anew, since recording is on here (`autocode doctor` shows whether its hooks fire)"
 	}
 	return "record your agent's sessions with `autocode enable`"
+}
+
+// wholeTaskRuns leaves out each folder that has no journal, such as one that was half deleted.
+func (c Catalog) wholeTaskRuns() ([]Entry, error) {
+	runs, err := c.taskRuns()
+	return slices.DeleteFunc(runs, func(entry Entry) bool { return !journal.IsRun(entry.Dir) }), err
 }

@@ -20,11 +20,15 @@ type Turn struct {
 	Here bool
 }
 
-// Filter is engine.LogOptions, which documents its fields.
+// Filter narrows what [Catalog.Log] returns. A zero field narrows nothing.
 type Filter struct {
-	Path, Grep string
-	Since      time.Time
-	Limit      int
+	// Path is a file or folder that the turn changed, relative to the workspace and with slashes.
+	Path string
+	// Grep is text in the prompt, the answer or a call's label, in any letter case.
+	Grep  string
+	Since time.Time
+	// Limit is the most turns to return.
+	Limit int
 }
 
 func (f Filter) admits(turn history.Turn) bool {
@@ -50,7 +54,7 @@ func (c Catalog) Log(ctx context.Context, filter Filter, observer caller.Observe
 			break
 		}
 		found := make([][]Turn, len(some))
-		inParallel(len(some), func(n int) {
+		onEveryCore(len(some), func(n int) {
 			var err error
 			if found[n], err = c.turnsOf(ctx, some[n], filter); err != nil && ctx.Err() == nil && !rundir.NeverBegan(some[n].Dir) {
 				observer.Warn("%s cannot be read, and is left out: %s", some[n].Name, problemOf(err))
@@ -73,7 +77,7 @@ func (c Catalog) turnsOf(ctx context.Context, entry Entry, filter Filter) (turns
 		if err != nil {
 			return nil, err
 		}
-		all, here = summary.Turns, c.worktree.Holds(entry.Dir)
+		all, here = summary.Turns, c.recorded.Holds(entry.Dir)
 	} else {
 		saved, err := history.Open(entry.Dir)
 		if err != nil {

@@ -16,11 +16,14 @@ import (
 	"github.com/autocode/autocode/journal"
 )
 
-// PruneOptions is engine.PruneOptions, which documents its fields.
+// PruneOptions narrow what [Catalog.Prune] deletes. A run goes only if it passes both tests.
 type PruneOptions struct {
-	Keep       int
-	OlderThan  time.Duration
-	DryRun     bool
+	// Keep spares this many of the newest finished runs.
+	Keep int
+	// OlderThan spares the runs that were created, and the sessions that were added to, more recently.
+	OlderThan time.Duration
+	DryRun    bool
+	// Unfinished takes task runs that are paused or have crashed for finished.
 	Unfinished bool
 }
 
@@ -52,8 +55,8 @@ func (c Catalog) Prune(ctx context.Context, options PruneOptions) (pruned []Entr
 		}
 	}
 	// A prune that was killed may have left the space of sessions that are gone.
-	if c.worktree != nil && fsutil.Exists(filepath.Join(c.worktree.Store(), rundir.SessionsFolder)) && c.worktree.Store() != "" && !options.DryRun {
-		err = c.worktree.Compact(ctx)
+	if c.recorded != nil && fsutil.Exists(filepath.Join(c.recorded.Store(), rundir.SessionsFolder)) && c.recorded.Store() != "" && !options.DryRun {
+		err = c.recorded.Compact(ctx)
 	}
 	return pruned, err
 }
@@ -96,6 +99,6 @@ func (c Catalog) Trim(ctx context.Context) ([]Entry, error) {
 	if len(before) == 0 {
 		return nil, nil
 	}
-	err := c.worktree.Trim(ctx)
+	err := c.recorded.Trim(ctx)
 	return slices.DeleteFunc(before, func(entry Entry) bool { return fsutil.Exists(entry.Dir) }), err
 }

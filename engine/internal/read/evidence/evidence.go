@@ -15,7 +15,7 @@ import (
 )
 
 // Load decodes a JSON payload. One that is not what its event says is an "evidence" refusal.
-func Load[T any](store source.Store, ref events.Ref, what string) (value T, err error) {
+func Load[T any](store source.Payloads, ref events.Ref, what string) (value T, err error) {
 	if ref.IsZero() {
 		return value, nil
 	}
@@ -30,7 +30,7 @@ func Load[T any](store source.Store, ref events.Ref, what string) (value T, err 
 }
 
 // Summary loads a summary of checks.
-func Summary(store source.Store, ref events.Ref) (events.Summary, error) {
+func Summary(store source.Payloads, ref events.Ref) (events.Summary, error) {
 	summary, err := Load[events.Summary](store, ref, "a summary of checks")
 	if unfit := summary.Conditions.Validate(); err == nil && unfit != nil {
 		return summary, refusal.New(refusal.Evidence, "The conditions in the summary %s are invalid: %v.", ref.SHA256.Short(), unfit)
@@ -39,12 +39,12 @@ func Summary(store source.Store, ref events.Ref) (events.Summary, error) {
 }
 
 // Steps loads a dispatch's tool steps.
-func Steps(store source.Store, ref events.Ref) ([]events.Step, error) {
+func Steps(store source.Payloads, ref events.Ref) ([]events.Step, error) {
 	return Load[[]events.Step](store, ref, "a list of tool steps")
 }
 
 // Save stores a value of package events as a JSON payload.
-func Save(store source.Store, value any) (events.Ref, error) {
+func Save(store source.Payloads, value any) (events.Ref, error) {
 	data, err := events.Marshal(value)
 	if err != nil {
 		return events.Ref{}, err
@@ -56,7 +56,7 @@ func Save(store source.Store, value any) (events.Ref, error) {
 }
 
 // Tail returns about the last size bytes of a payload, from the start of a line where there is one.
-func Tail(store source.Store, ref events.Ref, size int64) (string, error) {
+func Tail(store source.Payloads, ref events.Ref, size int64) (string, error) {
 	content, err := store.Open(ref)
 	if err != nil {
 		return "", err
@@ -79,7 +79,7 @@ func Tail(store source.Store, ref events.Ref, size int64) (string, error) {
 
 // Verify holds an event that the controller admits against its payloads. State
 // and request are the controller's before the event.
-func Verify(store source.Store, state controller.State, request controller.Request, data events.Data) error {
+func Verify(store source.Payloads, state controller.State, request controller.Request, data events.Data) error {
 	var err error
 	switch data := data.(type) {
 	case *events.DispatchFinished:
@@ -96,7 +96,7 @@ func Verify(store source.Store, state controller.State, request controller.Reque
 	return err
 }
 
-func verifyCitations(store source.Store, dispatch events.Dispatch, end *events.DispatchFinished) error {
+func verifyCitations(store source.Payloads, dispatch events.Dispatch, end *events.DispatchFinished) error {
 	if dispatch.Stage != events.StageReviewWork || end.Outcome != events.OutcomeOK {
 		return nil
 	}
@@ -138,7 +138,7 @@ func Cited(commands []string, receipts []events.ToolReceipt) error {
 	return nil
 }
 
-func verifySummary(store source.Store, state controller.State, scope events.Scope, round *events.ChecksFinished) error {
+func verifySummary(store source.Payloads, state controller.State, scope events.Scope, round *events.ChecksFinished) error {
 	summary, err := Summary(store, round.Summary)
 	if err != nil {
 		return err
@@ -170,7 +170,7 @@ func verifySummary(store source.Store, state controller.State, scope events.Scop
 }
 
 // verifyTrees checks the tree of each receipt that follows from the event. The others lie between two commands.
-func verifyTrees(store source.Store, state controller.State, summary events.Summary) error {
+func verifyTrees(store source.Payloads, state controller.State, summary events.Summary) error {
 	var baseline events.Digest
 	for n, receipt := range summary.Receipts {
 		want := receipt.Source

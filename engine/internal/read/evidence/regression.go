@@ -11,7 +11,7 @@ import (
 
 // RegressionBaseline returns the tree on which regression cases must fail: the
 // initial source, with the plan's test paths as they are in current. It hands each new node to put.
-func RegressionBaseline(store source.Store, put func([]byte) (events.Ref, error), state controller.State, current events.Digest) (events.Digest, error) {
+func RegressionBaseline(store source.Payloads, put func([]byte) (events.Ref, error), state controller.State, current events.Digest) (events.Digest, error) {
 	tests, err := source.NewGlobs(state.Plan.Regression.TestPaths)
 	if err != nil {
 		return events.Digest{}, refusal.New(refusal.Evidence, "The plan's test paths cannot be read: %v.", err)

@@ -73,7 +73,7 @@ func checkDecision(event events.Event) *events.DecisionMade {
 
 // Admit holds a recorded event against the controller's request, and then against its own evidence.
 // State is the controller's, with the recording's own first event.
-func Admit(store source.Store, control *controller.Controller, state controller.State, data events.Data) error {
+func Admit(store source.Payloads, control *controller.Controller, state controller.State, data events.Data) error {
 	if err := control.Check(data); err != nil {
 		return NameDifferences(store, err)
 	}
@@ -81,7 +81,7 @@ func Admit(store source.Store, control *controller.Controller, state controller.
 }
 
 // NameDifferences adds to the controller's source refusal the paths in which its two trees differ.
-func NameDifferences(store source.Store, err error) error {
+func NameDifferences(store source.Payloads, err error) error {
 	var recorded, current events.Digest
 	refused := refusal.As(err)
 	if refused != nil && refused.Reason == refusal.Source &&

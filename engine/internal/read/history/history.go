@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/autocode/autocode/controller"
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
@@ -31,7 +32,7 @@ type History struct {
 	Workspace string
 
 	events []events.Event
-	store  Store
+	store  Verifiable
 	closer io.Closer
 	// One of these two is set.
 	recording *journal.Recording
@@ -126,7 +127,7 @@ func (h *History) Events() []events.Event { return h.events }
 func (h *History) Created() *events.RunCreated { return CreatedOf(h.events) }
 
 // Store holds the payloads, which the caller must only read.
-func (h *History) Store() Store { return h.store }
+func (h *History) Store() Verifiable { return h.store }
 
 // Recording is nil for a saved run.
 func (h *History) Recording() *journal.Recording { return h.recording }
@@ -173,6 +174,9 @@ func (h *History) Path() (path []controller.Transition) {
 func OpenJournal(dir string) (*journal.Journal, error) {
 	opened, err := journal.Open(dir)
 	if err != nil {
+		if refused := refusal.As(err); refused != nil && !strings.Contains(refused.Message, dir) {
+			refused.Message += fmt.Sprintf(" The run is in %s.", dir)
+		}
 		return nil, err
 	}
 	if len(opened.Events()) == 0 {

@@ -60,7 +60,7 @@ func (p Payload) Rank() int {
 
 // Listing lists the payloads that events name, each once, in the order in which they are first named.
 type Listing struct {
-	store source.Store
+	store source.Payloads
 	trees *source.Inventory
 	seen  map[events.Ref]bool
 	// read holds the payloads whose own names have been listed, which a recording may name again and again.
@@ -86,12 +86,12 @@ func (l *Listing) unread(part string, ref events.Ref) bool {
 }
 
 // NewListing returns a listing that has seen nothing.
-func NewListing(store source.Store) *Listing {
+func NewListing(store source.Payloads) *Listing {
 	return &Listing{store: store, trees: source.NewInventory(store), seen: map[events.Ref]bool{{}: true}, read: map[reading]bool{}}
 }
 
 // Payloads lists all that the history names, reading from store, and so validates every tree.
-func (h *History) Payloads(ctx context.Context, store source.Store) ([]Payload, error) {
+func (h *History) Payloads(ctx context.Context, store source.Payloads) ([]Payload, error) {
 	l := NewListing(store)
 	for _, event := range h.events {
 		if err := errors.Join(l.next(event), ctx.Err()); err != nil {

@@ -27,7 +27,7 @@ func Unsupported(run *events.RunCreated) *refusal.Refusal {
 }
 
 // CountProtected counts the files of the initial source that the policy protects.
-func CountProtected(store source.Store, run *events.RunCreated) (count int, err error) {
+func CountProtected(store source.Payloads, run *events.RunCreated) (count int, err error) {
 	if len(run.Policy.Protect) == 0 {
 		return 0, nil
 	}
@@ -45,7 +45,7 @@ func CountProtected(store source.Store, run *events.RunCreated) (count int, err 
 }
 
 // Unprotected does not take an event's word for it that the protected set is empty. The caller has validated the tree.
-func Unprotected(store source.Store, run events.RunCreated) (err error) {
+func Unprotected(store source.Payloads, run events.RunCreated) (err error) {
 	if run.Protected, err = CountProtected(store, &run); err == nil && run.Protected > 0 {
 		return Unsupported(&run)
 	}

@@ -56,7 +56,7 @@ func (h *History) searchAll(ctx context.Context, find Finder) ([]Match, error) {
 }
 
 // Search gives find each event and each of the payloads.
-func (h *History) Search(ctx context.Context, store source.Store, payloads []Payload, find Finder) (all []Match, err error) {
+func (h *History) Search(ctx context.Context, store source.Payloads, payloads []Payload, find Finder) (all []Match, err error) {
 	add := func(place Place, matches []Match) {
 		for _, match := range matches {
 			match.Place = place

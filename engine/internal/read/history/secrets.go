@@ -12,7 +12,7 @@ import (
 
 // Secrets knows the token shapes, the secrets of this environment and home folder, those of the credential
 // files among the payloads and, for a saved run, those of its workspace's left-out files.
-func (h *History) Secrets(host caller.Host, store source.Store, payloads []Payload) *secret.Set {
+func (h *History) Secrets(host caller.Host, store source.Payloads, payloads []Payload) *secret.Set {
 	var files []string
 	if h.Workspace != "" {
 		run := h.Created()

@@ -10,7 +10,7 @@ import (
 	"github.com/autocode/autocode/refusal"
 )
 
-// Status is engine.Status, which documents its values.
+// Status is where a run stands.
 type Status string
 
 // The statuses.
@@ -151,4 +151,18 @@ func (h *History) Exportable() error {
 		return unfit
 	}
 	return err
+}
+
+// View is the status as far as the events alone tell it: there is no token, and no completion is current.
+// If the controller refuses an event, the view is of the events before it, and holds that refusal.
+func (h *History) View() (View, error) {
+	standing, err := h.Standing()
+	if err != nil {
+		return View{}, err
+	}
+	view := standing.View()
+	if view.Status == Running {
+		view.Needs.Unattended = !h.Attended() && !standing.TurnUnderWay()
+	}
+	return view, nil
 }

@@ -8,25 +8,25 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-// Store holds payloads and can verify many at once, as a journal's pack does.
-type Store interface {
-	source.Store
+// Verifiable holds payloads and can verify many at once, as a journal's pack does.
+type Verifiable interface {
+	source.Payloads
 	Verify(ctx context.Context, refs []events.Ref) (lost []events.Ref, err error)
 }
 
 // Layer returns a store that reads from two, and writes only to the one above.
-func Layer(below, above Store) Store { return layered{above, below} }
+func Layer(below, above Verifiable) Verifiable { return layered{above, below} }
 
 type layered struct {
-	Store
-	below Store
+	Verifiable
+	below Verifiable
 }
 
-func (l layered) holder(digest events.Digest) Store {
+func (l layered) holder(digest events.Digest) Verifiable {
 	if _, ok := l.below.Size(digest); ok {
 		return l.below
 	}
-	return l.Store
+	return l.Verifiable
 }
 
 func (l layered) Size(digest events.Digest) (int64, bool)    { return l.holder(digest).Size(digest) }
@@ -38,5 +38,5 @@ func (l layered) Verify(ctx context.Context, refs []events.Ref) ([]events.Ref, e
 	if err != nil {
 		return nil, err
 	}
-	return l.Store.Verify(ctx, missing)
+	return l.Verifiable.Verify(ctx, missing)
 }

@@ -29,7 +29,7 @@ type verifier struct {
 	mismatch error
 }
 
-func newVerifier(ctx context.Context, store Store, observer caller.Observer) *verifier {
+func newVerifier(ctx context.Context, store Verifiable, observer caller.Observer) *verifier {
 	v := &verifier{payloads: newPayloadCheck(store, observer), listed: make(chan []events.Event, 16), control: controller.New()}
 	v.ctx, v.stop = context.WithCancel(ctx)
 	v.auditor.Go(func() {
@@ -42,7 +42,7 @@ func newVerifier(ctx context.Context, store Store, observer caller.Observer) *ve
 	return v
 }
 
-func audit(ctx context.Context, store source.Store, control *controller.Controller, history []events.Event) error {
+func audit(ctx context.Context, store source.Payloads, control *controller.Controller, history []events.Event) error {
 	return feed(control, history, func(event events.Event, state controller.State, request controller.Request) error {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -90,7 +90,7 @@ func (v *verifier) abandon() {
 
 // A payloadCheck lists what events name, and hashes it whenever much has gathered.
 type payloadCheck struct {
-	store    Store
+	store    Verifiable
 	listing  *Listing
 	lost     []Payload
 	progress func(int, int64)
@@ -98,7 +98,7 @@ type payloadCheck struct {
 	size     int64
 }
 
-func newPayloadCheck(store Store, observer caller.Observer) *payloadCheck {
+func newPayloadCheck(store Verifiable, observer caller.Observer) *payloadCheck {
 	return &payloadCheck{store: store, listing: NewListing(store), progress: observer.Working("verifying")}
 }
 

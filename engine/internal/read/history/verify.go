@@ -25,10 +25,12 @@ func (h *History) Verify(ctx context.Context, observer caller.Observer) (Status,
 	return standing.Status, err
 }
 
-// Verified is engine.Verified, which documents its fields.
+// Verified describes a history that is whole.
 type Verified struct {
 	Events int
+	// Digest is as [History.Digest] gives it.
 	Digest events.Digest
+	// Status is the one at which the events end.
 	Status Status
 }
 
@@ -63,7 +65,7 @@ func VerifyRecording(ctx context.Context, path string, observer caller.Observer)
 }
 
 // Audit folds the controller, and holds each event against its evidence.
-func (h *History) Audit(ctx context.Context, store source.Store) error {
+func (h *History) Audit(ctx context.Context, store source.Payloads) error {
 	return audit(ctx, store, controller.New(), h.events)
 }
 
@@ -82,7 +84,7 @@ func (h *History) VerifyPayloads(ctx context.Context, observer caller.Observer) 
 }
 
 // VerifyAll hashes payloads, and refuses with the place of the first that is lost.
-func VerifyAll(ctx context.Context, store Store, payloads []Payload) error {
+func VerifyAll(ctx context.Context, store Verifiable, payloads []Payload) error {
 	lost, err := store.Verify(ctx, RefsOf(payloads))
 	if err != nil || len(lost) == 0 {
 		return err

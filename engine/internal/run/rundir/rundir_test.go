@@ -51,7 +51,7 @@ func TestFactsComeBackWholeOrNotAtAll(t *testing.T) {
 
 func TestNoReaderOrWriterWaitsOnAPipe(t *testing.T) {
 	dir := t.TempDir()
-	for _, name := range []string{factsFile, factsFile + fsutil.Unsaved, stepsFile, ignoredFile, ignoreFile} {
+	for _, name := range []string{factsFile, stepsFile, ignoredFile, ignoreFile} {
 		must(t, syscall.Mkfifo(filepath.Join(dir, name), 0o600))
 	}
 	if _, err := LoadFacts(dir); refusal.As(err) == nil {

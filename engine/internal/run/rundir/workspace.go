@@ -64,6 +64,11 @@ func Runs(workspace string) ([]Run, error) {
 		run := Run{Dir: filepath.Join(RunsDir(workspace), entry.Name()), Created: info.ModTime()}
 		if facts, err := LoadFacts(run.Dir); err == nil && facts.Secret != "" {
 			run.Created = facts.Created
+		} else if files, _ := os.ReadDir(run.Dir); len(files) > 0 {
+			// Deleting a file makes its folder look new, and the files that are left still have their own times.
+			if info, err := files[0].Info(); err == nil {
+				run.Created = info.ModTime()
+			}
 		}
 		runs = append(runs, run)
 	}
@@ -102,7 +107,7 @@ func NeverBegan(dir string) bool {
 	}
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
-		if name := strings.TrimSuffix(entry.Name(), fsutil.Unsaved); name != factsFile && name != ignoreFile {
+		if name := entry.Name(); name != factsFile && name != ignoreFile && !fsutil.IsDraftOf(name, factsFile) && !fsutil.IsDraftOf(name, ignoreFile) {
 			return false
 		}
 	}

@@ -12,7 +12,7 @@ import (
 // unmet returns what a command or its environment pointed at that the original has and the workspace lacks.
 // Each is worth an --allow. A folder of programs stands for the environment that it belongs to.
 func (r *Runner) unmet() (paths []string) {
-	places := placesOf(r.walls, r.workspace, r.host.Environ())
+	places := placesOf(r.limits, r.workspace, r.host.Environ())
 	for _, path := range r.named {
 		original := places.originalOf(path)
 		if original == "" || !fsutil.Exists(path) || fsutil.Exists(places.moved(path, original)) {
@@ -23,29 +23,29 @@ func (r *Runner) unmet() (paths []string) {
 	return distinct(paths)
 }
 
-// Flags returns the flags that would let a failed check through the walls. Clues are its command and its output.
+// Flags returns the flags that would let a failed check through the sandbox. Clues are its command and its output.
 func (r *Runner) Flags(clues string) (flags []string) {
 	for _, path := range r.unmet() {
 		flags = append(flags, "--allow", path)
 	}
 	clues = strings.ToLower(clues)
 	offline := []string{"network is unreachable", "name resolution", "resolve host", "eai_again", "enotfound", "dial tcp: lookup", "unknownhost", "unknown host"}
-	if r.walls.Sandbox && !r.walls.Network && slices.ContainsFunc(offline, func(sign string) bool { return strings.Contains(clues, sign) }) {
+	if r.limits.Sandbox && !r.limits.Network && slices.ContainsFunc(offline, func(sign string) bool { return strings.Contains(clues, sign) }) {
 		flags = append(flags, "--network")
 	}
 	return flags
 }
 
-// Explain returns lines, each after a newline, on how the walls may have made a check differ.
+// Explain returns lines, each after a newline, on how the sandbox may have made a check differ.
 func (r *Runner) Explain() (text string) {
 	if unmet := r.unmet(); len(unmet) > 0 {
 		text += fmt.Sprintf("\nOnly the original has these, which the checks point at and --allow shows them: %s.", strings.Join(unmet, ", "))
-	} else if hidden := sandbox.Real(placesOf(r.walls, r.workspace, r.host.Environ()).originals...); len(hidden) > 0 && r.walls.Kind != "" {
+	} else if hidden := sandbox.Real(placesOf(r.limits, r.workspace, r.host.Environ()).originals...); len(hidden) > 0 && r.limits.Kind != "" {
 		text += fmt.Sprintf("\nThe checks could not use %s, unless with --allow.", hidden[0])
 	}
-	if r.walls.Sandbox {
+	if r.limits.Sandbox {
 		text += "\nThey ran in the sandbox, which hides credentials and /tmp, and lets them write only the workspace."
-		if !r.walls.Network {
+		if !r.limits.Network {
 			text += " It gives them the network only with --network."
 		}
 	}

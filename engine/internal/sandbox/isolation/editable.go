@@ -4,14 +4,15 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/autocode/autocode/engine/internal/host/environ"
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
 	"github.com/autocode/autocode/engine/internal/sandbox"
 )
 
 // editablePaths returns the folders from which the Python environments in use import projects that were installed as editable.
 func editablePaths(env []string) (paths []string) {
-	prefixes := []string{sandbox.Getenv(env, "VIRTUAL_ENV"), sandbox.Getenv(env, "CONDA_PREFIX"), sandbox.Getenv(env, "HOME") + "/.local"}
-	for _, dir := range filepath.SplitList(sandbox.Getenv(env, "PATH")) {
+	prefixes := []string{environ.Get(env, "VIRTUAL_ENV"), environ.Get(env, "CONDA_PREFIX"), environ.Get(env, "HOME") + "/.local"}
+	for _, dir := range filepath.SplitList(environ.Get(env, "PATH")) {
 		if fsutil.Exists(filepath.Join(dir, "../pyvenv.cfg")) {
 			prefixes = append(prefixes, filepath.Dir(filepath.Clean(dir)))
 		}

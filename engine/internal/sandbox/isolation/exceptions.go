@@ -28,7 +28,7 @@ func environmentOf(path, folder string) string {
 // pointedAt returns the paths of the runner's workspace that a command or its environment names, itself or by an original.
 func (r *Runner) pointedAt(spec process.Spec) (paths []string) {
 	// These places have no workspace of their own, so that the runner's counts as an original.
-	all := places{originals: append([]string{r.workspace}, r.walls.Originals...), allowed: r.walls.Allow}
+	all := places{originals: append([]string{r.workspace}, r.limits.Originals...), allowed: r.limits.Allow}
 	for _, text := range slices.Concat(spec.Argv, pointers(spec.Env), editablePaths(spec.Env)) {
 		all.relocate(text, r.host.Getenv("HOME"), func(path, original string) bool {
 			paths = append(paths, r.workspace+strings.TrimPrefix(path, original))
@@ -65,8 +65,8 @@ func (r *Runner) StartOwn(ctx context.Context, spec process.Spec, root string, _
 
 // OwnFiles returns what a user's own command names by an absolute path and means as it is now:
 // a script that the run did not change, and anything that the run never had.
-func OwnFiles(walls rundir.SandboxPolicy, h *history.History, argv []string) (paths []string) {
-	originals := places{originals: sandbox.Real(walls.Originals...)}
+func OwnFiles(limits rundir.SandboxPolicy, h *history.History, argv []string) (paths []string) {
+	originals := places{originals: sandbox.Real(limits.Originals...)}
 	first, last := h.Created().Source, h.FinalTree()
 	for _, word := range argv {
 		for _, path := range distinct(append(pathsIn(word, ""), word)) {

@@ -26,7 +26,7 @@ var fetchers = []struct {
 // fetch downloads into the sandbox's caches what a check with no network would otherwise miss. It looks in the
 // check's folder and near the top of the workspace. A failure is left for the check to meet, as it may need none of it.
 func (r *Runner) fetch(ctx context.Context, spec process.Spec, root string) error {
-	if r.walls.NoDownloads {
+	if r.limits.NoDownloads {
 		return nil
 	}
 	spec.Stdin, spec.Stdout, spec.Stderr, spec.Linger = nil, nil, nil, false

@@ -1,13 +1,13 @@
 package isolation
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/autocode/autocode/engine/internal/host/fsutil"
+	"github.com/autocode/autocode/engine/internal/host/environ"
 	"github.com/autocode/autocode/engine/internal/run/rundir"
 	"github.com/autocode/autocode/engine/internal/sandbox"
+	"github.com/autocode/autocode/engine/internal/tree/git/gitdir"
 )
 
 // places are the folders that the commands of one workspace must not use, and the exceptions.
@@ -22,19 +22,20 @@ type places struct {
 	lender string
 }
 
-func placesOf(walls rundir.SandboxPolicy, workspace string, env []string) places {
-	p := places{workspace: workspace, allowed: sandbox.Real(walls.Allow...)}
-	home := resolved(sandbox.Getenv(env, "HOME"))
+func placesOf(limits rundir.SandboxPolicy, workspace string, env []string) places {
+	p := places{workspace: workspace, allowed: sandbox.Real(limits.Allow...)}
+	home := resolved(environ.Get(env, "HOME"))
 	// A home folder under Git holds the tool chains too, and cannot be done without.
 	wanted := func(dir string) bool {
 		return !rundir.NoProject(dir, home) && !sandbox.Within(dir, workspace) &&
 			!sandbox.WithinAny(dir, slices.Concat(p.originals, p.hidden, p.allowed))
 	}
 	var relatives, gitDirs []string
-	for _, original := range walls.Originals {
+	for _, original := range limits.Originals {
 		if original = resolved(original); wanted(original) {
 			p.originals = append(p.originals, original)
-			gitDir, worktrees := repositoryOf(original)
+			repository := gitdir.Of(original)
+			gitDir, worktrees := repository.Common, repository.Worktrees()
 			relatives, gitDirs = append(relatives, worktrees...), append(gitDirs, gitDir)
 		}
 	}
@@ -49,8 +50,8 @@ func placesOf(walls rundir.SandboxPolicy, workspace string, env []string) places
 		}
 	}
 	needed := []string{home}
-	if !walls.Sandbox {
-		needed = append(needed, sandbox.Getenv(env, "TMPDIR"))
+	if !limits.Sandbox {
+		needed = append(needed, environ.Get(env, "TMPDIR"))
 	}
 	for _, dir := range sandbox.Real(needed...) {
 		if sandbox.WithinAny(dir, p.originals) && !slices.Contains(p.originals, dir) {
@@ -58,38 +59,6 @@ func placesOf(walls rundir.SandboxPolicy, workspace string, env []string) places
 		}
 	}
 	return p
-}
-
-// repositoryOf returns the Git directory that a checkout shares with other worktrees, and all of those.
-// It reads the files that gitrepository-layout(5) describes, which is quicker than starting Git.
-func repositoryOf(checkout string) (gitDir string, worktrees []string) {
-	follow := func(file, prefix string) string {
-		target, ok := strings.CutPrefix(strings.TrimRight(string(fsutil.ReadSmall(file)), "\r\n"), prefix)
-		if !ok || target == "" {
-			return ""
-		} else if filepath.IsAbs(target) {
-			return filepath.Clean(target)
-		}
-		return filepath.Join(filepath.Dir(file), target)
-	}
-	gitDir = filepath.Join(checkout, ".git")
-	if own := follow(gitDir, "gitdir: "); own != "" {
-		if gitDir = follow(filepath.Join(own, "commondir"), ""); gitDir == "" {
-			gitDir = own
-		}
-	}
-	if !fsutil.Exists(filepath.Join(gitDir, "HEAD")) {
-		return "", nil
-	}
-	if filepath.Base(gitDir) == ".git" {
-		worktrees = append(worktrees, filepath.Dir(gitDir))
-	}
-	for _, link := range matches(filepath.Join(gitDir, "worktrees"), "*/gitdir") {
-		if dotGit := follow(link, ""); fsutil.Exists(dotGit) {
-			worktrees = append(worktrees, filepath.Dir(dotGit))
-		}
-	}
-	return gitDir, worktrees
 }
 
 // originalOf returns the innermost original that holds a path, unless commands may use that path as it is.

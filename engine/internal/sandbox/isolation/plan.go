@@ -17,33 +17,33 @@ import (
 // ErrNoSandbox marks the error of a sandbox that was asked for and cannot be had.
 var ErrNoSandbox = errors.New("this machine gives no sandbox")
 
-// Ask checks the flags, and returns walls that name no original yet. Their Kind is the best that passes its canary.
+// Ask checks the flags, and returns a policy that names no original yet. Its Kind is the best that passes its canary.
 func Ask(allow []string, confined, network bool) (rundir.SandboxPolicy, error) {
-	walls := rundir.SandboxPolicy{Sandbox: confined, Network: network}
+	limits := rundir.SandboxPolicy{Sandbox: confined, Network: network}
 	for _, path := range allow {
 		absolute, err := filepath.Abs(path)
 		if err == nil {
 			absolute, err = filepath.EvalSymlinks(absolute)
 		}
 		if err != nil {
-			return walls, fmt.Errorf("--allow: %w", err)
+			return limits, fmt.Errorf("--allow: %w", err)
 		}
-		walls.Allow = append(walls.Allow, absolute)
+		limits.Allow = append(limits.Allow, absolute)
 	}
 	kind, err := sandbox.Available(confined)
 	if err != nil && confined {
-		return walls, noSandbox(err)
+		return limits, noSandbox(err)
 	}
-	walls.Kind = string(kind)
-	return walls, nil
+	limits.Kind = string(kind)
+	return limits, nil
 }
 
 func noSandbox(why error) error {
 	return fmt.Errorf("%w:\n%w\nOn Linux it takes user namespaces, which a container often forbids, or bubblewrap", ErrNoSandbox, why)
 }
 
-// Around completes the walls for a history that can run these commands. Recording is the history itself or its export, and is verified.
-func Around(walls rundir.SandboxPolicy, host caller.Host, h, recording *history.History, commands []string) rundir.SandboxPolicy {
+// Around completes the policy for a history that can run these commands. Recording is the history itself or its export, and is verified.
+func Around(limits rundir.SandboxPolicy, host caller.Host, h, recording *history.History, commands []string) rundir.SandboxPolicy {
 	env := host.Environ()
 	named := editablePaths(env)
 	for _, text := range slices.Concat(commands, pointers(env)) {
@@ -51,14 +51,14 @@ func Around(walls rundir.SandboxPolicy, host caller.Host, h, recording *history.
 	}
 	known := Origins(host, h)
 	if at := slices.IndexFunc(known, fsutil.Exists); at >= 0 {
-		walls.Home = known[at]
+		limits.Home = known[at]
 	}
 	// What is recognized goes before the current repository, which may merely hold it.
-	walls.Originals = distinct(slices.Concat(known, lookalikes(recording, named), currentRepository(host)))
-	if len(commands) == 0 || len(placesOf(walls, "", env).originals) == 0 && !walls.Sandbox {
-		walls.Kind = ""
+	limits.Originals = distinct(slices.Concat(known, lookalikes(recording, named), currentRepository(host)))
+	if len(commands) == 0 || len(placesOf(limits, "", env).originals) == 0 && !limits.Sandbox {
+		limits.Kind = ""
 	}
-	return walls
+	return limits
 }
 
 // currentRepository returns the workspace in which this program was started, and the repository around that.

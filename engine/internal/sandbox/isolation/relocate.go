@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/autocode/autocode/engine/internal/host/environ"
 	"github.com/autocode/autocode/engine/internal/host/shell"
-	"github.com/autocode/autocode/engine/internal/sandbox"
 	"github.com/autocode/autocode/refusal"
 )
 
@@ -36,7 +36,7 @@ func (r *Runner) relocateEnv(env []string) (moved []string) {
 		}))
 	}
 	if len(imports) > 0 {
-		moved = append(moved, "PYTHONPATH="+strings.TrimSuffix(strings.Join(append(imports, sandbox.Getenv(moved, "PYTHONPATH")), ":"), ":"))
+		moved = append(moved, "PYTHONPATH="+strings.TrimSuffix(strings.Join(append(imports, environ.Get(moved, "PYTHONPATH")), ":"), ":"))
 	}
 	return moved
 }

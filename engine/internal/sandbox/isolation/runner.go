@@ -14,10 +14,10 @@ import (
 	"github.com/autocode/autocode/refusal"
 )
 
-// Runner starts a recording's commands inside its walls. It is not safe for concurrent use.
+// Runner starts a recording's commands inside its sandbox. It is not safe for concurrent use.
 type Runner struct {
 	host      caller.Host
-	walls     rundir.SandboxPolicy
+	limits    rundir.SandboxPolicy
 	workspace string
 
 	// places and box are those of the folder in which the last command ran. The box is nil where there is no isolation.
@@ -32,9 +32,9 @@ type Runner struct {
 }
 
 // NewRunner returns the runner of a workspace. The caller owes a Close, after it has reaped the commands.
-func NewRunner(host caller.Host, walls rundir.SandboxPolicy, workspace string) *Runner {
-	walls.Originals = slices.Concat(walls.Originals, currentRepository(host))
-	return &Runner{host: host, walls: walls, workspace: resolved(workspace), fetched: map[events.Digest]bool{}}
+func NewRunner(host caller.Host, limits rundir.SandboxPolicy, workspace string) *Runner {
+	limits.Originals = slices.Concat(limits.Originals, currentRepository(host))
+	return &Runner{host: host, limits: limits, workspace: resolved(workspace), fetched: map[events.Digest]bool{}}
 }
 
 // Start is [process.Run] for a command that works on root, which is the workspace or a scratch copy.
@@ -62,7 +62,7 @@ func (r *Runner) start(ctx context.Context, spec process.Spec, root string, setu
 	if r.box == nil {
 		return process.Run(ctx, spec)
 	}
-	if r.walls.Sandbox && !r.walls.Network && !setup {
+	if r.limits.Sandbox && !r.limits.Network && !setup {
 		if err := r.fetch(ctx, spec, root); err != nil {
 			return exit, err
 		}
@@ -74,7 +74,7 @@ func (r *Runner) start(ctx context.Context, spec process.Spec, root string, setu
 
 // enter makes the box for a folder, unless the last command ran there too.
 func (r *Runner) enter(root string, spec process.Spec) (err error) {
-	walls, env := r.walls, r.host.Environ()
+	limits, env := r.limits, r.host.Environ()
 	lent := r.toLend(root, spec)
 	if root == r.places.workspace {
 		if !slices.ContainsFunc(lent, func(path string) bool { return !sandbox.WithinAny(path, r.places.allowed) }) {
@@ -84,20 +84,20 @@ func (r *Runner) enter(root string, spec process.Spec) (err error) {
 	}
 	r.leave()
 	// To a scratch copy, the workspace is one more original.
-	walls.Originals, walls.Allow = append([]string{r.workspace}, walls.Originals...), slices.Concat(walls.Allow, lent)
-	places := placesOf(walls, root, env)
+	limits.Originals, limits.Allow = append([]string{r.workspace}, limits.Originals...), slices.Concat(limits.Allow, lent)
+	places := placesOf(limits, root, env)
 	places.lender = r.workspace
 	policy := sandbox.Policy{
 		Workspace: root, Originals: sandbox.Real(places.originals...), Hidden: places.hidden, Allowed: places.allowed,
-		Confined: walls.Sandbox, Network: walls.Network, Reserved: rundir.Home, Env: env,
+		Confined: limits.Sandbox, Network: limits.Network, Reserved: rundir.Home, Env: env,
 	}
-	if walls.Sandbox && r.scratch == "" {
+	if limits.Sandbox && r.scratch == "" {
 		if r.scratch, err = replica.TempDir(); err != nil {
 			return err
 		}
 	}
-	if policy.Scratch = r.scratch; walls.Sandbox || len(policy.Originals) > 0 {
-		if r.box, err = sandbox.New(policy); err != nil && walls.Sandbox {
+	if policy.Scratch = r.scratch; limits.Sandbox || len(policy.Originals) > 0 {
+		if r.box, err = sandbox.New(policy); err != nil && limits.Sandbox {
 			return noSandbox(err)
 		} else if err != nil && !r.warned {
 			r.warned = true

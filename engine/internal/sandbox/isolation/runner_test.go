@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/autocode/autocode/engine/internal/host/caller"
+	"github.com/autocode/autocode/engine/internal/host/environ"
 	"github.com/autocode/autocode/engine/internal/run/rundir"
-	"github.com/autocode/autocode/engine/internal/sandbox"
 	"github.com/autocode/autocode/refusal"
 )
 
@@ -54,8 +54,8 @@ func TestAnEditableInstallIsLedToTheWorkspace(t *testing.T) {
 		write(t, packages+"__editable___flat_finder.py", "import sys\nMAPPING: dict[str, str] = {'flat': '"+root+"/original/flat'}\n")
 		env := []string{"PATH=" + venv + "/bin", "PYTHONPATH=/mine"}
 		r := NewRunner(caller.Host{Env: env}, rundir.SandboxPolicy{Originals: []string{root + "/original"}}, root+"/new")
-		r.places = placesOf(r.walls, r.workspace, env)
-		if got, want := sandbox.Getenv(r.relocateEnv(env), "PYTHONPATH"), root+"/new/src:"+root+"/new:/mine"; got != want {
+		r.places = placesOf(r.limits, r.workspace, env)
+		if got, want := environ.Get(r.relocateEnv(env), "PYTHONPATH"), root+"/new/src:"+root+"/new:/mine"; got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 		if inside := strings.Contains(venv, "original"); slices.Equal(r.unmet(), []string{venv}) != inside {

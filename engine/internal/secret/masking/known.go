@@ -61,7 +61,7 @@ func homeFiles(env []string) (files []string) {
 
 // DotenvFiles lists the workspace's credential files, and where a .env that is not in the tree may be: among the names left out, at the
 // top of each folder left out, and in the usual places, where one may have appeared since the last capture.
-func DotenvFiles(store source.Store, workspace, workdir string, tree events.Digest, leftOut []string) (files []string) {
+func DotenvFiles(store source.Payloads, workspace, workdir string, tree events.Digest, leftOut []string) (files []string) {
 	names := []string{".env", ".env.local", path.Join(workdir, ".env"), path.Join(workdir, ".env.local")}
 	for _, name := range secret.CredentialFiles {
 		if !strings.Contains(name, "/") {

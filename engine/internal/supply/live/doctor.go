@@ -18,49 +18,31 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-// Health is engine.Health, which documents its values.
-type Health string
-
-// The states of health.
-const (
-	Healthy  Health = "ok"
-	Absent   Health = "absent"
-	Doubtful Health = "warning"
-	Broken   Health = "broken"
-)
-
-// Diagnosis is one thing that [Doctor] examined.
-type Diagnosis struct {
-	Subject string
-	Health  Health
-	Detail  string
-}
-
 // Doctor reports what is installed, configured and usable for runs in a workspace. It calls no model.
-func Doctor(ctx context.Context, workspace string, host caller.Host) (all []Diagnosis) {
-	note := func(subject, detail string, err error, ifNot Health) {
+func Doctor(ctx context.Context, workspace string, host caller.Host) (all []caller.Diagnosis) {
+	note := func(subject, detail string, err error, ifNot caller.Health) {
 		if err != nil {
-			all = append(all, Diagnosis{subject, ifNot, err.Error()})
+			all = append(all, caller.Diagnosis{Subject: subject, Health: ifNot, Detail: err.Error()})
 		} else {
-			all = append(all, Diagnosis{subject, Healthy, detail})
+			all = append(all, caller.Diagnosis{Subject: subject, Health: caller.Healthy, Detail: detail})
 		}
 	}
 	_, err := fsutil.ExistingFolder(workspace)
-	note("workspace", workspace, err, Broken)
+	note("workspace", workspace, err, caller.Broken)
 	version, err := git.Command(ctx, "/", "--version").Output()
-	note("git", strings.TrimSpace(string(version)), err, Broken)
+	note("git", strings.TrimSpace(string(version)), err, caller.Broken)
 	if err == nil && git.IsRepository(workspace) {
 		_, err := git.ObjectFormat(ctx, workspace)
-		note("repository", "Git can read it", distrusted(workspace, err), Broken)
+		note("repository", "Git can read it", distrusted(workspace, err), caller.Broken)
 	}
 
 	user, userErr := userConfig(host)
 	project, projectErr := config.LoadProject(workspace)
 	noteFile := func(subject string, file config.File, err error) {
 		if err == nil && !file.Found {
-			all = append(all, Diagnosis{subject, Absent, cmp.Or(file.Path, "HOME is not set")})
+			all = append(all, caller.Diagnosis{Subject: subject, Health: caller.Absent, Detail: cmp.Or(file.Path, "HOME is not set")})
 		} else {
-			note(subject, file.Path, err, Broken)
+			note(subject, file.Path, err, caller.Broken)
 		}
 	}
 	noteFile("user config", user, userErr)
@@ -70,7 +52,7 @@ func Doctor(ctx context.Context, workspace string, host caller.Host) (all []Diag
 	for _, name := range append(builtin, slices.Sorted(maps.Keys(user.Providers))...) {
 		found, err := provider.Find(name, user.Providers)
 		if err != nil && user.Providers[name] == nil {
-			all = append(all, Diagnosis{"provider " + name, Absent, "not on PATH"})
+			all = append(all, caller.Diagnosis{Subject: "provider " + name, Health: caller.Absent, Detail: "not on PATH"})
 			continue
 		}
 		var version string
@@ -79,9 +61,9 @@ func Doctor(ctx context.Context, workspace string, host caller.Host) (all []Diag
 		}
 		detail := strings.TrimSpace(found.Path() + " " + version)
 		if tested := series(found.Tested()); err == nil && series(version) != tested {
-			note("provider "+name, "", fmt.Errorf("%s; AutoCode is tested with %s.x, and another version may be driven or read wrongly", detail, tested), Doubtful)
+			note("provider "+name, "", fmt.Errorf("%s; AutoCode is tested with %s.x, and another version may be driven or read wrongly", detail, tested), caller.Doubtful)
 		} else {
-			note("provider "+name, detail, err, Broken)
+			note("provider "+name, detail, err, caller.Broken)
 		}
 	}
 	if userErr == nil && projectErr == nil {
@@ -103,18 +85,18 @@ func distrusted(workspace string, err error) error {
 }
 
 // diagnoseRoles says who would serve each role of a run with no flags.
-func diagnoseRoles(user, project config.File) (all []Diagnosis) {
+func diagnoseRoles(user, project config.File) (all []caller.Diagnosis) {
 	launch, err := config.Resolve(user.Settings, project.Settings)
 	if err != nil {
-		return []Diagnosis{{"roles", Broken, err.Error()}}
+		return []caller.Diagnosis{{Subject: "roles", Health: caller.Broken, Detail: err.Error()}}
 	}
 	if err := chooseProvider(launch.Roles, user, caller.Observer{}); err != nil {
-		return []Diagnosis{{"roles", Absent, fmt.Sprintf("%v. A replay needs none", err)}}
+		return []caller.Diagnosis{{Subject: "roles", Health: caller.Absent, Detail: fmt.Sprintf("%v. A replay needs none", err)}}
 	}
 	for _, role := range events.Roles() {
-		diagnosis := Diagnosis{"role " + string(role), Healthy, launch.Roles[role].String()}
+		diagnosis := caller.Diagnosis{Subject: "role " + string(role), Health: caller.Healthy, Detail: launch.Roles[role].String()}
 		if _, err := findProvider(launch.Roles[role].Provider, user); err != nil {
-			diagnosis.Health, diagnosis.Detail = Broken, err.Error()
+			diagnosis.Health, diagnosis.Detail = caller.Broken, err.Error()
 		}
 		all = append(all, diagnosis)
 	}

@@ -12,11 +12,13 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-// Correction is engine.Correction, which documents its fields.
+// Correction is what a person changes as a run goes on. A zero field changes nothing.
 type Correction struct {
-	Roles   []config.RoleChange
-	Checks  []string
-	Setup   *string
+	Roles []config.RoleChange
+	// Checks and Setup take the place of the run's own. A plan's checks are changed by feedback.
+	Checks []string
+	Setup  *string
+	// MaxCost is the new cap on the whole run's cost, in dollars. Only a paused run takes one.
 	MaxCost float64
 }
 

@@ -28,11 +28,16 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-// Task is engine.Task, which documents its fields.
+// Task is what a new run is to do, and where.
 type Task struct {
-	Brief, Dir, Workspace string
-	Settings              config.Settings
-	Command               Command
+	Brief string
+	// Dir is where agents and checks start. It defaults to the current folder, or to Workspace if that lies elsewhere.
+	Dir string
+	// Workspace defaults to the nearest folder from Dir upwards with a .autocode or .git, else Dir.
+	Workspace string
+	Settings  config.Settings
+	// Command, if set, makes this a run of the record workflow.
+	Command Command
 }
 
 // Start creates a live run and captures its initial source. The supplier holds the user's own command, if there is one.

@@ -17,7 +17,7 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-// Command is engine.Command: the user's own, which the record workflow runs in place of an agent.
+// Command runs the user's own command in dir, with env as its environment, and returns its exit status.
 type Command func(ctx context.Context, dir string, env []string) (status int, err error)
 
 // Supplier answers a run's requests from the world: an agent, the checks, or the disk.

@@ -30,8 +30,8 @@ import (
 // A watch follows one dispatch: its transcript, its tool receipts and its tool steps.
 type watch struct {
 	dispatch events.DispatchID
-	pack     source.Store
-	files    *worktree.Workspace
+	pack     source.Payloads
+	files    *worktree.Worktree
 	tell     caller.Observer
 	// env is the agent's, through which it can ask for a mark.
 	env []string

@@ -16,12 +16,15 @@ import (
 	"github.com/autocode/autocode/refusal"
 )
 
-// Exported is engine.Export, which documents its fields.
+// Exported says what an export wrote.
 type Exported struct {
-	Manifest    string
-	Digest      events.Digest
-	Secrets     []history.Match
-	NamesAuthor bool
+	// Manifest is the path of the recording's recording.json.
+	Manifest string        `json:"manifest"`
+	Digest   events.Digest `json:"recording_sha256"`
+	// Secrets lists what looks secret in the recording. Source, check commands and ids are never masked.
+	Secrets []history.Match `json:"secrets"`
+	// NamesAuthor says that the recording holds a Git commit, with its author, committer and message.
+	NamesAuthor bool `json:"names_author"`
 }
 
 // Export writes a recording into a new directory: the events, the payloads that they name, and nothing else.
@@ -42,7 +45,7 @@ func Export(ctx context.Context, h *history.History, dir string, host caller.Hos
 	}
 	baseline := h.Created().Git
 	result := Exported{Manifest: filepath.Join(dir, history.ManifestName), NamesAuthor: baseline != nil && !baseline.Commit.IsZero()}
-	result.Digest, err = write(ctx, h, dir, host.Observer, func(store source.Store, payloads []history.Payload) (err error) {
+	result.Digest, err = write(ctx, h, dir, host.Observer, func(store source.Payloads, payloads []history.Payload) (err error) {
 		result.Secrets, err = h.Search(ctx, store, payloads, history.FinderOf(h.Secrets(host, store, payloads)))
 		return err
 	})
@@ -55,8 +58,8 @@ func Export(ctx context.Context, h *history.History, dir string, host caller.Hos
 }
 
 // write verifies the history and writes it as a recording. If inspect is set, it sees the payloads first.
-func write(ctx context.Context, h *history.History, dir string, observer caller.Observer, inspect func(source.Store, []history.Payload) error) (digest events.Digest, err error) {
-	err = Gather(ctx, h, observer, func(store history.Store, payloads []history.Payload) (err error) {
+func write(ctx context.Context, h *history.History, dir string, observer caller.Observer, inspect func(source.Payloads, []history.Payload) error) (digest events.Digest, err error) {
+	err = Gather(ctx, h, observer, func(store history.Verifiable, payloads []history.Payload) (err error) {
 		if inspect != nil {
 			err = inspect(store, payloads)
 		}
@@ -69,8 +72,8 @@ func write(ctx context.Context, h *history.History, dir string, observer caller.
 }
 
 // Gather verifies a history, recovers what its pack has lost, and hands use the payloads and a store that has them all.
-func Gather(ctx context.Context, h *history.History, observer caller.Observer, use func(history.Store, []history.Payload) error) (err error) {
-	store := &recovery{Store: h.Store(), ctx: ctx, saved: h}
+func Gather(ctx context.Context, h *history.History, observer caller.Observer, use func(history.Verifiable, []history.Payload) error) (err error) {
+	store := &recovery{Verifiable: h.Store(), ctx: ctx, saved: h}
 	defer func() {
 		if lost := refusal.As(err); lost != nil && lost.Reason == refusal.Payload && h.IsRun() {
 			lost.Hint = "No other run, Git revision or current file in the workspace has these exact bytes.\nIf you have them, put them there and try again."
@@ -94,9 +97,9 @@ func Gather(ctx context.Context, h *history.History, observer caller.Observer, u
 }
 
 // WritePayloads writes a recording of what [Gather] gave into a new directory.
-func WritePayloads(ctx context.Context, dir string, recorded []events.Event, store source.Store, payloads []history.Payload, observer caller.Observer) (events.Digest, error) {
+func WritePayloads(ctx context.Context, dir string, recorded []events.Event, store source.Payloads, payloads []history.Payload, observer caller.Observer) (events.Digest, error) {
 	opened, size, progress := map[events.Ref]bool{}, int64(0), observer.Working("exporting")
-	return journal.WriteRecordingWith(ctx, dir, recorded, history.Versions(history.InPackOrder(payloads)), func(ref events.Ref) (io.ReadCloser, error) {
+	return journal.WriteRecording(ctx, dir, recorded, history.Versions(history.InPackOrder(payloads)), func(ref events.Ref) (io.ReadCloser, error) {
 		if !opened[ref] { // Making a delta opens a payload again.
 			opened[ref], size = true, size+ref.Size
 			progress(len(opened), size)

@@ -16,18 +16,29 @@ import (
 	"github.com/autocode/autocode/refusal"
 )
 
+// Options say where and how to replay.
+type Options struct {
+	// Into is WORKSPACE/.autocode/runs/NAME, in a workspace that is absent or empty.
+	Into string
+	// RecordedChecks makes the replay a simulation, which runs nothing and proves nothing.
+	RecordedChecks bool
+	// FinalChecks takes every round but the last as it was recorded. The last alone is the proof of the final tree.
+	FinalChecks bool
+	// Expect, if set, is the only digest that the recording may have.
+	Expect *events.Digest
+	Supplies
+	// Confirm, if set, is shown what will run, after the recording is verified and
+	// before anything is created. Its error stops the replay. A simulation does not call it.
+	Confirm func(Exposure) error
+}
+
 // Launch is a replay or a fork on its way to being a run.
 type Launch struct {
 	Original *history.History
 	Host     caller.Host
-	// Origin is the new run's, but for the recording's digest.
+	// Origin is the new run's, but for the recording's digest. It is set only for a fork.
 	Origin events.Origin
-	// Into, Expect, FinalChecks, Supplies and Confirm are as in engine.ReplayOptions.
-	Into        string
-	Expect      *events.Digest
-	FinalChecks bool
-	Supplies    Supplies
-	Confirm     func(Exposure) error
+	Options
 	// Roles are the changes with which a fork goes on, and Message is its new instruction.
 	Roles   []config.RoleChange
 	Message string
@@ -37,6 +48,11 @@ type Launch struct {
 
 // Start verifies the history and creates the run that follows it. A saved run is exported first.
 func (l Launch) Start(ctx context.Context) (*run.Run, error) {
+	if l.RecordedChecks {
+		l.Origin.Kind, l.Supplies = events.OriginRecorded, Supplies{} // Nothing runs, so nothing is needed.
+	} else if l.Origin.Kind == "" {
+		l.Origin.Kind = events.OriginFresh
+	}
 	into, err := checkDestination(l.Into, l.Original)
 	if err != nil {
 		return nil, err
@@ -69,7 +85,7 @@ func (l Launch) Start(ctx context.Context) (*run.Run, error) {
 		return nil, err
 	}
 	if l.Origin.Kind != events.OriginRecorded {
-		if draft.Facts.Sandbox, err = l.Supplies.Walls(l.Host, l.Original, recording); err != nil {
+		if draft.Facts.Sandbox, err = l.Supplies.SandboxPolicy(l.Host, l.Original, recording); err != nil {
 			return nil, err
 		}
 	}
@@ -155,4 +171,24 @@ func (l Launch) verify(ctx context.Context, recording *history.History) error {
 		return nil
 	}
 	return err
+}
+
+// InScratch replays to the end in a workspace that it removes again, and returns the last view.
+func InScratch(ctx context.Context, h *history.History, options Options, host caller.Host) (view history.View, err error) {
+	workspace, err := replica.TempDir()
+	if err != nil {
+		return view, err
+	}
+	defer func() { err = errors.Join(err, replica.RemoveAll(workspace)) }()
+	options.Into = filepath.Join(rundir.RunsDir(workspace), "test")
+	r, err := Launch{Original: h, Host: host, Options: options}.Start(ctx)
+	if err != nil {
+		return view, err
+	}
+	defer func() { err = errors.Join(err, r.Close()) }()
+	if err = r.Advance(ctx, New(r, h.Given)); ctx.Err() != nil {
+		return view, ctx.Err()
+	}
+	view, viewErr := r.View(ctx)
+	return view, errors.Join(err, viewErr)
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // pristine returns a refusal unless the recorded bytes show that the run began on exactly a Git commit.
-func pristine(store source.Store, run *events.RunCreated) error {
+func pristine(store source.Payloads, run *events.RunCreated) error {
 	refuse := func(why string) error {
 		return refusal.New(refusal.Evidence, "An archived regression proof needs a pristine baseline, and %s.", why).
 			WithHint("Fresh checks need none: replay it without --recorded-checks.")

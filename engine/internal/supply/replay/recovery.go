@@ -23,7 +23,7 @@ import (
 // that has lost. Everything is found by digest, so only the exact bytes can stand in.
 // It changes neither the run nor the workspace.
 type recovery struct {
-	history.Store
+	history.Verifiable
 	ctx   context.Context
 	saved *history.History
 
@@ -51,7 +51,7 @@ func (r *recovery) gather() []*journal.Journal {
 	if err != nil {
 		return r.spares
 	}
-	scratch, err := journal.Create(dir)
+	scratch, err := journal.Create(dir, journal.Options{})
 	if err != nil {
 		_ = os.RemoveAll(dir)
 		return r.spares
@@ -67,7 +67,7 @@ func (r *recovery) gather() []*journal.Journal {
 }
 
 func (r *recovery) Size(digest events.Digest) (int64, bool) {
-	if size, ok := r.Store.Size(digest); ok {
+	if size, ok := r.Verifiable.Size(digest); ok {
 		return size, true
 	}
 	for _, spare := range r.gather() {
@@ -79,7 +79,7 @@ func (r *recovery) Size(digest events.Digest) (int64, bool) {
 }
 
 func (r *recovery) Read(ref events.Ref) ([]byte, error) {
-	data, err := r.Store.Read(ref)
+	data, err := r.Verifiable.Read(ref)
 	if refusal.As(err) != nil {
 		for _, spare := range r.gather() {
 			if data, err := spare.Pack().Read(ref); err == nil {
@@ -94,7 +94,7 @@ func (r *recovery) Open(ref events.Ref) (io.ReadCloser, error) {
 	if pack := r.found[ref]; pack != nil {
 		return pack.Open(ref)
 	}
-	return r.Store.Open(ref)
+	return r.Verifiable.Open(ref)
 }
 
 // recover verifies the payloads and finds each lost one, or refuses with the path and the step.

@@ -8,10 +8,16 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
+	"time"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/autocode/autocode/engine/internal/host/caller"
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
 	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/run/rundir"
+	"github.com/autocode/autocode/engine/internal/sandbox/isolation"
 	"github.com/autocode/autocode/engine/internal/tools/archive"
 	"github.com/autocode/autocode/journal"
 )
@@ -73,11 +79,11 @@ func recordingsBelow(top string) (found []string, err error) {
 	return found, err
 }
 
-// ExposureOf lists the commands of all the recordings. One that cannot be read is refused in its turn.
-func ExposureOf(paths []string, s Supplies) Exposure {
+// exposureOf lists the commands of all the recordings. One that cannot be read is refused in its turn.
+func exposureOf(ctx context.Context, paths []string, s Supplies) Exposure {
 	all := s.Exposing(nil)
 	for _, path := range paths {
-		h, err := archive.Open(context.Background(), path)
+		h, err := archive.Open(ctx, path)
 		if err != nil {
 			continue
 		}
@@ -94,4 +100,82 @@ func ExposureOf(paths []string, s Supplies) Exposure {
 func isRecording(dir string) bool {
 	has := func(name string) bool { return fsutil.Exists(filepath.Join(dir, name)) }
 	return has(history.ManifestName) || has("events.jsonl") && has("payloads.pack")
+}
+
+// Suite is a set of recordings to replay as tests.
+type Suite struct {
+	// Paths are recordings, or folders with recordings anywhere below them.
+	Paths []string
+	// Jobs is how many replay at once. The default is 1.
+	Jobs int
+	// Shard, from 1, picks one of Shards parts of the recordings. Zero takes all.
+	Shard, Shards int
+	// RecordedChecks, FinalChecks, Supplies and Confirm are as in [Options]. Confirm is asked once, for all.
+	RecordedChecks bool
+	FinalChecks    bool
+	Supplies
+	Confirm func(Exposure) error
+	// Tested, if set, is told of each result as it comes, by one goroutine at a time.
+	Tested func(TestResult)
+}
+
+// TestResult is how one recording replayed.
+type TestResult struct {
+	Path     string
+	Duration time.Duration
+	// View is the replay's last. Err is nil if the recorded outcome was reproduced.
+	View history.View
+	Err  error
+}
+
+// Test replays each of a suite's recordings in a scratch workspace, and returns the
+// results in the order of the paths. A path with no recording is an error, and an empty shard is not.
+func Test(ctx context.Context, suite Suite, host caller.Host) ([]TestResult, error) {
+	paths, err := Recordings(suite.Paths, suite.Shard, suite.Shards)
+	if err != nil {
+		return nil, err
+	}
+	if !suite.RecordedChecks {
+		if _, err := isolation.Ask(suite.Allow, suite.Sandbox, suite.Network); err != nil {
+			return nil, err
+		}
+	}
+	if suite.Confirm != nil && !suite.RecordedChecks {
+		if err := suite.Confirm(exposureOf(ctx, paths, suite.Supplies)); err != nil {
+			return nil, err
+		}
+	}
+	var (
+		results = make([]TestResult, len(paths))
+		workers errgroup.Group
+		telling sync.Mutex
+	)
+	workers.SetLimit(max(1, suite.Jobs))
+	for n, path := range paths {
+		workers.Go(func() error {
+			began := time.Now()
+			view, err := suite.replay(ctx, path, host)
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			results[n] = TestResult{Path: path, Duration: time.Since(began), View: view, Err: err}
+			telling.Lock()
+			defer telling.Unlock()
+			caller.Tell(suite.Tested, results[n])
+			return nil
+		})
+	}
+	return results, workers.Wait()
+}
+
+func (s Suite) replay(ctx context.Context, path string, host caller.Host) (view history.View, err error) {
+	if err := ctx.Err(); err != nil {
+		return view, err
+	}
+	h, err := archive.Open(ctx, path)
+	if err != nil {
+		return view, err
+	}
+	defer h.Close()
+	return InScratch(ctx, h, Options{RecordedChecks: s.RecordedChecks, FinalChecks: s.FinalChecks, Supplies: s.Supplies}, host)
 }

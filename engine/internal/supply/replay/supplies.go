@@ -15,19 +15,26 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-// Supplies is engine.Supplies, which documents its fields.
+// Supplies are what a recording's checks need and did not bring along.
 type Supplies struct {
-	Setup            *string
-	CopyIn           []rundir.Copy
-	PassEnv          []string
-	Allow            []string
+	// Setup, if not nil, takes the place of the recorded set-up command.
+	Setup  *string
+	CopyIn []rundir.Copy
+	// PassEnv names the secrets that stay in the checks' environment.
+	PassEnv []string
+	// Allow lists paths that the checks may use though they are in the original workspace, or hidden by the sandbox.
+	Allow []string
+	// Sandbox lets set-up and checks write only the workspace and read no credential. It gives
+	// checks no network but loopback, unless Network is set. Where there is none, the error is [isolation.ErrNoSandbox].
 	Sandbox, Network bool
 }
 
-// Exposure is engine.Exposure, which documents its fields.
+// Exposure is the part of a recording that will run on this machine.
 type Exposure struct {
-	Commands         []string
-	AgentSettings    []string
+	Commands []string
+	// AgentSettings are files in the tree that configure the agents which a fork starts.
+	AgentSettings []string
+	// Sandbox says that the commands run in one, and Network that checks have the network. A set-up always has it.
 	Sandbox, Network bool
 }
 
@@ -36,15 +43,15 @@ func (s Supplies) Exposing(commands []string) Exposure {
 	return Exposure{Commands: commands, Sandbox: s.Sandbox, Network: s.Network || !s.Sandbox}
 }
 
-// Walls returns what the commands of a history may reach. Recording is the history itself or its export, and is verified.
-func (s Supplies) Walls(host caller.Host, h, recording *history.History) (rundir.SandboxPolicy, error) {
-	walls, err := isolation.Ask(s.Allow, s.Sandbox, s.Network)
+// SandboxPolicy returns what the commands of a history may reach. Recording is the history itself or its export, and is verified.
+func (s Supplies) SandboxPolicy(host caller.Host, h, recording *history.History) (rundir.SandboxPolicy, error) {
+	limits, err := isolation.Ask(s.Allow, s.Sandbox, s.Network)
 	if err != nil {
-		return walls, err
+		return limits, err
 	}
-	walls.NoDownloads = s.Setup != nil && *s.Setup == ""
+	limits.NoDownloads = s.Setup != nil && *s.Setup == ""
 	commands, err := s.Commands(recording)
-	return isolation.Around(walls, host, h, recording, commands), err
+	return isolation.Around(limits, host, h, recording, commands), err
 }
 
 // Apply puts the set-up into a run's policy, and returns the copies once they are checked against the history.
@@ -60,7 +67,7 @@ func (s Supplies) Apply(created *events.RunCreated, h *history.History) ([]rundi
 	return checkCopies(s.CopyIn, h.Store(), h.Events())
 }
 
-func checkCopies(copies []rundir.Copy, store source.Store, recorded []events.Event) ([]rundir.Copy, error) {
+func checkCopies(copies []rundir.Copy, store source.Payloads, recorded []events.Event) ([]rundir.Copy, error) {
 	var trees []events.Digest
 	var tree events.Digest
 	for _, event := range recorded {

@@ -48,9 +48,9 @@ func (s *Session) capture(ctx context.Context) (capture, error) {
 }
 
 // openFiles returns the worktree as this session selects it, and the session's last tree if that is still stored.
-func (s *Session) openFiles() (files *worktree.Workspace, previous events.Digest, err error) {
+func (s *Session) openFiles() (files *worktree.Worktree, previous events.Digest, err error) {
 	// A mistake in the configuration must not widen what is captured, so it stops the capture.
-	settings, err := s.worktree.settings()
+	settings, err := s.workspace.settings()
 	if err != nil {
 		return nil, previous, err
 	}
@@ -58,12 +58,12 @@ func (s *Session) openFiles() (files *worktree.Workspace, previous events.Digest
 		return nil, previous, err
 	}
 	selection := run.OwnSelection(s.firstEvent(settings))
-	selection.NeverFiles = s.worktree.host.Outputs
-	if files, err = worktree.Open(s.worktree.Root, s.store.Pack(), selection); err != nil {
+	selection.NeverFiles = s.workspace.host.Outputs
+	if files, err = worktree.Open(s.workspace.Root, s.store.Pack(), selection); err != nil {
 		return nil, previous, err
 	}
-	files.OnProgress(s.worktree.host.Observer.Working("capturing"))
-	files.LoadCache(filepath.Join(s.worktree.folder(), rundir.CacheFolder))
+	files.OnProgress(s.workspace.host.Observer.Working("capturing"))
+	files.LoadCache(filepath.Join(s.workspace.folder(), rundir.CacheFolder))
 	files.TrustPrevious()
 	if s.Dir == "" {
 		return files, previous, nil
@@ -81,7 +81,7 @@ func (s *Session) ifStored(tree events.Digest) events.Digest {
 	return tree
 }
 
-func (s *Session) captureWith(ctx context.Context, files *worktree.Workspace, previous events.Digest) (taken capture, err error) {
+func (s *Session) captureWith(ctx context.Context, files *worktree.Worktree, previous events.Digest) (taken capture, err error) {
 	tree, err := files.Capture(ctx, previous)
 	// A capture that ran out of time keeps what it has read, so that later hooks can finish it.
 	if err := s.store.Commit(); err != nil {
@@ -98,14 +98,14 @@ func (s *Session) captureWith(ctx context.Context, files *worktree.Workspace, pr
 }
 
 // remember leaves in the session's folder what its next capture needs to know of this one.
-func (s *Session) remember(files *worktree.Workspace, tree events.Digest) error {
+func (s *Session) remember(files *worktree.Worktree, tree events.Digest) error {
 	if ignored := files.Ignored(); !slices.Equal(ignored, s.keptOut) {
 		if err := rundir.SaveIgnored(s.Dir, ignored); err != nil {
 			return err
 		}
 	}
 	next := latest{Tree: tree, LeftOut: files.LeftOut()}
-	next.SecretFiles = masking.DotenvFiles(s.store.Pack(), s.worktree.Root, ".", tree, next.LeftOut)
+	next.SecretFiles = masking.DotenvFiles(s.store.Pack(), s.workspace.Root, ".", tree, next.LeftOut)
 	if last := s.latest(); last.Tree != tree || !slices.Equal(last.LeftOut, next.LeftOut) || !slices.Equal(last.SecretFiles, next.SecretFiles) {
 		return sealed.Save(filepath.Join(s.Dir, latestFile), next)
 	}
@@ -114,6 +114,6 @@ func (s *Session) remember(files *worktree.Workspace, tree events.Digest) error 
 
 // secrets returns what to mask, in the light of the latest capture.
 func (s *Session) secrets() *secret.Set {
-	files := slices.Concat(s.latest().SecretFiles, []string{filepath.Join(s.worktree.Root, ".env")}) // That one may be newer than the capture.
-	return new(masking.Known).Refresh(s.worktree.host.Environ(), []string{s.id}, files)
+	files := slices.Concat(s.latest().SecretFiles, []string{filepath.Join(s.workspace.Root, ".env")}) // That one may be newer than the capture.
+	return new(masking.Known).Refresh(s.workspace.host.Environ(), []string{s.id}, files)
 }

@@ -5,40 +5,35 @@ import (
 	"slices"
 	"time"
 
+	"github.com/autocode/autocode/engine/internal/agent"
 	"github.com/autocode/autocode/engine/internal/agent/hooks"
+	"github.com/autocode/autocode/engine/internal/host/caller"
 )
 
-// Report says how recording stands for one agent, or in general.
-type Report struct {
-	Subject, Detail string
-	// Absent marks something optional that is not there, and Broken something that is there and does not work.
-	Absent, Broken bool
-}
-
 // Examine says whether this worktree is recorded, and whether each agent's hooks are installed and really fire.
-func (w *Worktree) Examine() (reports []Report) {
+func (w *Workspace) Examine() (reports []caller.Diagnosis) {
 	if !w.Enabled() {
-		return []Report{{Subject: "sessions", Detail: "not recorded here; `autocode enable` starts that", Absent: true}}
+		return []caller.Diagnosis{{Subject: "sessions", Detail: "not recorded here; `autocode enable` starts that", Health: caller.Absent}}
 	}
-	general := Report{Subject: "sessions", Detail: "recorded, in " + cmp.Or(w.Store(), w.state)}
-	var agents []Report
-	for _, name := range agentNames() {
-		report, fired := Report{Subject: "hooks " + name}, w.Fired(name)
+	general := caller.Diagnosis{Subject: "sessions", Health: caller.Healthy, Detail: "recorded, in " + cmp.Or(w.Store(), w.state)}
+	var agents []caller.Diagnosis
+	for _, name := range agent.Names() {
+		report, fired := caller.Diagnosis{Subject: "hooks " + name, Health: caller.Healthy}, w.Fired(name)
 		switch installed := hooks.IsInstalled(name, w.host.Environ()); {
 		case !installed && !slices.Contains(hooks.Found(w.host.Environ()), name):
 			continue
 		case !installed:
-			report.Absent, report.Detail = true, "not installed; run `autocode enable --agent "+name+"`"
+			report.Health, report.Detail = caller.Absent, "not installed; run `autocode enable --agent "+name+"`"
 		case fired.IsZero():
-			report.Absent, report.Detail = true, "installed, but none has fired here yet; give "+name+" a prompt, and look again"
+			report.Health, report.Detail = caller.Absent, "installed, but none has fired here yet; give "+name+" a prompt, and look again"
 		default:
 			report.Detail = "last fired at " + fired.Format(time.DateTime)
 		}
 		agents = append(agents, report)
 	}
-	reports = append([]Report{general}, agents...)
+	reports = append([]caller.Diagnosis{general}, agents...)
 	if trouble := w.TroubleSummary(); trouble != "" {
-		reports = append(reports, Report{Subject: "hook troubles", Detail: trouble, Broken: true})
+		reports = append(reports, caller.Diagnosis{Subject: "hook troubles", Detail: trouble, Health: caller.Broken})
 	}
 	return reports
 }

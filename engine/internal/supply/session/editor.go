@@ -24,15 +24,15 @@ type Editor struct {
 	// own has no folder until Begin.
 	own *Session
 	// files and now are those of the latest Capture.
-	files *worktree.Workspace
+	files *worktree.Worktree
 	now   capture
 	// busy holds the logs of the sessions here that have an open call.
 	busy []turnlog.Log
 }
 
 // Edit locks the worktree, and brings its sessions up to date with the files. It works where recording is off, too.
-func (w *Worktree) Edit(ctx context.Context) (*Editor, error) {
-	e := &Editor{own: &Session{worktree: w, agent: events.ProviderAutoCode}}
+func (w *Workspace) Edit(ctx context.Context) (*Editor, error) {
+	e := &Editor{own: &Session{workspace: w, agent: events.ProviderAutoCode}}
 	waiting, cancel := context.WithTimeout(ctx, 2*captureTime)
 	defer cancel()
 	err := w.prepare()
@@ -56,7 +56,7 @@ func (w *Worktree) Edit(ctx context.Context) (*Editor, error) {
 // sessionIn returns a session of this worktree that shares the editor's store, and so must not be closed.
 func (e *Editor) sessionIn(dir string) *Session {
 	agent, _, _ := strings.Cut(filepath.Base(dir), "-")
-	return &Session{Dir: dir, worktree: e.own.worktree, agent: agent, store: e.own.store}
+	return &Session{Dir: dir, workspace: e.own.workspace, agent: agent, store: e.own.store}
 }
 
 // catchUp gives an open call what it has changed so far. No hook reports an interrupt, and that is when people undo.
@@ -75,7 +75,7 @@ func (e *Editor) catchUp(ctx context.Context, dir string) error {
 	e.busy = append(e.busy, log)
 	before, presumedOver := s.latest().Tree, log.BusySince().Add(callLife)
 	var shared activity
-	if sealed.Load(filepath.Join(s.worktree.folder(), callsFile), &shared); time.Now().After(presumedOver) && shared.Tree != before {
+	if sealed.Load(filepath.Join(s.workspace.folder(), callsFile), &shared); time.Now().After(presumedOver) && shared.Tree != before {
 		return nil // Others have worked here since that call was left open.
 	}
 	now, err := s.capture(ctx)
@@ -109,7 +109,7 @@ func (e *Editor) Capture(ctx context.Context, like string) (events.Digest, error
 // Begin records, durably, that a command is about to turn the captured files, which are the tree before, into
 // the tree after. It returns the session's folder. Its turn stays open until End.
 func (e *Editor) Begin(ctx context.Context, command string, operation events.Operation, before, after events.Digest) (dir string, err error) {
-	s := e.sessionIn(e.own.worktree.Session(events.ProviderAutoCode, rand.Text()).Dir)
+	s := e.sessionIn(e.own.workspace.Session(events.ProviderAutoCode, rand.Text()).Dir)
 	if err := errors.Join(s.store.Commit(), s.prepareFolder()); err != nil {
 		return "", err
 	}

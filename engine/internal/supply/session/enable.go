@@ -17,15 +17,19 @@ import (
 	"github.com/autocode/autocode/engine/internal/host/spelling"
 )
 
-// Hooked says how one agent's hooks were installed.
+// Hooked says how an agent's hooks were installed.
 type Hooked struct {
-	Agent string
-	hooks.Installed
+	Agent string `json:"agent"`
+	// File holds the hooks, and Changed is false if they were there already.
+	File    string `json:"file"`
+	Changed bool   `json:"changed"`
+	// Advice says what the user must still do, if anything.
+	Advice string `json:"advice,omitempty"`
 }
 
 // Enable installs the hooks of the named agents, or of those found, to call binary. It then records
 // this worktree's repository or, if the worktree is nil, every repository.
-func Enable(ctx context.Context, w *Worktree, agents []string, binary string, host caller.Host) (all []Hooked, err error) {
+func Enable(ctx context.Context, w *Workspace, agents []string, binary string, host caller.Host) (all []Hooked, err error) {
 	state, err := host.StateDir()
 	if err != nil {
 		return nil, err
@@ -43,7 +47,7 @@ func Enable(ctx context.Context, w *Worktree, agents []string, binary string, ho
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, Hooked{name, installed})
+		all = append(all, Hooked{name, installed.File, installed.Changed, installed.Advice})
 	}
 	if w == nil {
 		return all, errors.Join(os.MkdirAll(state, 0o700), os.WriteFile(filepath.Join(state, allFile), nil, 0o600))
@@ -59,28 +63,21 @@ func Enable(ctx context.Context, w *Worktree, agents []string, binary string, ho
 
 func chooseAgents(named []string, host caller.Host) ([]string, error) {
 	for _, name := range named {
-		if !slices.Contains(agentNames(), name) {
-			return nil, spelling.Unknown("agent", name, agentNames())
+		if !slices.Contains(agent.Names(), name) {
+			return nil, spelling.Unknown("agent", name, agent.Names())
 		}
 	}
 	if len(named) == 0 {
 		named = hooks.Found(host.Environ())
 	}
 	if len(named) == 0 {
-		return nil, fmt.Errorf("none of %s was found; install one, or name it with --agent", strings.Join(agentNames(), ", "))
+		return nil, fmt.Errorf("none of %s was found; install one, or name it with --agent", strings.Join(agent.Names(), ", "))
 	}
-	return slices.DeleteFunc(agentNames(), func(name string) bool { return !slices.Contains(named, name) }), nil
-}
-
-func agentNames() (names []string) {
-	for _, each := range agent.All() {
-		names = append(names, each.Name)
-	}
-	return names
+	return slices.DeleteFunc(agent.Names(), func(name string) bool { return !slices.Contains(named, name) }), nil
 }
 
 // switchTo leaves the first of the two files in the store.
-func (w *Worktree) switchTo(file, other string) error {
+func (w *Workspace) switchTo(file, other string) error {
 	if err := w.prepare(); err != nil {
 		return err
 	}
@@ -88,8 +85,8 @@ func (w *Worktree) switchTo(file, other string) error {
 }
 
 // captureAhead makes the first capture, which is the slow one, while no agent waits for it.
-func (w *Worktree) captureAhead(ctx context.Context) error {
-	s := &Session{worktree: w}
+func (w *Workspace) captureAhead(ctx context.Context) error {
+	s := &Session{workspace: w}
 	defer s.Close()
 	if err := s.lockWorktree(ctx); err != nil {
 		return err
@@ -100,7 +97,7 @@ func (w *Worktree) captureAhead(ctx context.Context) error {
 
 // Disable stops recording this worktree's repository or, if the worktree is nil, every repository.
 // With none left it takes the hooks out, and returns the agents that had them. History stays.
-func Disable(w *Worktree, host caller.Host) (unhooked []string, err error) {
+func Disable(w *Workspace, host caller.Host) (unhooked []string, err error) {
 	state, err := host.StateDir()
 	if err != nil {
 		return nil, err
@@ -122,7 +119,7 @@ func Disable(w *Worktree, host caller.Host) (unhooked []string, err error) {
 	if err != nil || len(switches()) > 0 {
 		return nil, err
 	}
-	for _, name := range agentNames() {
+	for _, name := range agent.Names() {
 		if hooks.IsInstalled(name, host.Environ()) {
 			unhooked = append(unhooked, name)
 		}

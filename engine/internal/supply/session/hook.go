@@ -28,7 +28,7 @@ const captureTime = 20 * time.Second
 const quickTrim = 128 << 20
 
 // Hook records what the named agent reports, where recording is on. It never fails: what goes wrong is added to
-// the log of troubles. It returns the workspace if that has a history which is due for [Worktree.Trim] and too large to trim here.
+// the log of troubles. It returns the workspace if that has a history which is due for [Workspace.Trim] and too large to trim here.
 func Hook(ctx context.Context, name string, payload []byte, host caller.Host) (toTrim string) {
 	var s *Session
 	var err error
@@ -57,17 +57,17 @@ func Hook(ctx context.Context, name string, payload []byte, host caller.Host) (t
 	if err = errors.Join(s.Record(ctx, hook), s.Close()); hook.Kind != agent.HookPrompt && hook.Kind != agent.HookTurnEnded {
 		return ""
 	}
-	s.worktree.noteFired(name)
-	if over, size := s.worktree.overLimit(); over && size > quickTrim {
-		return s.worktree.Root
+	s.workspace.noteFired(name)
+	if over, size := s.workspace.overLimit(); over && size > quickTrim {
+		return s.workspace.Root
 	} else if over {
-		err = errors.Join(err, s.worktree.Trim(ctx))
+		err = errors.Join(err, s.workspace.Trim(ctx))
 	}
 	return ""
 }
 
 // Feed records what a hook would be given in this worktree, whether or not recording is on there.
-func (w *Worktree) Feed(ctx context.Context, name string, payload []byte) error {
+func (w *Workspace) Feed(ctx context.Context, name string, payload []byte) error {
 	hook, err := agent.ReadHook(name, payload)
 	if err != nil || hook.Kind == agent.HookOther {
 		return err
@@ -86,7 +86,7 @@ func find(name string, hook agent.Hook, host caller.Host) (*Session, error) {
 	if err != nil {
 		return nil, nil //nolint:nilerr // A folder that is gone is in no repository that is recorded.
 	}
-	var nearest *Worktree
+	var nearest *Workspace
 	for inRepository := false; ; dir = filepath.Dir(dir) {
 		w, err := At(dir, host)
 		if err != nil {
@@ -100,7 +100,7 @@ func find(name string, hook agent.Hook, host caller.Host) (*Session, error) {
 			}
 		}
 		// Another worktree of the same repository has files of its own, even if it lies inside this one.
-		if inRepository = inRepository || w.gitDir != ""; w.gitDir != w.commonDir || dir == filepath.Dir(dir) {
+		if inRepository = inRepository || w.git.Own != ""; w.git.Own != w.git.Common || dir == filepath.Dir(dir) {
 			break
 		}
 	}
@@ -120,7 +120,7 @@ func (s *Session) Record(ctx context.Context, hook agent.Hook) error {
 	switch {
 	case isCall:
 		if hook.Complete(s.agent, 0); open && hook.Call.ReadOnly {
-			return log.Append(turnlog.NoteOf(hook, s.worktree.Root, s.secrets()))
+			return log.Append(turnlog.NoteOf(hook, s.workspace.Root, s.secrets()))
 		}
 	case open && hook.Kind != agent.HookPrompt:
 		hook.Complete(s.agent, log.First().Offset)
@@ -128,7 +128,7 @@ func (s *Session) Record(ctx context.Context, hook agent.Hook) error {
 		return nil // The turn that this would end is over.
 	}
 	if !open {
-		if err := s.worktree.prepare(); err != nil {
+		if err := s.workspace.prepare(); err != nil {
 			return err
 		}
 	}
@@ -158,7 +158,7 @@ func (s *Session) Record(ctx context.Context, hook agent.Hook) error {
 // Before is the tree of the session's previous capture.
 func (s *Session) note(ctx context.Context, hook agent.Hook, before events.Digest, now capture) (turned bool, err error) {
 	known := s.secrets()
-	note := turnlog.NoteOf(hook, s.worktree.Root, known)
+	note := turnlog.NoteOf(hook, s.workspace.Root, known)
 	note.Tree, note.NotCaptured = now.tree, now.notCaptured
 	log, open := turnlog.Current(s.Dir)
 	if open && note.Kind == turnlog.Prompt && hook.Turn != "" && hook.Turn == log.First().TurnID {
@@ -214,7 +214,7 @@ func (s *Session) unreportedEnd(log turnlog.Log, tree events.Digest) turnlog.Not
 	first := log.First()
 	hook := agent.Hook{Kind: agent.HookInterrupted, Session: s.id, TranscriptPath: first.TranscriptPath}
 	hook.Complete(s.agent, first.Offset)
-	last := turnlog.NoteOf(hook, s.worktree.Root, s.secrets())
+	last := turnlog.NoteOf(hook, s.workspace.Root, s.secrets())
 	last.Tree = tree
 	return last
 }
@@ -228,15 +228,15 @@ func (s *Session) beginTurn(ctx context.Context, first turnlog.Note, agentsFile 
 	if info, err := os.Stat(agentsFile); err == nil {
 		first.Offset = info.Size()
 	}
-	if s.worktree.gitDir != "" {
-		first.Head, _ = git.Head(ctx, s.worktree.Root) // A turn is worth keeping without its commits.
+	if s.workspace.git.Own != "" {
+		first.Head, _ = git.Head(ctx, s.workspace.Root) // A turn is worth keeping without its commits.
 	}
 	return turnlog.Begin(s.Dir, turn, first)
 }
 
 func (s *Session) endTurn(ctx context.Context, log turnlog.Log, last turnlog.Note, known *secret.Set) error {
-	if first := log.First(); s.worktree.gitDir != "" {
-		last.Commits, _ = git.CommitsSince(ctx, s.worktree.Root, first.Head, first.At) // A turn is worth keeping without them.
+	if first := log.First(); s.workspace.git.Own != "" {
+		last.Commits, _ = git.CommitsSince(ctx, s.workspace.Root, first.Head, first.At) // A turn is worth keeping without them.
 	}
 	for n, commit := range last.Commits {
 		last.Commits[n].Subject = transcript.Label(known.Mask(commit.Subject))

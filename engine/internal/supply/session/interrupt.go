@@ -23,7 +23,7 @@ func (s *Session) editedAfter(interrupt time.Time, before, now events.Digest) (o
 	}
 	changes, _ := source.Diff(s.store.Pack(), before, now) // Without them, the call keeps all and is inexact.
 	for _, change := range changes {
-		if info, err := os.Lstat(filepath.Join(s.worktree.Root, change.Path)); err == nil && info.ModTime().After(interrupt.Add(dyingTime)) {
+		if info, err := os.Lstat(filepath.Join(s.workspace.Root, change.Path)); err == nil && info.ModTime().After(interrupt.Add(dyingTime)) {
 			outside = append(outside, turnlog.Owner{Path: []byte(change.Path), Ref: change.New.Ref})
 		}
 	}

@@ -41,7 +41,7 @@ func (s *Session) shareChanges(note turnlog.Note) {
 		return
 	}
 	var shared activity
-	path, own := filepath.Join(s.worktree.folder(), callsFile), filepath.Base(s.Dir)
+	path, own := filepath.Join(s.workspace.folder(), callsFile), filepath.Base(s.Dir)
 	sealed.Load(path, &shared)
 	shared.Open = slices.DeleteFunc(shared.Open, func(open openCall) bool { return note.At.Sub(open.Began) > callLife })
 	if !note.Tree.IsZero() {
@@ -91,7 +91,7 @@ func (s *Session) claimChanges(shared activity, note turnlog.Note) {
 // shareTree tells the worktree's sessions that none of their open calls made this tree.
 func (s *Session) shareTree(tree events.Digest) {
 	var shared activity
-	path := filepath.Join(s.worktree.folder(), callsFile)
+	path := filepath.Join(s.workspace.folder(), callsFile)
 	sealed.Load(path, &shared)
 	shared.Tree = tree
 	_ = sealed.Save(path, shared) // As in shareChanges.

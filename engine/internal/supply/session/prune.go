@@ -21,7 +21,7 @@ import (
 )
 
 // Remove deletes the session in dir, unless a process is writing it or it has changed since the summary
-// with this stamp. Its payloads stay until [Worktree.Compact].
+// with this stamp. Its payloads stay until [Workspace.Compact].
 func Remove(dir, stamp string) (removed bool, err error) {
 	for _, folder := range []string{rundir.WorktreeOf(dir), filepath.Join(dir, turnlog.Folder)} {
 		if !fsutil.Exists(folder) {
@@ -43,13 +43,13 @@ func Remove(dir, stamp string) (removed bool, err error) {
 }
 
 // Size is the space that the repository's store takes, without the stat caches. A session's own files are estimated.
-func (w *Worktree) Size() (size int64) {
+func (w *Workspace) Size() (size int64) {
 	const perSession = 48 << 10
 	return fsutil.FolderSize(w.Store()) + perSession*int64(len(w.Sessions()))
 }
 
 // overLimit reports whether the store is larger than max-history, and how large it is.
-func (w *Worktree) overLimit() (over bool, size int64) {
+func (w *Workspace) overLimit() (over bool, size int64) {
 	settings, err := w.settings()
 	size = w.Size()
 	return err == nil && size > settings.MaxHistory, size
@@ -57,7 +57,7 @@ func (w *Worktree) overLimit() (over bool, size int64) {
 
 // Trim removes the oldest sessions until the store is within max-history. It spares the open ones and the newest.
 // It removes a fifth at a time, since only a compaction shows how much space was theirs alone.
-func (w *Worktree) Trim(ctx context.Context) error {
+func (w *Workspace) Trim(ctx context.Context) error {
 	lock, err := dirlock.Acquire(filepath.Join(w.Store(), rundir.SessionsFolder))
 	if err != nil {
 		return nil //nolint:nilerr // Another process is trimming, or there is no session.
@@ -91,7 +91,7 @@ func (w *Worktree) Trim(ctx context.Context) error {
 }
 
 // Compact gives back the space of all that no session names. Hooks go on meanwhile.
-func (w *Worktree) Compact(ctx context.Context) error {
+func (w *Workspace) Compact(ctx context.Context) error {
 	w.forgetWorktrees()
 	store, err := journal.OpenStore(w.Store())
 	if err != nil {
@@ -143,7 +143,7 @@ func listSession(store *journal.Store, dir string, listing *history.Listing) err
 }
 
 // forgetWorktrees deletes the stat cache of each worktree that is gone.
-func (w *Worktree) forgetWorktrees() {
+func (w *Workspace) forgetWorktrees() {
 	parent := filepath.Join(w.Store(), rundir.WorktreesFolder)
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"crypto/rand"
 	"encoding/hex"
 	"fmt"
@@ -16,6 +15,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
 	"github.com/autocode/autocode/engine/internal/host/sealed"
 	"github.com/autocode/autocode/engine/internal/run/rundir"
+	"github.com/autocode/autocode/engine/internal/tree/git/gitdir"
 	"github.com/autocode/autocode/events"
 )
 
@@ -28,30 +28,29 @@ const (
 	storesFolder = "stores"
 )
 
-// Worktree is a working tree of a repository, or a project's folder that has no repository.
-type Worktree struct {
+// Workspace is a working tree of a repository, or a project's folder that has no repository.
+type Workspace struct {
 	// Root is its top folder.
 	Root string
 	host caller.Host
 	// state is the user's state folder.
 	state string
-	// gitDir is the worktree's own Git folder, and commonDir the one that all the repository's worktrees share. Without Git both are empty.
-	gitDir, commonDir string
+	git   gitdir.Folders
 	// id names the repository's store, and is empty until it has one.
 	id string
 }
 
 // At returns the worktree whose top is root. It creates nothing.
-func At(root string, host caller.Host) (*Worktree, error) {
+func At(root string, host caller.Host) (*Workspace, error) {
 	root, err := fsutil.ExistingFolder(root)
 	if err != nil {
 		return nil, err
 	}
-	w := &Worktree{Root: root, host: host}
+	w := &Workspace{Root: root, host: host}
 	if w.state, err = host.StateDir(); err != nil {
 		return nil, err
 	}
-	if w.gitDir, w.commonDir = gitFolders(root); w.gitDir == "" {
+	if w.git = gitdir.Of(root); w.git.Own == "" {
 		w.id = "folder-" + events.Sum([]byte(root)).Short()
 	} else {
 		w.readID()
@@ -59,34 +58,16 @@ func At(root string, host caller.Host) (*Worktree, error) {
 	return w, nil
 }
 
-// gitFolders reads what Git would say, since a hook has no time to ask it.
-func gitFolders(root string) (own, common string) {
-	follow := func(from, file, prefix string) string {
-		path, named := strings.CutPrefix(strings.TrimSpace(string(fsutil.ReadSmall(file))), prefix)
-		if !named || path == "" {
-			return ""
-		} else if filepath.IsAbs(path) {
-			return path
-		}
-		return filepath.Join(from, path)
-	}
-	own = filepath.Join(root, ".git")
-	if own = cmp.Or(follow(root, own, "gitdir: "), own); !fsutil.Exists(filepath.Join(own, "HEAD")) {
-		return "", ""
-	}
-	return own, cmp.Or(follow(own, filepath.Join(own, "commondir"), ""), own)
-}
-
 // readID takes the id from the Git folder, where it outlives `git clean` and moves with the repository.
-func (w *Worktree) readID() {
-	id := strings.TrimSpace(string(fsutil.ReadSmall(filepath.Join(w.commonDir, idFile))))
+func (w *Workspace) readID() {
+	id := strings.TrimSpace(string(fsutil.ReadSmall(filepath.Join(w.git.Common, idFile))))
 	if _, err := hex.DecodeString(id); err == nil && len(id) <= 64 {
 		w.id = id
 	}
 }
 
 // Store is the folder of the repository's store, or "" if it never had one.
-func (w *Worktree) Store() string {
+func (w *Workspace) Store() string {
 	if w.id == "" {
 		return ""
 	}
@@ -94,19 +75,21 @@ func (w *Worktree) Store() string {
 }
 
 // name tells this worktree from the repository's others, and from a copy. It stays when the worktree is renamed.
-func (w *Worktree) name() string {
+func (w *Workspace) name() string {
 	var folder syscall.Stat_t
-	if w.gitDir != "" {
-		_ = syscall.Stat(w.gitDir, &folder) // The folder was there a moment ago.
+	if w.git.Own != "" {
+		_ = syscall.Stat(w.git.Own, &folder) // The folder was there a moment ago.
 	}
 	return strconv.FormatUint(folder.Ino, 10)
 }
 
 // folder is where the store keeps what it knows of this worktree.
-func (w *Worktree) folder() string { return filepath.Join(w.Store(), rundir.WorktreesFolder, w.name()) }
+func (w *Workspace) folder() string {
+	return filepath.Join(w.Store(), rundir.WorktreesFolder, w.name())
+}
 
 // prepare gives the repository a store and this worktree its folder there, if they lack them.
-func (w *Worktree) prepare() error {
+func (w *Workspace) prepare() error {
 	if w.id == "" {
 		if err := w.createID(); err != nil {
 			return fmt.Errorf("give the repository an id: %w", err)
@@ -119,8 +102,8 @@ func (w *Worktree) prepare() error {
 }
 
 // createID lets the first of several processes win. A file that is there and holds no id is replaced.
-func (w *Worktree) createID() error {
-	path, id := filepath.Join(w.commonDir, idFile), events.Sum([]byte(rand.Text())).Short()
+func (w *Workspace) createID() error {
+	path, id := filepath.Join(w.git.Common, idFile), events.Sum([]byte(rand.Text())).Short()
 	draft := path + "-" + id
 	defer os.Remove(draft)
 	if err := os.WriteFile(draft, []byte(id+"\n"), 0o666); err != nil {
@@ -135,7 +118,7 @@ func (w *Worktree) createID() error {
 }
 
 // rememberRoot tells the worktree's sessions where it is now.
-func (w *Worktree) rememberRoot() error {
+func (w *Workspace) rememberRoot() error {
 	path := filepath.Join(w.folder(), rundir.RootFile)
 	if known := []byte(nil); sealed.Load(path, &known) && string(known) == w.Root {
 		return nil
@@ -144,14 +127,14 @@ func (w *Worktree) rememberRoot() error {
 }
 
 // Enabled reports whether sessions in this worktree are recorded.
-func (w *Worktree) Enabled() bool {
+func (w *Workspace) Enabled() bool {
 	has := func(file string) bool { return w.id != "" && fsutil.Exists(filepath.Join(w.Store(), file)) }
-	everyRepository := w.gitDir != "" && !rundir.NoProject(w.Root, w.host.Getenv("HOME")) && fsutil.Exists(filepath.Join(w.state, allFile))
+	everyRepository := w.git.Own != "" && !rundir.NoProject(w.Root, w.host.Getenv("HOME")) && fsutil.Exists(filepath.Join(w.state, allFile))
 	return has(enabledFile) || everyRepository && !has(disabledFile)
 }
 
 // Sessions lists the folders of the repository's sessions, in all its worktrees.
-func (w *Worktree) Sessions() (dirs []string) {
+func (w *Workspace) Sessions() (dirs []string) {
 	if w.id == "" {
 		return nil
 	}
@@ -167,9 +150,9 @@ func (w *Worktree) Sessions() (dirs []string) {
 }
 
 // Holds reports whether the session in dir took place in this worktree.
-func (w *Worktree) Holds(dir string) bool { return w.id != "" && rundir.WorktreeOf(dir) == w.folder() }
+func (w *Workspace) Holds(dir string) bool { return w.id != "" && rundir.WorktreeOf(dir) == w.folder() }
 
 // settings returns the user's and the project's configuration.
-func (w *Worktree) settings() (config.Sessions, error) {
+func (w *Workspace) settings() (config.Sessions, error) {
 	return config.LoadSessions(w.host.Getenv, w.Root)
 }

@@ -24,9 +24,9 @@ import (
 // Session is one conversation with an agent in one worktree, opened to be added to. It is not safe for concurrent use.
 type Session struct {
 	// Dir is its saved run.
-	Dir      string
-	worktree *Worktree
-	agent    string
+	Dir       string
+	workspace *Workspace
+	agent     string
 	// id is the agent's own, which no journal may hold.
 	id string
 
@@ -38,7 +38,7 @@ type Session struct {
 }
 
 // Session returns the session that an agent knows by this id. It creates nothing.
-func (w *Worktree) Session(agent, id string) *Session {
+func (w *Workspace) Session(agent, id string) *Session {
 	plain := strings.Map(func(r rune) rune {
 		if r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
 			return unicode.ToLower(r)
@@ -46,7 +46,7 @@ func (w *Worktree) Session(agent, id string) *Session {
 		return -1
 	}, agent)
 	name := fmt.Sprintf("%.20s-%.8s", cmp.Or(plain, "agent"), events.Sum([]byte(agent+"\x00"+id+"\x00"+w.name())))
-	return &Session{Dir: filepath.Join(w.Store(), rundir.SessionsFolder, name), worktree: w, agent: agent, id: id}
+	return &Session{Dir: filepath.Join(w.Store(), rundir.SessionsFolder, name), workspace: w, agent: agent, id: id}
 }
 
 // open finds the session in dir again. Its worktree must still be there.
@@ -67,7 +67,7 @@ func open(dir string, host caller.Host) (*Session, error) {
 	store := filepath.Dir(filepath.Dir(dir))
 	w.state, w.id = filepath.Dir(filepath.Dir(store)), filepath.Base(store)
 	name, _, _ := strings.Cut(filepath.Base(dir), "-")
-	return &Session{Dir: dir, worktree: w, agent: name}, nil
+	return &Session{Dir: dir, workspace: w, agent: name}, nil
 }
 
 // Close releases the worktree and the store.
@@ -82,7 +82,7 @@ func (s *Session) Close() error {
 // lockWorktree keeps other hooks in this worktree from capturing, and from beginning or ending a turn.
 func (s *Session) lockWorktree(ctx context.Context) (err error) {
 	if s.lock == nil {
-		if s.lock, err = dirlock.Await(ctx, s.worktree.folder()); errors.Is(err, dirlock.ErrBusy) {
+		if s.lock, err = dirlock.Await(ctx, s.workspace.folder()); errors.Is(err, dirlock.ErrBusy) {
 			return errors.New("another hook has been capturing this worktree for too long")
 		}
 	}
@@ -98,7 +98,7 @@ func (s *Session) unlockWorktree() error {
 // openStore opens the repository's store, and keeps a compaction from dropping anything until Close.
 func (s *Session) openStore() (err error) {
 	if s.store == nil {
-		if s.store, err = journal.OpenStore(s.worktree.Store()); err != nil {
+		if s.store, err = journal.OpenStore(s.workspace.Store()); err != nil {
 			return err
 		}
 	}
@@ -110,7 +110,7 @@ func (s *Session) prepareFolder() error {
 	if err := os.MkdirAll(filepath.Join(s.Dir, turnlog.Folder), 0o700); err != nil || rundir.IsSession(s.Dir) {
 		return err
 	}
-	return sealed.Save(filepath.Join(s.Dir, rundir.WorktreeFile), s.worktree.name())
+	return sealed.Save(filepath.Join(s.Dir, rundir.WorktreeFile), s.workspace.name())
 }
 
 // nextTurn is the occurrence of a turn that begins now. The caller holds the worktree's lock.

@@ -50,7 +50,7 @@ func expect(a *sessiontest.Agent, want string) {
 	if got := recorded(a); got != want {
 		a.Errorf("got  %s\nwant %s", got, want)
 	}
-	if trouble := a.Worktree().TroubleSummary(); trouble != "" {
+	if trouble := a.Workspace().TroubleSummary(); trouble != "" {
 		a.Error(trouble)
 	}
 }
@@ -206,9 +206,9 @@ func TestTheOldestSessionsGoPastTheLimit(t *testing.T) {
 	for n := range 5 {
 		p.Agent(strconv.Itoa(n)).Turn("fill", "head -c 300000 /dev/urandom > big", "rm big")
 	}
-	left := p.Worktree().Sessions()
-	if slices.Contains(left, p.Agent("0").Dir()) || !slices.Contains(left, p.Agent("4").Dir()) || p.Worktree().Size() > 1e6 {
-		t.Errorf("%d bytes are left, in %v", p.Worktree().Size(), left)
+	left := p.Workspace().Sessions()
+	if slices.Contains(left, p.Agent("0").Dir()) || !slices.Contains(left, p.Agent("4").Dir()) || p.Workspace().Size() > 1e6 {
+		t.Errorf("%d bytes are left, in %v", p.Workspace().Size(), left)
 	}
 	expect(open, "wait: [kept] (the turn is still under way)")
 }
@@ -229,7 +229,7 @@ func TestEightSessionsLoseNothingBesideACompaction(t *testing.T) {
 		})
 	}
 	for working.Load() > 0 {
-		p.Must(p.Worktree().Compact(t.Context()))
+		p.Must(p.Workspace().Compact(t.Context()))
 	}
 	agents.Wait()
 	for n := range 8 {

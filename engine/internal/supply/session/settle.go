@@ -45,7 +45,7 @@ func (s *Session) settle(ctx context.Context, lock *dirlock.Lock) (r *run.Run, e
 	if err := s.openStore(); err != nil {
 		return nil, err
 	}
-	place := run.Draft{Host: s.worktree.host, Dir: s.Dir, Workspace: s.worktree.Root, Store: s.store, Lock: lock}
+	place := run.Draft{Host: s.workspace.host, Dir: s.Dir, Workspace: s.workspace.Root, Store: s.store, Lock: lock}
 	if journal.IsRun(s.Dir) && !rundir.NeverBegan(s.Dir) {
 		r, err = run.OpenIn(place)
 	} else {
@@ -85,7 +85,7 @@ func (s *Session) firstEvent(settings config.Sessions) *events.RunCreated {
 }
 
 func (s *Session) create(ctx context.Context, draft run.Draft, turns []turnlog.Turn) (*run.Run, error) {
-	settings, err := s.worktree.settings()
+	settings, err := s.workspace.settings()
 	if err != nil || len(turns) == 0 {
 		return nil, err
 	}
@@ -102,13 +102,13 @@ func (s *Session) create(ctx context.Context, draft run.Draft, turns []turnlog.T
 	for _, name := range s.latest().LeftOut {
 		created.LeftOut = append(created.LeftOut, known.Mask(name))
 	}
-	if s.worktree.gitDir != "" {
+	if s.workspace.git.Own != "" {
 		created.Git = &events.Baseline{Head: turns[0].First().Head}
-		if created.Git.ObjectFormat, err = git.ObjectFormat(ctx, s.worktree.Root); err != nil {
+		if created.Git.ObjectFormat, err = git.ObjectFormat(ctx, s.workspace.Root); err != nil {
 			return nil, err
 		}
 	}
-	if created.Dependencies, err = checks.NoteDependencies(s.worktree.Root, s.store.Pack(), ".", created.Source, draft.Host.Environ(), known); err != nil {
+	if created.Dependencies, err = checks.NoteDependencies(s.workspace.Root, s.store.Pack(), ".", created.Source, draft.Host.Environ(), known); err != nil {
 		return nil, err
 	}
 	// A hook that was killed before the first event may have left the files of an empty journal.

@@ -41,7 +41,7 @@ func logTrouble(host caller.Host, agent string, s *Session, cause error) {
 	}
 	trouble := Trouble{At: time.Now(), Agent: agent, Message: fmt.Sprintf("%.2000s", cause)}
 	if s != nil {
-		trouble.Store = s.worktree.id
+		trouble.Store = s.workspace.id
 	}
 	path := filepath.Join(state, troubleFile)
 	if info, err := os.Stat(path); err == nil && info.Size() > troubleSize {
@@ -54,7 +54,7 @@ func logTrouble(host caller.Host, agent string, s *Session, cause error) {
 }
 
 // Troubles returns what lately went wrong in hooks for this repository, or for one that they could not tell. The latest comes last.
-func (w *Worktree) Troubles() (troubles []Trouble, log string) {
+func (w *Workspace) Troubles() (troubles []Trouble, log string) {
 	log = filepath.Join(w.state, troubleFile)
 	for line := range bytes.Lines(fsutil.ReadSmall(log)) {
 		var trouble Trouble
@@ -66,7 +66,7 @@ func (w *Worktree) Troubles() (troubles []Trouble, log string) {
 }
 
 // TroubleSummary sums those up in a sentence, and is empty if there are none.
-func (w *Worktree) TroubleSummary() string {
+func (w *Workspace) TroubleSummary() string {
 	troubles, log := w.Troubles()
 	if len(troubles) == 0 {
 		return ""
@@ -75,15 +75,17 @@ func (w *Worktree) TroubleSummary() string {
 	return fmt.Sprintf("%d in the last day, listed in %s. The latest, of %s at %s: %s", len(troubles), log, last.Agent, last.At.Local().Format(time.DateTime), last.Message)
 }
 
-func (w *Worktree) firedPath(agent string) string {
+func (w *Workspace) firedPath(agent string) string {
 	return filepath.Join(w.Store(), firedPrefix+events.Sum([]byte(agent)).Short())
 }
 
 // noteFired lets `doctor` show that an agent really calls its hooks.
-func (w *Worktree) noteFired(agent string) { _ = os.WriteFile(w.firedPath(agent), []byte("\n"), 0o600) }
+func (w *Workspace) noteFired(agent string) {
+	_ = os.WriteFile(w.firedPath(agent), []byte("\n"), 0o600)
+}
 
 // Fired returns when the agent's hooks last began or ended a turn in this repository. That is zero if they never did.
-func (w *Worktree) Fired(agent string) time.Time {
+func (w *Workspace) Fired(agent string) time.Time {
 	if info, err := os.Stat(w.firedPath(agent)); err == nil && w.id != "" {
 		return info.ModTime()
 	}

@@ -24,7 +24,7 @@ type Work struct {
 
 // Assemble gives each change between the notes' trees to the call that made it, starting from a tree.
 // What changed while no call was open is an outside edit, which lies between one step's Source and the next one's Before.
-func Assemble(store source.Store, from events.Digest, notes []Note) (Work, error) {
+func Assemble(store source.Payloads, from events.Digest, notes []Note) (Work, error) {
 	a := &assembler{store: store, seen: from, base: from, last: from, claims: map[string]Owner{}}
 	calls, callOf := pairCalls(notes)
 	a.calls = calls
@@ -41,7 +41,7 @@ func Assemble(store source.Store, from events.Digest, notes []Note) (Work, error
 
 // An assembler works through the notes. Calls that overlap form a group, whose steps are made once the last has ended.
 type assembler struct {
-	store source.Store
+	store source.Payloads
 	calls []call
 	// open holds the calls that may have changed something since seen, the latest tree.
 	open   []int

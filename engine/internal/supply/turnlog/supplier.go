@@ -25,7 +25,7 @@ const (
 // Supplier answers a session's requests from the logs of its turns.
 type Supplier struct {
 	Turns []Turn
-	Store source.Store
+	Store source.Payloads
 	// State returns the state of the controller whose requests it answers.
 	State func() controller.State
 	// EndOpen also ends a turn that is still under way, which no journal may be told.

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
+	"github.com/autocode/autocode/engine/internal/host/text"
 	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/tree/replica"
 	"github.com/autocode/autocode/journal"
@@ -81,8 +82,8 @@ func refuseSignature(err error, refused *refusal.Refusal) error {
 	return refused
 }
 
-func plainText(text []byte) []byte {
-	return bytes.ReplaceAll(bytes.TrimPrefix(text, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+func plainText(data []byte) []byte {
+	return bytes.ReplaceAll(text.Decode(data), []byte("\r\n"), []byte("\n"))
 }
 
 // signatureOf may read the file anew, since the signature is held against the events that are already open.

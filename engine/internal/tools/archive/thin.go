@@ -8,9 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
+	"github.com/autocode/autocode/engine/internal/host/text"
 	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/tree/git"
 	"github.com/autocode/autocode/engine/internal/tree/replica"
@@ -36,12 +36,12 @@ func MarkThin(dir string, commit events.CommitID) error {
 
 // readThin returns no commit for a recording that is whole.
 func readThin(files fs.FS) (events.CommitID, error) {
-	text, err := readSmall(files, thinName)
-	if err != nil || text == nil {
+	data, err := readSmall(files, thinName)
+	if err != nil || data == nil {
 		return "", err
 	}
 	var file thin
-	err = events.Unmarshal([]byte(strings.TrimPrefix(string(text), "\ufeff")), &file)
+	err = events.Unmarshal(text.Decode(data), &file)
 	if err == nil {
 		err = file.Commit.Validate()
 	}
@@ -112,12 +112,12 @@ func packOf(ctx context.Context, base *git.Revision, some []events.Event) (*os.F
 		return nil, err
 	}
 	defer os.RemoveAll(folder)
-	var refs []events.Ref
+	var payloads []journal.Payload
 	for _, entry := range base.Entries {
-		refs = append(refs, entry.Ref)
+		payloads = append(payloads, journal.Payload{Ref: entry.Ref})
 	}
 	dir := filepath.Join(folder, "base")
-	if _, err := journal.WriteRecording(ctx, dir, some, refs, base.Open); err != nil {
+	if _, err := journal.WriteRecording(ctx, dir, some, payloads, base.Open, journal.Options{}); err != nil {
 		return nil, err
 	}
 	return os.OpenFile(filepath.Join(dir, packName), os.O_RDWR, 0)

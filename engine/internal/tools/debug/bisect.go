@@ -19,7 +19,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/supply/replay"
 )
 
-// Trial is engine.Trial, which documents its values.
+// Trial is what a command said of one tree.
 type Trial string
 
 // The results of a trial.
@@ -32,20 +32,27 @@ const (
 // skipStatus is the exit status by which a command says that a tree cannot be tested, as in `git bisect`.
 const skipStatus = 125
 
-// BisectOptions is engine.BisectOptions, which documents its fields.
+// BisectOptions say what to try on a history's trees.
 type BisectOptions struct {
-	Command  []string
-	Output   io.Writer
-	Supplies replay.Supplies
-	Confirm  func(replay.Exposure) error
-	Tried    func(history.Point, Trial)
+	// Command runs in the run's workdir in a scratch workspace, after the set-up, without the environment's secrets.
+	Command []string
+	// Output takes what the command prints.
+	Output io.Writer
+	replay.Supplies
+	// Confirm, if set, is asked before a set-up command runs.
+	Confirm func(replay.Exposure) error
+	// Tried, if set, is told of each trial.
+	Tried func(history.Point, Trial)
 }
 
-// Bisection is engine.Bisection, which documents its fields.
+// Bisection is where a command began to fail.
 type Bisection struct {
+	// FirstBad is the first point known to be bad, and LastGood the last one before it known to be good.
 	FirstBad, LastGood history.Point
-	Skipped            []history.Point
-	Runs               int
+	// Skipped lies between the two. If it is not empty, any of them may be the culprit instead.
+	Skipped []history.Point
+	// Runs counts the trees that were tried.
+	Runs int
 }
 
 // Bisect finds the event or tool step at which a command began to fail. It tries both
@@ -153,7 +160,9 @@ func (b *bisector) nearest(ctx context.Context, from, after, before int) (int, e
 				}
 				b.trials[index] = trial
 				if b.options.Tried != nil {
-					b.options.Tried(b.points[index], trial)
+					if b.options.Tried != nil {
+						b.options.Tried(b.points[index], trial)
+					}
 				}
 			}
 			if b.trials[index] != TrialSkip {

@@ -4,13 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/autocode/autocode/engine/internal/host/spelling"
 	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 )
 
-// BreakOn is engine.BreakOn, which documents its values.
+// BreakOn is what a breakpoint waits for.
 type BreakOn string
 
 // The kinds of breakpoint.
@@ -22,9 +23,9 @@ const (
 
 // Breakpoint is a reason for [Debugger.Continue] to stop, in either direction.
 type Breakpoint struct {
-	ID    int
-	On    BreakOn
-	Value string
+	ID    int     `json:"id"`
+	On    BreakOn `json:"on"`
+	Value string  `json:"value,omitempty"`
 }
 
 // Break adds a breakpoint. Ids count from 1 and are never used twice.
@@ -88,4 +89,8 @@ func (d *Debugger) hit(index int) (int, error) {
 		}
 	}
 	return 0, nil
+}
+
+func (b Breakpoint) String() string {
+	return strings.TrimSpace(fmt.Sprintf("%d: %s %s", b.ID, b.On, b.Value))
 }

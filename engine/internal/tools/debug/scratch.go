@@ -58,15 +58,15 @@ func newScratch(ctx context.Context, h *history.History, supplies replay.Supplie
 	if s.copies, err = supplies.Apply(&s.created, h); err != nil {
 		return nil, err
 	}
-	walls, err := supplies.Walls(host, h, h)
+	limits, err := supplies.SandboxPolicy(host, h, h)
 	if err != nil {
 		return nil, err
 	}
-	walls.Allow = append(walls.Allow, isolation.OwnFiles(walls, h, own)...)
+	limits.Allow = append(limits.Allow, isolation.OwnFiles(limits, h, own)...)
 	if s.notesDir, err = replica.TempDir(); err != nil {
 		return nil, err
 	}
-	if s.notes, err = journal.Create(s.notesDir); err != nil {
+	if s.notes, err = journal.Create(s.notesDir, journal.Options{}); err != nil {
 		return nil, err
 	}
 	s.at = history.Point{Source: s.created.Source}
@@ -75,7 +75,7 @@ func newScratch(ctx context.Context, h *history.History, supplies replay.Supplie
 		return nil, err
 	}
 	s.env = isolation.Env(host.Environ(), supplies.PassEnv, s.Root)
-	s.runner = isolation.NewRunner(host, walls, s.Root)
+	s.runner = isolation.NewRunner(host, limits, s.Root)
 	s.fresh = &checks.Fresh{Replica: s.Replica, Recorded: h.Events(), OwnSetup: supplies.Setup != nil}
 	return s, s.hold(ctx, history.Point{Seq: 1, Source: s.created.Source})
 }

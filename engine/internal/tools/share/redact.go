@@ -18,7 +18,7 @@ import (
 type redactor struct {
 	events.Redaction
 	ctx     context.Context
-	store   history.Store
+	store   history.Verifiable
 	secrets *secret.Set
 	without ignore.List
 	// control has accepted the new events so far.
@@ -33,7 +33,7 @@ type redactor struct {
 }
 
 // redact returns a new history, whose payloads it adds to the store, and the paths that it dropped.
-func redact(ctx context.Context, original []events.Event, store history.Store, redaction events.Redaction, known *secret.Set) (*history.History, []string, error) {
+func redact(ctx context.Context, original []events.Event, store history.Verifiable, redaction events.Redaction, known *secret.Set) (*history.History, []string, error) {
 	without, err := ignore.Compile(redaction.Without)
 	if err != nil {
 		return nil, nil, fmt.Errorf("--without: %w", err)

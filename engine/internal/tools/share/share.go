@@ -4,184 +4,137 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/autocode/autocode/engine/internal/host/caller"
+	"github.com/autocode/autocode/engine/internal/host/fsutil"
 	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/sandbox/isolation"
-	"github.com/autocode/autocode/engine/internal/secret"
-	"github.com/autocode/autocode/engine/internal/supply/replay"
 	"github.com/autocode/autocode/engine/internal/tools/archive"
-	"github.com/autocode/autocode/engine/internal/tree/git"
-	"github.com/autocode/autocode/engine/internal/tree/ignore"
+	"github.com/autocode/autocode/engine/internal/tools/verify"
+	"github.com/autocode/autocode/engine/internal/tree/replica"
 	"github.com/autocode/autocode/events"
-	"github.com/autocode/autocode/journal"
+	"github.com/autocode/autocode/refusal"
 )
 
-// Job is a history on its way into a file. The options are as in engine.ShareOptions.
-type Job struct {
-	History *history.History
-	Host    caller.Host
+// ErrSecrets is the error of [Share] when the file would hold what looks like a secret. [Shared] then lists them.
+var ErrSecrets = errors.New("the recording holds what looks like a secret")
 
-	Thin                                bool
-	Base, Sign                          string
-	Redact, NoTranscripts, AllowSecrets bool
-	Without                             []string
+// Options say what [Share] writes.
+type Options struct {
+	// Out is the file, which must not exist.
+	Out string
+	// Thin leaves out what the commit on which the run began holds. Base, if set, is a revision that takes that commit's place.
+	Thin bool
+	Base string
+	// Redact masks secrets everywhere, Without drops the paths that its globs match, and NoTranscripts
+	// drops the agents' messages and their tools' output. Each makes it a new recording, which replays only with fresh checks.
+	Redact        bool
+	Without       []string
+	NoTranscripts bool
+	// AllowSecrets writes the file though it holds what looks like a secret.
+	AllowSecrets bool
+	// Sign is the file of an SSH key, as for `ssh-keygen -Y sign`.
+	Sign string
+	// NoVerify writes the file without running its checks. Otherwise they run as Verify says.
+	NoVerify bool
+	Verify   verify.Options
 }
 
-// Packed is what [Job.Pack] made.
-type Packed struct {
-	// Path is empty if the secrets stopped it.
-	Path    string
-	Secrets []history.Match
-	// Base is the commit that a thin file needs.
-	Base events.CommitID
-	// NamesAuthor says that the file holds a Git commit object.
-	NamesAuthor bool
+// Shared is what [Share] wrote.
+type Shared struct {
+	Path   string        `json:"path"`
+	Digest events.Digest `json:"recording_sha256"`
+	// Verified says that [verify.Verify] proved this very file. If it did not, NotVerified says why.
+	Verified    bool   `json:"verified"`
+	NotVerified string `json:"not_verified,omitempty"`
+	// Base is the commit that the reader of a thin file needs.
+	Base events.CommitID `json:"base,omitempty"`
+	// Secrets and NamesAuthor are as in [replay.Exported].
+	Secrets     []history.Match `json:"secrets"`
+	NamesAuthor bool            `json:"names_author"`
 }
 
-// Pack writes the file into a private folder, which it also works in.
-func (j Job) Pack(ctx context.Context, folder string) (packed Packed, err error) {
-	if err := j.History.Exportable(); err != nil {
-		return packed, err
+// Share writes a history as one zip, which [archive.Open] opens. It writes nothing if that would hold
+// a secret, or if checks that passed in the history do not pass away from its workspace.
+func Share(ctx context.Context, from *history.History, options Options, host caller.Host) (shared Shared, err error) {
+	if shared.Path, err = fsutil.Absolute(options.Out); err != nil {
+		return shared, err
 	}
-	base, err := j.base(ctx)
+	if fsutil.Exists(shared.Path) {
+		return shared, refusal.New(refusal.Destination, "%s exists, and sharing never overwrites.", shared.Path)
+	}
+	if err := from.Outside(shared.Path); err != nil {
+		return shared, err
+	}
+	folder, err := replica.TempDir()
 	if err != nil {
-		return packed, err
+		return shared, err
 	}
-	if base != nil {
-		defer base.Close()
-		packed.Base = base.ID
-	}
-	dir := filepath.Join(folder, "recording")
-	err = j.gather(ctx, folder, func(h *history.History, store history.Store, payloads []history.Payload, known *secret.Set) (err error) {
-		carried := slices.DeleteFunc(slices.Clone(payloads), func(p history.Payload) bool { return base != nil && base.Gives(p.Ref) })
-		packed.NamesAuthor = slices.ContainsFunc(carried, func(p history.Payload) bool { return p.Part == "commit" })
-		if packed.Secrets, err = h.Search(ctx, store, carried, history.FinderOf(known)); err != nil || j.stops(packed) {
-			return err
-		}
-		if err := isolation.Remember(j.Host, j.History, h.Created()); err != nil {
-			j.Host.Observer.Warn("cannot note where the recording came from, so a replay may not know to hide that folder: %v", err)
-		}
-		if base == nil {
-			_, err = replay.WritePayloads(ctx, dir, h.Events(), store, payloads, j.Host.Observer)
-			return err
-		}
-		return writeThin(ctx, dir, h.Events(), store, payloads, base)
-	})
-	if err != nil || j.stops(packed) {
-		return packed, err
-	}
-	if j.Sign != "" {
-		if err := archive.Sign(ctx, j.Host.Environ(), dir, j.Sign); err != nil {
-			return packed, err
-		}
-	}
-	packed.Path = filepath.Join(folder, "shared.zip")
-	file, err := os.Create(packed.Path)
-	if err != nil {
-		return packed, err
-	}
-	return packed, errors.Join(archive.Write(file, dir), file.Close(), os.RemoveAll(dir))
-}
-
-func (j Job) stops(packed Packed) bool { return len(packed.Secrets) > 0 && !j.AllowSecrets }
-
-// gather hands use the verified history that is to travel, and the secrets that the original knows.
-func (j Job) gather(ctx context.Context, folder string, use func(*history.History, history.Store, []history.Payload, *secret.Set) error) error {
-	return replay.Gather(ctx, j.History, j.Host.Observer, func(store history.Store, payloads []history.Payload) error {
-		known := j.History.Secrets(j.Host, store, payloads)
-		if !j.Redact && !j.NoTranscripts && len(j.Without) == 0 {
-			return use(j.History, store, payloads, known)
-		}
-		scratch, err := journal.Create(folder)
-		if err != nil {
-			return err
-		}
-		defer scratch.Close()
-		redaction := events.Redaction{From: j.History.Digest(), Secrets: j.Redact, Without: j.Without, NoTranscripts: j.NoTranscripts}
-		redacted, dropped, err := redact(ctx, j.History.Events(), history.Layer(store, scratch.Pack()), redaction, known)
-		if err != nil {
-			return fmt.Errorf("redact the recording: %w", err)
-		}
-		for _, glob := range j.Without {
-			list := ignore.Parse(glob)
-			if !strings.HasPrefix(glob, "!") && !slices.ContainsFunc(dropped, func(path string) bool { return covers(list, path) }) {
-				j.Host.Observer.Warn("--without %s drops nothing; a glob is read as in a .gitignore at the top of the workspace", glob)
-			}
-		}
-		return replay.Gather(ctx, redacted, j.Host.Observer, func(store history.Store, payloads []history.Payload) error {
-			return use(redacted, store, payloads, known)
-		})
-	})
-}
-
-// base returns nil unless the file is to be thin.
-func (j Job) base(ctx context.Context) (*git.Revision, error) {
-	revision := j.Base
-	if baseline := j.History.Created().Git; revision == "" && j.Thin && baseline != nil {
-		revision = string(baseline.Head)
-	}
+	defer func() { err = errors.Join(err, replica.RemoveAll(folder)) }()
+	packed, err := job{History: from, Host: host, Options: options}.pack(ctx, folder)
+	shared.Base, shared.Secrets, shared.NamesAuthor = packed.Base, packed.Secrets, packed.NamesAuthor
 	switch {
-	case revision == "" && !j.Thin:
-		return nil, nil
-	case revision == "":
-		return nil, errors.New("the recording does not name a commit on which it began; name one that its reader has with --base, or leave out --thin")
+	case err != nil:
+		return shared, err
+	case packed.Path == "":
+		return shared, ErrSecrets
 	}
-	base, err := archive.FindCommit(ctx, revision, []string{j.History.Workspace, "."})
-	if base == nil && err == nil {
-		err = fmt.Errorf("a thin recording needs the commit %s, which no repository here has; name another with --base, or leave out --thin", revision)
+	// From here on the file is all that is used, as it will be for its reader.
+	written, err := archive.Open(ctx, packed.Path, from.Workspace)
+	if err != nil {
+		return shared, err
 	}
-	return base, err
+	defer written.Close()
+	if err := written.VerifyPayloads(ctx, host.Observer); err != nil {
+		return shared, err
+	}
+	written.Given = from.Given // A hint must name something that will still be there.
+	if shared.NotVerified, err = verifyShared(ctx, written, from.IsRun(), options, host); err != nil {
+		return shared, err
+	}
+	shared.Digest, shared.Verified = written.Digest(), shared.NotVerified == ""
+	return shared, Publish(packed.Path, shared.Path)
 }
 
-// writeThin lists the base's payloads first, so that a changed file or directory is a delta against the one at its path.
-func writeThin(ctx context.Context, dir string, recorded []events.Event, store history.Store, payloads []history.Payload, base *git.Revision) error {
-	var given []history.Payload
-	for _, entry := range base.Entries {
-		place := history.Place{Part: history.PartFile, Path: entry.Name}
-		if entry.Kind == events.Directory {
-			place.Part = history.PartDirectory
-		}
-		given = append(given, history.Payload{Place: place, Ref: entry.Ref})
+// verifyShared returns why a file that may be written is not verified, or "" if it is. Own says that the user's own run made it.
+func verifyShared(ctx context.Context, written *history.History, own bool, options Options, host caller.Host) (string, error) {
+	round := written.LastRound()
+	switch {
+	case round == nil || !verify.RanCommands(round.Results):
+		return "the recording has no checks", nil
+	case options.NoVerify:
+		return "its checks were not run", nil
 	}
-	list := history.Versions(append(given, history.InPackOrder(payloads)...))
-	for n := range given {
-		list[n].Omit = true
+	found, err := verify.Verify(ctx, written, options.Verify, host)
+	if errors.Is(err, isolation.ErrNoSandbox) && own && !options.Verify.Sandbox {
+		host.Observer.Warn("this machine has no sandbox, so the checks run without one; the reader's will have no network")
+		options.Verify.NoSandbox = true
+		found, err = verify.Verify(ctx, written, options.Verify, host)
 	}
-	_, err := journal.WriteRecordingWith(ctx, dir, recorded, list, func(ref events.Ref) (io.ReadCloser, error) {
-		if base.Gives(ref) {
-			return base.Open(ref)
-		}
-		return store.Open(ref)
-	}, journal.OptionsFor(events.VersionOf(recorded)))
-	if err != nil {
-		return err
+	refused := refusal.As(err)
+	switch {
+	case round.Verdict == events.Fail && refused != nil && refused.Reason == refusal.Check:
+		return "its checks failed when it was recorded, and do not fail in the same way away from its workspace", nil
+	case refused != nil:
+		refused.Hint = notShared(written.Created()) + "\n" + refused.Hint
+	case err != nil && ctx.Err() == nil && !errors.Is(err, isolation.ErrNoSandbox):
+		err = fmt.Errorf("%w\n%s", err, notShared(written.Created()))
+	case err == nil && !found.Proved && round.Verdict == events.Pass && !round.Unproven && round.SourceAfter == written.FinalTree() && endsWithChecks(written):
+		err = fmt.Errorf("away from its workspace, %s\n%s", found.NotProved, notShared(written.Created()))
 	}
-	return archive.MarkThin(dir, base.ID)
+	return found.NotProved, err
 }
 
-// Publish copies a packed file to a path at which there is nothing.
-func Publish(packed, path string) error {
-	from, err := os.Open(packed)
-	if err != nil {
-		return err
+// endsWithChecks reports whether a run finished while its last round still counted.
+func endsWithChecks(h *history.History) bool {
+	view, err := h.View()
+	return err == nil && view.Done && len(view.Checks) > 0
+}
+
+func notShared(created *events.RunCreated) string {
+	text := "Nothing was written, since the file would not verify for its reader."
+	if created.Redacted != nil {
+		text += " The checks may need what was redacted."
 	}
-	defer from.Close()
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	to, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(to, from)
-	if err := errors.Join(err, to.Sync(), to.Close()); err != nil {
-		return errors.Join(err, os.Remove(path))
-	}
-	return nil
+	return text + "\nTo make a missing file travel, record again with --include PATH. --no-verify writes the file as it is."
 }

@@ -70,7 +70,7 @@ func (e edits) changeFiles() bool {
 // A merger works out what edits make of the captured files.
 type merger struct {
 	ctx   context.Context
-	store source.Store
+	store source.Payloads
 	now   events.Digest
 	edits edits
 	// stepwise tries a path's edits one by one before it joins them, since the files may stand between two.

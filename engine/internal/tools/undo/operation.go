@@ -38,22 +38,30 @@ type Request struct {
 	Confirm         func(Result) error
 }
 
-// Result is engine.Edit, which documents its fields.
+// Result is what an operation did, or would do.
 type Result struct {
+	// Target is the position that is reversed or restored, or the name of what is applied. Prompt is what led to that work.
 	Target, Prompt string
 	Changes        []Change
-	Spared         []string
-	Commits        []events.Commit
-	Inexact        bool
-	Finishes       bool
-	Applied        bool
-	Position       string
+	// Spared are files that stay, because the recording may lack them only for having left them out.
+	Spared []string
+	// Commits were made by the turn that is reversed, and stay.
+	Commits []events.Commit
+	// Inexact says that the recording cannot tell the target's changes from all others.
+	Inexact bool
+	// Finishes says that the same call was cut short before, and that this is the rest.
+	Finishes bool
+	// Applied says that files were changed.
+	Applied bool
+	// Position is that of the turn which records it, if one does.
+	Position string
 }
 
-// Change is engine.FileEdit, which documents its fields.
+// Change is the change of one file or link.
 type Change struct {
 	source.Change
 	patch.Stat
+	// Patch is for reading, as that of [patch.Preview] is.
 	Patch string
 }
 

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"io"
 	"maps"
-	"os"
 	"slices"
 
 	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/supply/session"
 	"github.com/autocode/autocode/engine/internal/tree/source"
+	"github.com/autocode/autocode/engine/internal/tree/spool"
 	"github.com/autocode/autocode/events"
 )
 
@@ -77,7 +77,7 @@ func makePlan(ctx context.Context, editor *session.Editor, files *disk, t *targe
 
 // adopt adds to the captured tree each edited file that the capture left out, if the recording holds its very content.
 // A run may have captured more than a session does.
-func adopt(own, store source.Store, files *disk, now events.Digest, all edits) (events.Digest, error) {
+func adopt(own, store source.Payloads, files *disk, now events.Digest, all edits) (events.Digest, error) {
 	var adopted []source.Change
 	for path, list := range all {
 		if entry, err := source.Lookup(store, now, path); err != nil {
@@ -98,7 +98,7 @@ func adopt(own, store source.Store, files *disk, now events.Digest, all edits) (
 }
 
 // keep copies a file's content into a store, and so verifies it before anything is written.
-func keep(into, from source.Store, file, previous events.TreeEntry) error {
+func keep(into, from source.Payloads, file, previous events.TreeEntry) error {
 	if !file.IsFile() {
 		return nil
 	}
@@ -118,18 +118,9 @@ func keep(into, from source.Store, file, previous events.TreeEntry) error {
 		}
 		return err
 	}
-	copied, err := os.CreateTemp("", "autocode-")
-	if err != nil {
+	_, err = spool.Store(into, func(w io.Writer) error {
+		_, err := io.Copy(w, content)
 		return err
-	}
-	defer copied.Close()
-	if err := os.Remove(copied.Name()); err != nil {
-		return err
-	} else if _, err := io.Copy(copied, content); err != nil {
-		return err
-	} else if _, err := copied.Seek(0, io.SeekStart); err != nil {
-		return err
-	}
-	_, err = into.PutFrom(copied)
+	})
 	return err
 }

@@ -127,7 +127,7 @@ func restorePlace(ctx context.Context, at place, before bool) (*target, error) {
 }
 
 // addRestoring adds the edits that set some paths, or all, from the captured tree to the one that is restored.
-func (t *target) addRestoring(store source.Store, now events.Digest, paths []string) error {
+func (t *target) addRestoring(store source.Payloads, now events.Digest, paths []string) error {
 	for _, path := range paths {
 		then, thenErr := source.Lookup(store, t.restores, path)
 		today, err := source.Lookup(store, now, path)

@@ -22,7 +22,7 @@ func draftName(name, session string) string {
 }
 
 // write makes the changes that lead to a tree, after obstacles has found none.
-func (d *disk) write(ctx context.Context, store source.Store, changes []source.Change, after events.Digest, session string) error {
+func (d *disk) write(ctx context.Context, store source.Payloads, changes []source.Change, after events.Digest, session string) error {
 	for _, change := range slices.Backward(changes) {
 		if change.New.IsFile() || change.Old.Kind == 0 {
 			continue
@@ -53,7 +53,7 @@ func (d *disk) write(ctx context.Context, store source.Store, changes []source.C
 }
 
 // prune removes a directory and those above it, up to one that a tree has or that holds something.
-func (d *disk) prune(store source.Store, tree events.Digest, dir string) {
+func (d *disk) prune(store source.Payloads, tree events.Digest, dir string) {
 	for ; dir != ""; dir, _ = source.Split(dir) {
 		if entry, err := source.Lookup(store, tree, dir); err != nil || entry.Kind == events.Directory || d.removeDirectory(dir) != nil {
 			return
@@ -62,7 +62,7 @@ func (d *disk) prune(store source.Store, tree events.Digest, dir string) {
 }
 
 // tidy removes what a write that was killed may have left: a draft, and directories that it had just made or emptied.
-func (d *disk) tidy(store source.Store, killed history.Call, session string) {
+func (d *disk) tidy(store source.Payloads, killed history.Call, session string) {
 	for _, name := range killed.Paths {
 		_ = d.Remove(draftName(name, session)) // At most one is there.
 		dir, _ := source.Split(name)
@@ -89,7 +89,7 @@ func (d *disk) unchanged(name string) error {
 }
 
 // place gives a path its new file all at once.
-func (d *disk) place(store source.Store, change source.Change, draft string) error {
+func (d *disk) place(store source.Payloads, change source.Change, draft string) error {
 	if info, _ := d.lstat(change.Path); info != nil && info.IsDir() {
 		if err := d.walk(change.Path, func(name string, _ bool) error { return d.removeDirectory(name) }); err != nil {
 			return err
@@ -111,7 +111,7 @@ func (d *disk) place(store source.Store, change source.Change, draft string) err
 	return err
 }
 
-func (d *disk) draft(store source.Store, change source.Change, draft string) (err error) {
+func (d *disk) draft(store source.Payloads, change source.Change, draft string) (err error) {
 	if change.New.Kind == events.Symlink {
 		target, err := source.ReadTarget(store, change.Path, change.New.Ref)
 		if err != nil {

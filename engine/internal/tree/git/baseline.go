@@ -8,13 +8,14 @@ import (
 	"fmt"
 	"regexp"
 
+	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 )
 
 // PristineCommit returns the body of HEAD's commit if its tree is byte for byte source, empty directories aside.
 // It returns nil if there is no repository or commit, or if anything differs: an edit, a new file, converted
 // line ends, a submodule. Authenticate accepts whatever it returns.
-func PristineCommit(ctx context.Context, dir string, store Store, source events.Digest) ([]byte, error) {
+func PristineCommit(ctx context.Context, dir string, store source.Reader, source events.Digest) ([]byte, error) {
 	if !IsRepository(dir) {
 		return nil, nil
 	}
@@ -43,14 +44,14 @@ func PristineCommit(ctx context.Context, dir string, store Store, source events.
 // cancellable ends a long walk over a store when its context does.
 type cancellable struct {
 	ctx context.Context
-	Store
+	source.Reader
 }
 
 func (c cancellable) Read(ref events.Ref) ([]byte, error) {
 	if err := c.ctx.Err(); err != nil {
 		return nil, err
 	}
-	return c.Store.Read(ref)
+	return c.Reader.Read(ref)
 }
 
 var (
@@ -60,7 +61,7 @@ var (
 
 // Authenticate checks, from recorded bytes alone, that commit is the body of a Git commit whose tree is source.
 // It returns the commit's id. Errors of the store pass through.
-func Authenticate(store Store, format events.ObjectFormat, commit []byte, source events.Digest) (id string, err error) {
+func Authenticate(store source.Reader, format events.ObjectFormat, commit []byte, source events.Digest) (id string, err error) {
 	h, err := newHasher(store, format)
 	if err != nil {
 		return "", err

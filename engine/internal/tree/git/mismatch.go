@@ -37,7 +37,7 @@ type Mismatch struct {
 
 // MismatchWith compares a verified source with a tree in the repository of dir, such as a commit's. A file
 // matches if adding it would give Git's blob: under the source's own attributes, or as a pointer of Git LFS.
-func MismatchWith(ctx context.Context, dir, treeish string, store source.Store, tree events.Digest) (found Mismatch, err error) {
+func MismatchWith(ctx context.Context, dir, treeish string, store source.Payloads, tree events.Digest) (found Mismatch, err error) {
 	files, err := filesOf(store, tree)
 	if err == nil {
 		err = found.add(ctx, dir, treeish, "", store, files)
@@ -49,7 +49,7 @@ func MismatchWith(ctx context.Context, dir, treeish string, store source.Store, 
 }
 
 // add compares the files, whose paths are relative to one repository, which lies at prefix in the source.
-func (m *Mismatch) add(ctx context.Context, dir, treeish, prefix string, store source.Store, files map[string]events.TreeEntry) error {
+func (m *Mismatch) add(ctx context.Context, dir, treeish, prefix string, store source.Payloads, files map[string]events.TreeEntry) error {
 	format, err := ObjectFormat(ctx, dir)
 	if err != nil {
 		return err
@@ -97,7 +97,7 @@ func (m *Mismatch) add(ctx context.Context, dir, treeish, prefix string, store s
 }
 
 // addSubmodule takes a submodule's files out of unmatched, and compares them with its commit.
-func (m *Mismatch) addSubmodule(ctx context.Context, dir string, link listed, prefix string, store source.Store, unmatched map[string]events.TreeEntry) error {
+func (m *Mismatch) addSubmodule(ctx context.Context, dir string, link listed, prefix string, store source.Payloads, unmatched map[string]events.TreeEntry) error {
 	inside := map[string]events.TreeEntry{}
 	for name, file := range unmatched {
 		if rest, ok := strings.CutPrefix(name, link.path+"/"); ok {
@@ -118,7 +118,7 @@ func (m *Mismatch) addSubmodule(ctx context.Context, dir string, link listed, pr
 }
 
 // stillUnlike returns the paths whose difference from their blob is none that Git makes when it adds a file.
-func stillUnlike(ctx context.Context, dir string, store source.Store, files map[string]events.TreeEntry, unlike []listed) (changed []string, err error) {
+func stillUnlike(ctx context.Context, dir string, store source.Payloads, files map[string]events.TreeEntry, unlike []listed) (changed []string, err error) {
 	if len(unlike) == 0 {
 		return nil, nil
 	}
@@ -177,7 +177,7 @@ func headOf(ctx context.Context, blobs *blobReader, id string) (head []byte) {
 	return head
 }
 
-func writePayload(name string, store source.Store, ref events.Ref) error {
+func writePayload(name string, store source.Payloads, ref events.Ref) error {
 	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
 		return err
 	}

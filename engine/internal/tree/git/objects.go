@@ -10,16 +10,10 @@ import (
 	"io"
 	"slices"
 
+	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/refusal"
 )
-
-// Store gives verified payloads.
-type Store interface {
-	Size(events.Digest) (int64, bool)
-	Read(events.Ref) ([]byte, error)
-	Open(events.Ref) (io.ReadCloser, error)
-}
 
 var modes = map[events.Kind]string{
 	events.File: "100644", events.Executable: "100755", events.Symlink: "120000", events.Directory: "40000",
@@ -30,15 +24,15 @@ var kinds = map[string]events.Kind{"100644": events.File, "100755": events.Execu
 // gitlink is the mode of a submodule.
 const gitlink = "160000"
 
-func topTree(store Store, source events.Digest) (events.Ref, error) {
-	size, ok := store.Size(source)
+func topTree(store source.Reader, root events.Digest) (events.Ref, error) {
+	size, ok := store.Size(root)
 	if !ok {
-		return events.Ref{}, refusal.New(refusal.Payload, "The source %s is missing from the payloads.", source.Short())
+		return events.Ref{}, refusal.New(refusal.Payload, "The source %s is missing from the payloads.", root.Short())
 	}
-	return events.Ref{SHA256: source, Size: size}, nil
+	return events.Ref{SHA256: root, Size: size}, nil
 }
 
-func readTree(store Store, ref events.Ref, depth int) (events.Tree, error) {
+func readTree(store source.Reader, ref events.Ref, depth int) (events.Tree, error) {
 	if depth > events.MaxTreeDepth {
 		return nil, refusal.New(refusal.Limit, "The source is deeper than the limit of %d directories.", events.MaxTreeDepth)
 	}
@@ -53,7 +47,7 @@ func readTree(store Store, ref events.Ref, depth int) (events.Tree, error) {
 }
 
 // copyPayload streams one payload through buffer.
-func copyPayload(dst io.Writer, store Store, ref events.Ref, buffer []byte) error {
+func copyPayload(dst io.Writer, store source.Reader, ref events.Ref, buffer []byte) error {
 	content, err := store.Open(ref)
 	if err != nil {
 		return err
@@ -64,14 +58,14 @@ func copyPayload(dst io.Writer, store Store, ref events.Ref, buffer []byte) erro
 
 // hasher computes the ids that Git would give to recorded files and directories.
 type hasher struct {
-	store   Store
+	store   source.Reader
 	newHash func() hash.Hash
 	// Each payload is hashed once, however often a source names it.
 	blobs, trees map[events.Ref][]byte
 	buffer       []byte
 }
 
-func newHasher(store Store, format events.ObjectFormat) (*hasher, error) {
+func newHasher(store source.Reader, format events.ObjectFormat) (*hasher, error) {
 	h := &hasher{store: store, blobs: map[events.Ref][]byte{}, trees: map[events.Ref][]byte{}, buffer: make([]byte, 64<<10)}
 	switch format {
 	case events.ObjectFormatSHA1:
@@ -96,8 +90,8 @@ func (h *hasher) object(kind string, body []byte) []byte {
 	return sum.Sum(nil)
 }
 
-func (h *hasher) source(source events.Digest) ([]byte, error) {
-	top, err := topTree(h.store, source)
+func (h *hasher) source(root events.Digest) ([]byte, error) {
+	top, err := topTree(h.store, root)
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ import (
 // their ids depend on the view and the format alone.
 type StandIn struct {
 	Dir    string
-	Store  source.Store
+	Store  source.Payloads
 	Format events.ObjectFormat
 	// Base, if set, is the commit that the run began on. Git is told to read the made-up one in its place.
 	Base events.CommitID

@@ -25,7 +25,7 @@ func Head(ctx context.Context, dir string) (events.CommitID, error) {
 // Checkout is a working tree that has just been captured.
 type Checkout struct {
 	Dir    string
-	Store  source.Store
+	Store  source.Payloads
 	Source events.Digest
 	// Base is the commit that the run began on, if there was one.
 	Base events.CommitID

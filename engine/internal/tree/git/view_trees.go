@@ -34,7 +34,7 @@ func parseListing(listing []byte, column int) (entries []listed) {
 	return entries
 }
 
-func filesOf(store source.Store, tree events.Digest) (map[string]events.TreeEntry, error) {
+func filesOf(store source.Payloads, tree events.Digest) (map[string]events.TreeEntry, error) {
 	files := map[string]events.TreeEntry{}
 	return files, source.Walk(store, tree, func(path string, entry events.TreeEntry) error {
 		if entry.Kind != events.Directory {

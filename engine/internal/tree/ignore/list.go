@@ -21,7 +21,7 @@ type pattern struct {
 // Parse reads an ignore file. A malformed line matches nothing, as in Git.
 func Parse(text string) List {
 	var list List
-	for line := range strings.SplitSeq(strings.TrimPrefix(text, "\ufeff"), "\n") {
+	for line := range strings.SplitSeq(AsGitReads(text), "\n") {
 		line, _, _ = strings.Cut(strings.TrimSuffix(line, "\r"), "\x00")
 		if p, err := parsePattern(line); err == nil {
 			list = append(list, p)
@@ -132,3 +132,7 @@ func matchPath(segments []segment, path string) bool {
 	}
 	return !slices.ContainsFunc(segments[next:], func(s segment) bool { return !s.anyDepth })
 }
+
+// AsGitReads drops the UTF-8 byte-order mark from one of Git's own files. Git decodes nothing
+// else in them, and a file that we decoded further would ignore paths that Git does not.
+func AsGitReads(file string) string { return strings.TrimPrefix(file, "\ufeff") }

@@ -14,7 +14,7 @@ var conversions = []string{"filter", "ident", "working-tree-encoding"}
 
 // Converted returns the changed files of a source that its .gitattributes have Git convert, as Git LFS
 // does. Inside a repository, git apply may reject their parts of a patch, which are of exact bytes.
-func Converted(store source.Store, from events.Digest, changes []source.Change) (paths []string, err error) {
+func Converted(store source.Payloads, from events.Digest, changes []source.Change) (paths []string, err error) {
 	rules := map[string][]attributeRule{}
 	for _, change := range changes {
 		if change.Old.Kind != events.File && change.Old.Kind != events.Executable {
@@ -48,13 +48,13 @@ type attributeRule struct {
 	set       bool
 }
 
-func readAttributes(store source.Store, tree events.Digest, dir string) (rules []attributeRule, err error) {
+func readAttributes(store source.Payloads, tree events.Digest, dir string) (rules []attributeRule, err error) {
 	entry, err := source.Lookup(store, tree, source.Join(dir, ".gitattributes"))
 	if err != nil || entry.Kind != events.File && entry.Kind != events.Executable || entry.Ref.Size > maxText {
 		return nil, err
 	}
 	text, err := store.Read(entry.Ref)
-	for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
+	for line := range strings.Lines(ignore.AsGitReads(string(text))) {
 		words := strings.Fields(line)
 		for _, word := range words[min(1, len(words)):] {
 			name, _, _ := strings.Cut(word, "=")

@@ -7,13 +7,9 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 )
-
-// Store gives verified payloads.
-type Store interface {
-	Open(events.Ref) (io.ReadCloser, error)
-}
 
 // Stat counts the lines that a change adds and removes. Those of a binary file are not counted.
 type Stat struct {
@@ -29,19 +25,19 @@ const (
 
 // Write writes the part of a patch that turns path from before into after. A zero entry
 // or a directory means that there is no such file. If nothing differs, nothing is written.
-func Write(w io.Writer, store Store, path string, before, after events.TreeEntry) (Stat, error) {
+func Write(w io.Writer, store source.Opener, path string, before, after events.TreeEntry) (Stat, error) {
 	return (&writer{out: bufio.NewWriter(w), store: store, path: path}).write(before, after)
 }
 
 // Preview is Write for people. A binary file takes one line after its header, and is not read whole.
-func Preview(w io.Writer, store Store, path string, before, after events.TreeEntry) (Stat, error) {
+func Preview(w io.Writer, store source.Opener, path string, before, after events.TreeEntry) (Stat, error) {
 	return (&writer{out: bufio.NewWriter(w), store: store, path: path, preview: true}).write(before, after)
 }
 
 type writer struct {
 	// out keeps its first error for Flush.
 	out     *bufio.Writer
-	store   Store
+	store   source.Opener
 	path    string
 	preview bool
 	stat    Stat

@@ -18,7 +18,7 @@ import (
 
 // CheckCopies returns the copies with absolute files and clean paths. Each file must be
 // readable, and no path may lead out of the workspace or be source in one of the trees.
-func CheckCopies(copies []rundir.Copy, store source.Store, trees []events.Digest) (checked []rundir.Copy, err error) {
+func CheckCopies(copies []rundir.Copy, store source.Payloads, trees []events.Digest) (checked []rundir.Copy, err error) {
 	for _, each := range copies {
 		each.Path = path.Clean(filepath.ToSlash(each.Path))
 		if each.File, err = filepath.Abs(each.File); err != nil {

@@ -32,14 +32,14 @@ func Selection(run *events.RunCreated, copies []rundir.Copy) worktree.Selection 
 // Replica is a workspace that AutoCode made, and so may overwrite.
 type Replica struct {
 	Root  string
-	Tree  *worktree.Workspace
-	Store source.Store
+	Tree  *worktree.Worktree
+	Store source.Payloads
 
 	git *git.StandIn
 }
 
 // Scratch makes a replica of a tree in a temporary folder. Progress may be nil. The caller owes a Remove.
-func Scratch(ctx context.Context, store source.Store, run *events.RunCreated, tree events.Digest, copies []rundir.Copy, progress func(int, int64)) (*Replica, error) {
+func Scratch(ctx context.Context, store source.Payloads, run *events.RunCreated, tree events.Digest, copies []rundir.Copy, progress func(int, int64)) (*Replica, error) {
 	root, err := TempDir()
 	if err != nil {
 		return nil, err

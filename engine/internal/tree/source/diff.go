@@ -18,7 +18,7 @@ func OfFile(c Change) bool { return c.Old.IsFile() || c.New.IsFile() }
 
 // Diff lists the changes between two sources, sorted by path. It reads only the
 // directories that differ. A zero digest is the empty tree.
-func Diff(store Store, from, to events.Digest) ([]Change, error) {
+func Diff(store Payloads, from, to events.Digest) ([]Change, error) {
 	before, err := RootRef(store, from)
 	if err != nil {
 		return nil, err
@@ -35,7 +35,7 @@ func Diff(store Store, from, to events.Digest) ([]Change, error) {
 const maxListedPaths = 1 << 30
 
 // DiffUnstored is Diff for sources of which some directories are not in the store, but in unstored.
-func DiffUnstored(store Store, unstored map[events.Ref]events.Tree, before, after events.Ref) ([]Change, error) {
+func DiffUnstored(store Payloads, unstored map[events.Ref]events.Tree, before, after events.Ref) ([]Change, error) {
 	var changes []Change
 	listed := 0
 	d := differ{store: store, unstored: unstored, visit: func(change Change) error {
@@ -53,7 +53,7 @@ func DiffUnstored(store Store, unstored map[events.Ref]events.Tree, before, afte
 
 // WalkDiff visits what Diff would list, in the same order, and holds none of it.
 // The effort is about the bytes that it handled, for a caller that must bound its work over many walks.
-func WalkDiff(store Store, from, to events.Digest, visit func(Change) error) (effort int64, err error) {
+func WalkDiff(store Payloads, from, to events.Digest, visit func(Change) error) (effort int64, err error) {
 	return (&differ{store: store, visit: visit}).walk(from, to)
 }
 
@@ -71,7 +71,7 @@ func (d *differ) walk(from, to events.Digest) (effort int64, err error) {
 }
 
 type differ struct {
-	store    Store
+	store    Payloads
 	unstored map[events.Ref]events.Tree
 	visit    func(Change) error
 	// enter, if set, stands in for directory below the top.

@@ -2,6 +2,6 @@
 // disk or Git: package worktree does that.
 //
 // A source is a Merkle tree with one [events.Tree] per directory, kept in a
-// [Store]. [Diff], [Walk] and [Lookup] read it, and [Graft] makes another from
+// [Payloads]. [Diff], [Walk] and [Lookup] read it, and [Graft] makes another from
 // it. An [Inventory] validates a stranger's tree before any of them is used.
 package source

@@ -11,17 +11,17 @@ import (
 // Graft returns the source root with each change's New entry at its path, and
 // hands every new directory to put. A zero root is the empty tree. A directory
 // that loses its last entry goes too, so grafting Diff(a, b) on a gives b.
-func Graft(store Store, put func([]byte) (events.Ref, error), root events.Digest, changes []Change) (events.Digest, error) {
+func Graft(store Payloads, put func([]byte) (events.Ref, error), root events.Digest, changes []Change) (events.Digest, error) {
 	return grafter{store: store, put: put}.run(root, changes)
 }
 
 // GraftKeepingDirectories is Graft, except that a directory stays when it loses its last entry.
-func GraftKeepingDirectories(store Store, put func([]byte) (events.Ref, error), root events.Digest, changes []Change) (events.Digest, error) {
+func GraftKeepingDirectories(store Payloads, put func([]byte) (events.Ref, error), root events.Digest, changes []Change) (events.Digest, error) {
 	return grafter{store: store, put: put, keepEmptied: true}.run(root, changes)
 }
 
 type grafter struct {
-	store       Store
+	store       Payloads
 	put         func([]byte) (events.Ref, error)
 	keepEmptied bool
 }

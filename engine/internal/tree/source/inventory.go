@@ -11,7 +11,7 @@ import (
 // trees cost what they changed and a tree bomb is measured without expanding it.
 // It is not safe for concurrent use.
 type Inventory struct {
-	store    Store
+	store    Payloads
 	visited  map[events.Ref]bool
 	links    map[events.Ref]bool
 	measured map[events.Ref]measure
@@ -25,7 +25,7 @@ type measure struct {
 }
 
 // NewInventory returns an inventory that has seen nothing.
-func NewInventory(store Store) *Inventory {
+func NewInventory(store Payloads) *Inventory {
 	return &Inventory{store: store, visited: map[events.Ref]bool{}, links: map[events.Ref]bool{}, measured: map[events.Ref]measure{}}
 }
 
@@ -136,7 +136,7 @@ func (s *survey) link(dir string, entry events.TreeEntry) error {
 }
 
 // ReadTarget returns where the link at path leads.
-func ReadTarget(store Store, path string, ref events.Ref) (string, error) {
+func ReadTarget(store Payloads, path string, ref events.Ref) (string, error) {
 	target, err := store.Read(ref)
 	if err != nil {
 		return "", Failure("read", path, err)

@@ -30,7 +30,7 @@ const worthRemembering = 16 << 10
 func NewSieve(globs Globs) *Sieve { return &Sieve{globs, map[comparison]bool{}} }
 
 // WalkDiff is like the function [WalkDiff], but visits only what passes the sieve.
-func (s *Sieve) WalkDiff(ctx context.Context, store Store, from, to events.Digest, visit func(Change) error) (effort int64, err error) {
+func (s *Sieve) WalkDiff(ctx context.Context, store Payloads, from, to events.Digest, visit func(Change) error) (effort int64, err error) {
 	d := &differ{store: store}
 	found := 0
 	d.visit = func(change Change) error {

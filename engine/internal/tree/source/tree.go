@@ -8,7 +8,7 @@ import (
 )
 
 // Walk visits every entry of a source in tree order, each directory before what it holds.
-func Walk(store Store, root events.Digest, visit func(path string, entry events.TreeEntry) error) error {
+func Walk(store Payloads, root events.Digest, visit func(path string, entry events.TreeEntry) error) error {
 	ref, err := RootRef(store, root)
 	if err != nil {
 		return err
@@ -40,7 +40,7 @@ func Walk(store Store, root events.Digest, visit func(path string, entry events.
 
 // Lookup returns the entry at a path with slashes, or the zero entry if there
 // is none. It follows no link. The paths "" and "." name the top directory.
-func Lookup(store Store, root events.Digest, path string) (events.TreeEntry, error) {
+func Lookup(store Payloads, root events.Digest, path string) (events.TreeEntry, error) {
 	ref, err := RootRef(store, root)
 	if err != nil {
 		return events.TreeEntry{}, err

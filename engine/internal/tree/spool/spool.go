@@ -24,7 +24,7 @@ func New() (*os.File, error) {
 }
 
 // Store puts into the pack whatever write produces, without holding it in memory.
-func Store(pack source.Store, write func(io.Writer) error) (events.Ref, error) {
+func Store(pack source.Payloads, write func(io.Writer) error) (events.Ref, error) {
 	file, err := New()
 	if err != nil {
 		return events.Ref{}, err

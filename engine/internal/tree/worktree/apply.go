@@ -22,7 +22,7 @@ import (
 // touched, as are unsafe paths and missing payloads.
 // Names that this file system cannot hold or tell apart are a "destination"
 // refusal, which like any later error leaves a part of the changes made.
-func (w *Workspace) Apply(ctx context.Context, changes []source.Change) error {
+func (w *Worktree) Apply(ctx context.Context, changes []source.Change) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	writes, err := validate(w.store, changes)
@@ -37,7 +37,7 @@ func (w *Workspace) Apply(ctx context.Context, changes []source.Change) error {
 		return err
 	}
 	defer top.Close()
-	r := &restore{Workspace: w, ctx: ctx, top: descriptor(top.Fd()), made: map[string]bool{}}
+	r := &restore{Worktree: w, ctx: ctx, top: descriptor(top.Fd()), made: map[string]bool{}}
 	r.claim(r.top)
 	if err := r.remove(changes, writes); err != nil {
 		return err
@@ -50,7 +50,7 @@ func (w *Workspace) Apply(ctx context.Context, changes []source.Change) error {
 }
 
 // validate returns the changes that write something, sorted by path.
-func validate(store source.Store, changes []source.Change) ([]*source.Change, error) {
+func validate(store source.Payloads, changes []source.Change) ([]*source.Change, error) {
 	var writes []*source.Change
 	for i := range changes {
 		c := &changes[i]
@@ -108,7 +108,7 @@ func writesBelow(writes []*source.Change, dir string) bool {
 // restore is one call of Apply. It removes, then makes room and directories,
 // and only then writes, in parallel.
 type restore struct {
-	*Workspace
+	*Worktree
 	ctx context.Context
 	top descriptor
 	// made holds the directories that were created, in which nothing old can be.

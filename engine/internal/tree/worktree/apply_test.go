@@ -15,7 +15,7 @@ import (
 
 func (f *folder) put(path string, kind events.Kind, data string) source.Change {
 	_, name := source.Split(path)
-	return source.Change{Path: path, New: f.store.(*sourcetest.Store).Entry(name, kind, data)}
+	return source.Change{Path: path, New: f.store.(*sourcetest.Memory).Entry(name, kind, data)}
 }
 
 func (f *folder) apply(changes ...source.Change) error { return f.Apply(f.t.Context(), changes) }
@@ -72,7 +72,7 @@ func TestDamagedBytesNeverReachAPath(t *testing.T) {
 		f := newFolder(t, Selection{})
 		f.write("file", "old")
 		change := f.put("file", events.File, strings.Repeat("x", size))
-		f.store.(*sourcetest.Store).Damage(change.New.Ref.SHA256)
+		f.store.(*sourcetest.Memory).Damage(change.New.Ref.SHA256)
 		equal(t, refused(t, f.apply(change), refusal.Payload).Paths, []string{"file"})
 		f.holds("file")
 		equal(t, f.sh("cat file"), "old")

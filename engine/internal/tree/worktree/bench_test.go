@@ -14,8 +14,8 @@ import (
 	"github.com/autocode/autocode/journal"
 )
 
-func newPack(t tester) source.Store {
-	j, err := journal.Create(scratch(t))
+func newPack(t tester) source.Payloads {
+	j, err := journal.Create(scratch(t), journal.Options{})
 	check(t, err)
 	t.Cleanup(func() { j.Close() })
 	return j.Pack()

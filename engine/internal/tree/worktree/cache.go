@@ -17,7 +17,7 @@ import (
 // folder that belongs to the cache alone and need not exist. Call it before the
 // first Capture or Compare. Any number of processes may share the folder, and
 // nothing that is in it or missing from it costs more than time.
-func (w *Workspace) LoadCache(dir string) {
+func (w *Worktree) LoadCache(dir string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.cache.close()
@@ -27,7 +27,7 @@ func (w *Workspace) LoadCache(dir string) {
 
 // TrustPrevious makes Capture take its previous source to be stored whole, and ask the store only
 // about other payloads. It is for a process that lives for one capture, in a store that is slow to search.
-func (w *Workspace) TrustPrevious() {
+func (w *Worktree) TrustPrevious() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.trustsPrevious = true
@@ -35,7 +35,7 @@ func (w *Workspace) TrustPrevious() {
 
 // SaveCache writes what this workspace has learned since LoadCache, also after a
 // Capture that failed or was stopped. An error means only that the next process will be slower.
-func (w *Workspace) SaveCache() error {
+func (w *Worktree) SaveCache() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.cache == nil {

@@ -33,7 +33,7 @@ func TestAWarmCaptureReadsOnlyWhatChangedAndRunsNoGit(t *testing.T) {
 	f.sh("git init -q; touch a/kept.o; git add -f a/kept.o")
 	settle()
 	f.last = f.hook(cache).captureAndSave()
-	store, before := f.store.(*sourcetest.Store), f.last
+	store, before := f.store.(*sourcetest.Memory), f.last
 	file, err := os.Stat(filepath.Join(cache, cacheFileName))
 	check(t, err)
 
@@ -78,9 +78,9 @@ func TestADamagedCacheGivesTheRightTree(t *testing.T) {
 		for _, damaged := range [][]byte{flipped, intact[:at]} {
 			check(t, os.WriteFile(path, damaged, 0o600))
 			equal(t, f.hook(cache).captureAndSave(), f.last)
-			puts := f.store.(*sourcetest.Store).Puts()
+			puts := f.store.(*sourcetest.Memory).Puts()
 			equal(t, f.hook(cache).capture(), f.last)
-			equal(t, f.store.(*sourcetest.Store).Puts(), puts)
+			equal(t, f.store.(*sourcetest.Memory).Puts(), puts)
 		}
 	}
 }

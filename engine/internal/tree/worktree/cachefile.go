@@ -7,9 +7,10 @@ import (
 	"hash/crc32"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 	"unsafe"
+
+	"github.com/autocode/autocode/engine/internal/host/fsutil"
 )
 
 // cacheFile is a header and then records, of which the last with a key counts.
@@ -217,24 +218,11 @@ func replaceFile(path string, data []byte) error {
 	// A process that was killed here has left its file. Removing a living one's only makes its save fail.
 	names, _ := os.ReadDir(dir)
 	for _, name := range names {
-		if strings.HasPrefix(name.Name(), partialPrefix) {
+		if fsutil.IsDraftOf(name.Name(), filepath.Base(path)) {
 			if info, err := name.Info(); err == nil && time.Since(info.ModTime()) > time.Minute {
 				_ = os.Remove(filepath.Join(dir, name.Name()))
 			}
 		}
 	}
-	file, err := os.CreateTemp(dir, partialPrefix)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(file.Name())
-	}
-	return err
+	return fsutil.ReplaceUnsynced(path, data)
 }
-
-const partialPrefix = "partial-"

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/autocode/autocode/engine/internal/agent"
+	"github.com/autocode/autocode/engine/internal/host/text"
 	"github.com/autocode/autocode/engine/internal/tree/ignore"
 )
 
@@ -14,8 +16,6 @@ import (
 const (
 	localPatterns = `
 __pycache__/
-CLAUDE.local.md
-**/.claude/settings.local.json
 .aider.chat.history.md
 .aider.input.history
 `
@@ -38,7 +38,6 @@ _netrc
 .pypirc
 .pgpass
 .vault-token
-.claude.json
 id_rsa
 id_dsa
 id_ecdsa
@@ -49,29 +48,31 @@ id_ed25519_sk
 **/.cargo/credentials.toml
 **/.docker/config.json
 **/.kube/config
-**/.claude/.credentials.json
-**/.codex/auth.json
-**/.gemini/oauth_creds.json
-**/.opencode/auth.json
-**/.local/share/opencode/auth.json
 `
 )
 
 // These are left out in the same way, if the selection asks for it.
 const (
-	clutterPatterns   = ".DS_Store\n**/.claude/worktrees/"
+	clutterPatterns   = ".DS_Store\n"
 	installedPatterns = "node_modules/"
+)
+
+// Each agent adds its own patterns.
+var (
+	agentsLocal      = strings.Join(agent.AllPrivate(func(p agent.Private) []string { return p.Personal }), "\n")
+	agentsCredential = strings.Join(agent.AllPrivate(func(p agent.Private) []string { return p.Logins }), "\n")
+	agentsClutter    = strings.Join(agent.AllPrivate(func(p agent.Private) []string { return p.Worktrees }), "\n")
 )
 
 // installedMarkers are files that make the directory that holds them an installed environment.
 var installedMarkers = []string{"pyvenv.cfg", "CACHEDIR.TAG"}
 
 var (
-	localFiles      = parseOnce(localPatterns)
-	credentialFiles = parseOnce(credentialPatterns)
+	localFiles      = parseOnce(localPatterns + agentsLocal)
+	credentialFiles = parseOnce(credentialPatterns + agentsCredential)
 	tokenFiles      = parseOnce(tokenPatterns)
 	keyFiles        = parseOnce(keyPatterns)
-	clutterFiles    = parseOnce(clutterPatterns)
+	clutterFiles    = parseOnce(clutterPatterns + agentsClutter)
 	installedFiles  = parseOnce(installedPatterns)
 )
 
@@ -124,7 +125,7 @@ func isRecordingFile(name string) bool {
 }
 
 // isManifest is lenient on purpose: a recording of a later version is no source either.
-func isManifest(text string) bool {
+func isManifest(content string) bool {
 	var manifest struct{ Kind string }
-	return text != "" && json.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), &manifest) == nil && manifest.Kind == "autocode-recording"
+	return content != "" && json.Unmarshal(text.Decode([]byte(content)), &manifest) == nil && manifest.Kind == "autocode-recording"
 }

@@ -1,13 +1,13 @@
 // Package worktree moves file trees between a directory on disk and a store of payloads.
 //
-// A [Workspace] captures its selected files as a source, compares them with
+// A [Worktree] captures its selected files as a source, compares them with
 // one, and applies changes to them. Package source reads what was stored.
 //
 // Examining a workspace has three passes. The scan lists directories, selects
 // paths and stats them, so that a limit is met before any file is read. Then the
 // files whose status changed are read. Last, the digests are folded upwards.
 // What each pass learns is kept in memory for the next examination, and
-// [Workspace.SaveCache] keeps it for the next process. A warm examination lists
+// [Worktree.SaveCache] keeps it for the next process. A warm examination lists
 // no directory whose status is unchanged, matches no pattern again and starts no
 // Git. What remains is one stat for each selected file.
 //

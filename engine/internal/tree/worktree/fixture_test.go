@@ -55,7 +55,7 @@ func refused(t tester, err error, reason refusal.Reason) refusal.Refusal {
 
 // folder is a workspace under test, with the last source captured from it or restored to it.
 type folder struct {
-	*Workspace
+	*Worktree
 	t    tester
 	last events.Digest
 }
@@ -68,12 +68,12 @@ func scratch(t tester) string {
 	return dir
 }
 
-func openFolder(t tester, dir string, store source.Store, selection Selection) *folder {
+func openFolder(t tester, dir string, store source.Payloads, selection Selection) *folder {
 	t.Helper()
 	w, err := Open(dir, store, selection)
 	check(t, err)
 	t.Cleanup(func() { w.Close() })
-	return &folder{Workspace: w, t: t}
+	return &folder{Worktree: w, t: t}
 }
 
 func newFolder(t tester, selection Selection) *folder {

@@ -80,7 +80,7 @@ func (d *directory) addDiffering(trees map[events.Ref]events.Tree) {
 }
 
 // storeTrees stores the directories that the store lacks, each after those that it names.
-func (w *Workspace) storeTrees(d *directory) error {
+func (w *Worktree) storeTrees(d *directory) error {
 	if d.ref == d.pinned && w.trustsPrevious {
 		return nil
 	}

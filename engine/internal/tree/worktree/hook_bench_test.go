@@ -31,15 +31,15 @@ func BenchmarkWarmCache(b *testing.B) {
 		b.Run(fmt.Sprint(files), func(b *testing.B) {
 			f, paths := wideTree(b, files)
 			cache, edits := scratch(b), 0
-			asProcess := func(do func(w *Workspace) error) {
+			asProcess := func(do func(w *Worktree) error) {
 				w, err := Open(f.path, f.store, f.selection)
 				check(b, err)
 				w.LoadCache(cache)
 				w.TrustPrevious()
 				check(b, errors.Join(do(w), w.SaveCache(), w.Close()))
 			}
-			capture := func(w *Workspace) (err error) { f.last, err = w.Capture(b.Context(), f.last); return err }
-			compare := func(w *Workspace) error { _, err := w.Compare(b.Context(), f.last); return err }
+			capture := func(w *Worktree) (err error) { f.last, err = w.Capture(b.Context(), f.last); return err }
+			compare := func(w *Worktree) error { _, err := w.Compare(b.Context(), f.last); return err }
 			for _, c := range []struct {
 				name string
 				do   func()

@@ -12,7 +12,7 @@ const maxLeftOut = 100
 // LeftOut returns at most 100 paths that the last Capture did not select, in
 // valid UTF-8: the credential files in order, then the others in order.
 // Directories end in a slash. Our own outputs are not among them.
-func (w *Workspace) LeftOut() []string {
+func (w *Worktree) LeftOut() []string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return slices.Clone(w.leftOut)
@@ -22,7 +22,7 @@ func (w *Workspace) LeftOut() []string {
 // patterns, until Git tracks it or Include names it. The paths are what Ignored
 // returned earlier in the same run, and are nil at its start. From now on, each
 // Capture adds to them.
-func (w *Workspace) KeepOut(paths []string) {
+func (w *Worktree) KeepOut(paths []string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.sticky = true
@@ -36,7 +36,7 @@ func (w *Workspace) KeepOut(paths []string) {
 // Ignored returns, in order, every path that the last Capture ignored, and
 // those that are kept out even if they are gone. A directory ends in a slash
 // and stands for all that is in it. Names keep their bytes, which need not be UTF-8.
-func (w *Workspace) Ignored() []string {
+func (w *Worktree) Ignored() []string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	var paths []string
@@ -80,7 +80,7 @@ func (s pathSet) add(dir string, name pathName) {
 }
 
 // noteOmissions goes over a finished capture for LeftOut and Ignored.
-func (w *Workspace) noteOmissions() {
+func (w *Worktree) noteOmissions() {
 	if !w.sticky {
 		clear(w.keptOut)
 	}

@@ -15,6 +15,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/autocode/autocode/engine/internal/tree/git"
+	"github.com/autocode/autocode/engine/internal/tree/git/gitdir"
+	"github.com/autocode/autocode/engine/internal/tree/ignore"
 	"github.com/autocode/autocode/events"
 )
 
@@ -76,7 +78,7 @@ func stamp(now int64, dir string, files ...string) events.Digest {
 
 // repository returns nil for a directory that is no repository.
 func (v *visit) repository() (*repository, error) {
-	dir := filepath.Join(v.Workspace.path, v.path)
+	dir := filepath.Join(v.Worktree.path, v.path)
 	if v.selection.IgnoreGit || v.item(".git") == nil || !git.IsRepository(dir) {
 		v.git = nil
 		return nil, nil
@@ -146,11 +148,7 @@ func (c *checkout) locate(ctx context.Context, dir string, nested bool) error {
 	// Test fixtures and copied worktrees often have a .git that leads nowhere.
 	if _, refused := errors.AsType[*exec.ExitError](err); refused && ctx.Err() == nil &&
 		(nested || strings.Contains(err.Error(), "not a git repository")) {
-		link, _ := os.ReadFile(dir + "/.git") // If it is a file, the place that it names may yet appear.
-		if target, found := strings.CutPrefix(string(link), "gitdir: "); found && !strings.Contains(target, "\x00") {
-			files = append(files, relativeTo(dir, strings.TrimSpace(target)))
-		}
-		c.answers = answers{configFiles: append(files, dir+"/.git")}
+		c.answers = answers{configFiles: append(files, gitdir.Named(dir), dir+"/.git")} // The place that it names may yet appear.
 		return nil
 	} else if err != nil {
 		return err
@@ -214,7 +212,7 @@ func readExcludes(paths []string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		text.WriteString(strings.TrimPrefix(string(data), "\ufeff") + "\n")
+		text.WriteString(ignore.AsGitReads(string(data)) + "\n")
 	}
 	return text.String(), nil
 }

@@ -13,7 +13,7 @@ import (
 
 // scan is one look at the disk. Each directory is updated by one goroutine.
 type scan struct {
-	*Workspace
+	*Worktree
 	ctx       context.Context
 	comparing bool
 	// holding says that the directories which are opened are to stay so.

@@ -38,7 +38,7 @@ func keyOf(texts ...string) events.Digest {
 
 func outermostScope(s Selection) *scope {
 	return &scope{key: keyOf(
-		localPatterns, credentialPatterns, keyPatterns, tokenPatterns, clutterPatterns, installedPatterns,
+		localPatterns, credentialPatterns, keyPatterns, tokenPatterns, clutterPatterns, installedPatterns, agentsLocal, agentsCredential, agentsClutter,
 		strings.Join(s.Include, "\x00"), strings.Join(s.Exclude, "\x00"), strings.Join(s.Never, "\x00"),
 		strconv.FormatBool(s.SkipInstalled), strconv.FormatBool(s.SkipClutter), strconv.FormatBool(s.SkipTokens),
 	)}

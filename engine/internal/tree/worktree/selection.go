@@ -30,7 +30,7 @@ type Selection struct {
 	// MaxFile is the size of the largest file, in bytes. Zero stands for the format's limit.
 	MaxFile int64
 	// Lenient leaves out what is unreadable, past a limit or always changing, where
-	// that would be an error. [Workspace.Skipped] names it. Such a path is never a
+	// that would be an error. [Worktree.Skipped] names it. Such a path is never a
 	// difference, so a lenient Compare alone does not prove that the disk holds a source.
 	Lenient bool
 }

@@ -22,14 +22,14 @@ type Skipped struct {
 }
 
 // Skipped returns, in order, what the last Capture or Compare had to leave out. It is empty unless the selection is lenient.
-func (w *Workspace) Skipped() []Skipped {
+func (w *Worktree) Skipped() []Skipped {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return slices.Clone(w.skipped)
 }
 
 // Outputs returns, in order, the paths at which the last Capture or Compare found the selection's NeverFiles.
-func (w *Workspace) Outputs() []string {
+func (w *Worktree) Outputs() []string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return slices.Clone(w.outputs)
@@ -93,7 +93,7 @@ func why(err error) string {
 	return err.Error()
 }
 
-func (w *Workspace) tooLarge(path string) error {
+func (w *Worktree) tooLarge(path string) error {
 	if w.maxFile == events.MaxFileSize {
 		return source.PastLimit(path, source.FileLimit)
 	}
@@ -106,6 +106,6 @@ type fileID struct {
 	device uint32
 }
 
-func (w *Workspace) isOutput(st status) bool {
+func (w *Worktree) isOutput(st status) bool {
 	return slices.Contains(w.neverFiles, st.id()) && isRegular(st.kind())
 }

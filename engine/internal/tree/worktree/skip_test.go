@@ -80,7 +80,7 @@ func TestTheHeaviestPartsOfAnOversizedTreeAreSkipped(t *testing.T) {
 	top, err := f.openTop()
 	check(t, err)
 	defer top.Close()
-	s := &scan{Workspace: f.Workspace, ctx: t.Context()}
+	s := &scan{Worktree: f.Worktree, ctx: t.Context()}
 	check(t, s.run(descriptor(top.Fd()), source.EmptyRef))
 	s.trim(source.Extent{Entries: 8, Bytes: 100})
 	s.reportOmitted()

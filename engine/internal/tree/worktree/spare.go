@@ -15,7 +15,7 @@ import (
 )
 
 // untouchable reports whether a path is, or lies in, one that the last examination skipped or found to be an output.
-func (w *Workspace) untouchable(path string) bool {
+func (w *Worktree) untouchable(path string) bool {
 	if slices.Contains(w.outputs, path) {
 		return true
 	}
@@ -34,7 +34,7 @@ func (w *Workspace) untouchable(path string) bool {
 // spare returns the changes without the removals of what could not be captured,
 // and refuses a write that would destroy any of it. It also asks the disk, since
 // the changes may come from Diff with no examination before.
-func (w *Workspace) spare(changes []source.Change) ([]source.Change, error) {
+func (w *Worktree) spare(changes []source.Change) ([]source.Change, error) {
 	if !w.selection.Lenient && len(w.neverFiles) == 0 {
 		return changes, nil
 	}
@@ -66,7 +66,7 @@ func (w *Workspace) spare(changes []source.Change) ([]source.Change, error) {
 }
 
 // uncapturable reports whether there is something at a path of which a capture would keep no copy.
-func (w *Workspace) uncapturable(path string) bool {
+func (w *Worktree) uncapturable(path string) bool {
 	info, err := w.root.Lstat(path)
 	if err != nil {
 		return errors.Is(err, fs.ErrPermission)
@@ -86,7 +86,7 @@ func (w *Workspace) uncapturable(path string) bool {
 }
 
 // uncapturableBelow returns the first such path in a directory. It returns "" if there is none, or no directory.
-func (w *Workspace) uncapturableBelow(dir string) (found string) {
+func (w *Worktree) uncapturableBelow(dir string) (found string) {
 	if info, err := w.root.Lstat(dir); err != nil || !info.IsDir() {
 		return ""
 	}

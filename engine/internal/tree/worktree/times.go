@@ -15,7 +15,7 @@ import (
 
 // TimeOrder returns the regular files of the last Capture or Compare by their
 // modification times, oldest first. Files of the same time form a group, sorted by path.
-func (w *Workspace) TimeOrder() [][]string {
+func (w *Worktree) TimeOrder() [][]string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if !w.examined {
@@ -56,7 +56,7 @@ type timedFile struct {
 //
 // It undoes the dating ahead by which Apply sets two versions of a file apart. So the
 // caller has removed what tools remember of the files, or has called AwaitDates.
-func (w *Workspace) SetTimeOrder(ctx context.Context, groups [][]string) (map[string]time.Time, error) {
+func (w *Worktree) SetTimeOrder(ctx context.Context, groups [][]string) (map[string]time.Time, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	top, err := w.openTop()
@@ -109,7 +109,7 @@ func (w *Workspace) SetTimeOrder(ctx context.Context, groups [][]string) (map[st
 
 // AwaitDates waits for the next second if Apply had to date a file ahead. A tool that
 // sees only whole seconds may have met another version of that file in this one. See clock.
-func (w *Workspace) AwaitDates() {
+func (w *Worktree) AwaitDates() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if now := time.Now(); w.clock.last.After(now) {
@@ -179,7 +179,7 @@ func firstOutOfOrder(files []timedFile, groups int, now int64) int {
 }
 
 // carryContent keeps what is known of the files' contents under their new statuses.
-func (w *Workspace) carryContent(files []timedFile, after []status) {
+func (w *Worktree) carryContent(files []timedFile, after []status) {
 	if w.written == nil {
 		w.written = make(map[string]content, len(files))
 	}

@@ -64,7 +64,7 @@ func TestNothingIsCachedWithinATick(t *testing.T) {
 
 func TestCaptureStoresOnlyWhatTheStoreLacks(t *testing.T) {
 	f := newFolder(t, Selection{})
-	store := f.store.(*sourcetest.Store)
+	store := f.store.(*sourcetest.Memory)
 	f.touch("a/x", "b/y")
 	settle()
 	f.differs(events.Digest{}, "a/x", "b/y")
@@ -102,7 +102,7 @@ func TestCompareJudgesByTheWantedPatterns(t *testing.T) {
 
 // meddling is a store that acts just before it takes a payload.
 type meddling struct {
-	*sourcetest.Store
+	*sourcetest.Memory
 	act func() error
 }
 
@@ -212,8 +212,8 @@ func TestCaptureRefusesAtALimitBeforeReading(t *testing.T) {
 		f.touch("a")
 		build(f)
 		_, err := f.Capture(t.Context(), events.Digest{})
-		if r := refused(t, err, refusal.Limit); !strings.Contains(r.Message, limit) || f.store.(*sourcetest.Store).Puts() > 0 {
-			t.Errorf("%s: %v, after %d puts", limit, r, f.store.(*sourcetest.Store).Puts())
+		if r := refused(t, err, refusal.Limit); !strings.Contains(r.Message, limit) || f.store.(*sourcetest.Memory).Puts() > 0 {
+			t.Errorf("%s: %v, after %d puts", limit, r, f.store.(*sourcetest.Memory).Puts())
 		}
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 // WouldLeaveOut reports whether a file that a source lacks may still have been there when that was
 // captured, because the source's own .gitignore files or the selection's patterns leave such a file out.
-func (s *Selection) WouldLeaveOut(store source.Store, root events.Digest, path string) (bool, error) {
+func (s *Selection) WouldLeaveOut(store source.Payloads, root events.Digest, path string) (bool, error) {
 	excluded, err := source.NewGlobs(s.Exclude)
 	if err != nil || excluded.Match(path) {
 		return true, err

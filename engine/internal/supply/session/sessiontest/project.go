@@ -30,7 +30,7 @@ func New(t testing.TB, script string) *Project {
 	}}}
 	p.Must(errors.Join(err, os.Mkdir(p.Root, 0o777), os.Mkdir(p.Host.Getenv("HOME"), 0o777)))
 	p.Sh("git init -q --template=; " + script + "\ngit add -A; git commit -qm start --allow-empty")
-	_, err = session.Enable(t.Context(), p.Worktree(), []string{"claude"}, "/bin/autocode", p.Host)
+	_, err = session.Enable(t.Context(), p.Workspace(), []string{"claude"}, "/bin/autocode", p.Host)
 	p.Must(err)
 	return p
 }
@@ -43,8 +43,8 @@ func (p *Project) Must(err error) {
 	}
 }
 
-// Worktree is the project's as it is now.
-func (p *Project) Worktree() *session.Worktree {
+// Workspace is the project's as it is now.
+func (p *Project) Workspace() *session.Workspace {
 	worktree, err := session.At(p.Root, p.Host)
 	p.Must(err)
 	return worktree
@@ -73,7 +73,7 @@ type Agent struct {
 func (p *Project) Agent(id string) *Agent { return &Agent{Project: p, id: id} }
 
 // Dir is the session's folder.
-func (a *Agent) Dir() string { return a.Worktree().Session("scripted", a.id).Dir }
+func (a *Agent) Dir() string { return a.Workspace().Session("scripted", a.id).Dir }
 
 // Input is what the agent gives to a hook, in Claude Code's shape.
 type Input struct {

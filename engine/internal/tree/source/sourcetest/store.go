@@ -11,8 +11,8 @@ import (
 	"github.com/autocode/autocode/refusal"
 )
 
-// Store is a [source.Store] in memory that counts its use.
-type Store struct {
+// Memory is a [source.Payloads] in memory that counts its use.
+type Memory struct {
 	mu          sync.Mutex
 	payloads    map[events.Digest][]byte
 	previous    map[events.Ref]events.Ref
@@ -20,12 +20,12 @@ type Store struct {
 }
 
 // New returns a store that holds only the empty payload.
-func New() *Store {
-	return &Store{payloads: map[events.Digest][]byte{source.EmptyRef.SHA256: nil}, previous: map[events.Ref]events.Ref{}}
+func New() *Memory {
+	return &Memory{payloads: map[events.Digest][]byte{source.EmptyRef.SHA256: nil}, previous: map[events.Ref]events.Ref{}}
 }
 
 // Size returns the length of a payload, and whether it is there.
-func (s *Store) Size(digest events.Digest) (int64, bool) {
+func (s *Memory) Size(digest events.Digest) (int64, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	data, found := s.payloads[digest]
@@ -33,13 +33,13 @@ func (s *Store) Size(digest events.Digest) (int64, bool) {
 }
 
 // Read returns a payload.
-func (s *Store) Read(ref events.Ref) ([]byte, error) {
+func (s *Memory) Read(ref events.Ref) ([]byte, error) {
 	stream, _ := s.Open(ref)
 	return io.ReadAll(stream)
 }
 
 // Open hands out damaged bytes too, and objects only at their end, as a real store's stream does.
-func (s *Store) Open(ref events.Ref) (io.ReadCloser, error) {
+func (s *Memory) Open(ref events.Ref) (io.ReadCloser, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.reads++
@@ -57,7 +57,7 @@ func (intact verdict) Read([]byte) (int, error) {
 }
 
 // Put stores a payload. It never fails.
-func (s *Store) Put(data []byte) (events.Ref, error) {
+func (s *Memory) Put(data []byte) (events.Ref, error) {
 	ref := events.RefTo(data)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -67,7 +67,7 @@ func (s *Store) Put(data []byte) (events.Ref, error) {
 }
 
 // PutFrom stores what a reader holds.
-func (s *Store) PutFrom(r io.ReadSeeker) (events.Ref, error) {
+func (s *Memory) PutFrom(r io.ReadSeeker) (events.Ref, error) {
 	data, err := io.ReadAll(r)
 	if err != nil {
 		return events.Ref{}, err
@@ -76,12 +76,12 @@ func (s *Store) PutFrom(r io.ReadSeeker) (events.Ref, error) {
 }
 
 // PutVersion is Put, and notes what the payload is a version of.
-func (s *Store) PutVersion(data []byte, previous events.Ref) (events.Ref, error) {
+func (s *Memory) PutVersion(data []byte, previous events.Ref) (events.Ref, error) {
 	return s.PutVersionFrom(bytes.NewReader(data), previous)
 }
 
 // PutVersionFrom is PutFrom, and notes what the payload is a version of.
-func (s *Store) PutVersionFrom(r io.ReadSeeker, previous events.Ref) (events.Ref, error) {
+func (s *Memory) PutVersionFrom(r io.ReadSeeker, previous events.Ref) (events.Ref, error) {
 	ref, err := s.PutFrom(r)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -90,35 +90,35 @@ func (s *Store) PutVersionFrom(r io.ReadSeeker, previous events.Ref) (events.Ref
 }
 
 // Previous returns what a payload was last stored as a version of.
-func (s *Store) Previous(ref events.Ref) events.Ref {
+func (s *Memory) Previous(ref events.Ref) events.Ref {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.previous[ref]
 }
 
 // Reads counts the calls of Read and Open.
-func (s *Store) Reads() int {
+func (s *Memory) Reads() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.reads
 }
 
 // Puts counts the payloads that were handed in, new or not.
-func (s *Store) Puts() int {
+func (s *Memory) Puts() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.puts
 }
 
 // Delete loses a payload.
-func (s *Store) Delete(digest events.Digest) {
+func (s *Memory) Delete(digest events.Digest) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.payloads, digest)
 }
 
 // Damage changes the last byte of a payload that is there and not empty.
-func (s *Store) Damage(digest events.Digest) {
+func (s *Memory) Damage(digest events.Digest) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	data := bytes.Clone(s.payloads[digest])
@@ -127,18 +127,18 @@ func (s *Store) Damage(digest events.Digest) {
 }
 
 // Entry stores data, and returns an entry that names it.
-func (s *Store) Entry(name string, kind events.Kind, data string) events.TreeEntry {
+func (s *Memory) Entry(name string, kind events.Kind, data string) events.TreeEntry {
 	ref, _ := s.Put([]byte(data))
 	return events.TreeEntry{Name: name, Kind: kind, Ref: ref}
 }
 
 // Dir stores a directory of exactly these entries. It neither sorts nor checks them.
-func (s *Store) Dir(name string, entries ...events.TreeEntry) events.TreeEntry {
+func (s *Memory) Dir(name string, entries ...events.TreeEntry) events.TreeEntry {
 	return s.Entry(name, events.Directory, string(events.Tree(entries).Encode()))
 }
 
 // Tree stores a source of plain files, given by path and content. A path that ends in a slash is an empty directory.
-func (s *Store) Tree(files map[string]string) events.Digest {
+func (s *Memory) Tree(files map[string]string) events.Digest {
 	var changes []source.Change
 	for path, content := range files {
 		entry := s.Entry("", events.File, content)

@@ -10,15 +10,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/autocode/autocode/engine/internal/host/environ"
+	"github.com/autocode/autocode/engine/internal/host/toolcache"
 )
 
-// cacheVariables name the folders in which tools write. All else that they write is below HOME.
-const cacheVariables = `HOME XDG_CACHE_HOME XDG_DATA_HOME XDG_STATE_HOME XDG_CONFIG_HOME GOPATH GOMODCACHE GOCACHE CARGO_HOME CARGO_TARGET_DIR
-	npm_config_cache NPM_CONFIG_CACHE YARN_CACHE_FOLDER PNPM_HOME COREPACK_HOME BUN_INSTALL_CACHE_DIR
-	PIP_CACHE_DIR UV_CACHE_DIR UV_PYTHON_INSTALL_DIR POETRY_CACHE_DIR GRADLE_USER_HOME CCACHE_DIR COMPOSER_HOME`
-
-// A stock is what a confined site needs to know of the machine, and its own folders.
-type stock struct {
+// A hostInfo is what a confined site needs to know of the machine, and its own folders.
+type hostInfo struct {
 	scratch string
 	// env is the user's, on top of the settings of `go env -w`.
 	env []string
@@ -35,8 +33,8 @@ type stock struct {
 // A cache is a folder of the user's that tools expect to write.
 type cache struct{ variable, path string }
 
-func takeStock(policy Policy) (*stock, error) {
-	s := &stock{scratch: policy.Scratch, replaced: map[string]string{}, env: slices.Concat(goSettings(policy.Env), policy.Env)}
+func readHostInfo(policy Policy) (*hostInfo, error) {
+	s := &hostInfo{scratch: policy.Scratch, replaced: map[string]string{}, env: slices.Concat(goSettings(policy.Env), policy.Env)}
 	s.temporary, s.canary = filepath.Join(s.scratch, "tmp"), filepath.Join(s.scratch, "canary")
 	s.ownCaches, s.settings = filepath.Join(s.scratch, "caches"), filepath.Join(s.scratch, "settings")
 	for _, folder := range []string{s.temporary, s.canary, s.ownCaches, s.settings} {
@@ -63,8 +61,8 @@ func takeStock(policy Policy) (*stock, error) {
 			}
 		}
 	}
-	for name := range strings.FieldsSeq(cacheVariables) {
-		path, _, _ := strings.Cut(Getenv(s.env, name), ":")
+	for _, name := range toolcache.Variables() {
+		path, _, _ := strings.Cut(environ.Get(s.env, name), ":")
 		// A cache inside an original moves to the workspace with the variable that names it.
 		if (filepath.IsAbs(path) && !WithinAny(path, policy.Originals) && !Within(path, policy.Workspace)) || name == "HOME" {
 			s.caches = append(s.caches, cache{name, path})
@@ -74,9 +72,9 @@ func takeStock(policy Policy) (*stock, error) {
 }
 
 func goSettings(env []string) []string {
-	home := Getenv(env, "HOME")
-	config := cmp.Or(Getenv(env, "XDG_CONFIG_HOME"), home+"/.config")
-	for _, path := range Real(Getenv(env, "GOENV"), config+"/go/env", home+"/Library/Application Support/go/env") {
+	home := environ.Get(env, "HOME")
+	config := cmp.Or(environ.Get(env, "XDG_CONFIG_HOME"), home+"/.config")
+	for _, path := range Real(environ.Get(env, "GOENV"), config+"/go/env", home+"/Library/Application Support/go/env") {
 		if text, err := os.ReadFile(path); err == nil {
 			return strings.Split(withoutLogins(string(text)), "\n")
 		}
@@ -85,7 +83,7 @@ func goSettings(env []string) []string {
 }
 
 // redirect returns the variables that give tools folders of the sandbox's own in place of these caches.
-func (s *stock) redirect(caches []cache) (env []string, err error) {
+func (s *hostInfo) redirect(caches []cache) (env []string, err error) {
 	for _, cache := range caches {
 		own := filepath.Join(s.ownCaches, cache.variable)
 		if !isFolder(own) {
@@ -99,8 +97,8 @@ func (s *stock) redirect(caches []cache) (env []string, err error) {
 		env = append(env, cache.variable+"="+own)
 	}
 	// Go can fill its new module cache from the old one, with no network.
-	gopath, _, _ := strings.Cut(cmp.Or(Getenv(s.env, "GOPATH"), Getenv(s.env, "HOME")+"/go"), ":")
-	downloads := cmp.Or(Getenv(s.env, "GOMODCACHE"), gopath+"/pkg/mod") + "/cache/download"
+	gopath, _, _ := strings.Cut(cmp.Or(environ.Get(s.env, "GOPATH"), environ.Get(s.env, "HOME")+"/go"), ":")
+	downloads := cmp.Or(environ.Get(s.env, "GOMODCACHE"), gopath+"/pkg/mod") + "/cache/download"
 	if isFolder(downloads) && slices.ContainsFunc(caches, func(c cache) bool { return Within(downloads, c.path) }) {
 		env = append(env, "GOPROXY=file://"+downloads+","+s.goProxy())
 	}
@@ -108,14 +106,14 @@ func (s *stock) redirect(caches []cache) (env []string, err error) {
 }
 
 // goProxy returns where Go downloads modules. Only Go knows its default.
-func (s *stock) goProxy() string {
-	if set := Getenv(s.env, "GOPROXY"); set != "" {
+func (s *hostInfo) goProxy() string {
+	if set := environ.Get(s.env, "GOPROXY"); set != "" {
 		return withoutLogins(set)
 	}
 	cmd := exec.Command("/bin/sh", "-c", "go env GOPROXY")
-	// This runs outside the walls, so it must read nothing that a command can have written.
+	// This runs outside the sandbox, so it must read nothing that a command can have written.
 	cmd.Dir, cmd.Env = "/", []string{
-		"PATH=" + Getenv(s.env, "PATH"), "HOME=" + Getenv(s.env, "HOME"), "XDG_CONFIG_HOME=" + os.DevNull, "GOENV=off", "GOTOOLCHAIN=local",
+		"PATH=" + environ.Get(s.env, "PATH"), "HOME=" + environ.Get(s.env, "HOME"), "XDG_CONFIG_HOME=" + os.DevNull, "GOENV=off", "GOTOOLCHAIN=local",
 	}
 	printed, _ := cmd.Output() // With no Go, the setting does not matter.
 	return strings.TrimSpace(string(printed))
@@ -123,7 +121,7 @@ func (s *stock) goProxy() string {
 
 // mirror fills a new folder with links to a real one's entries, so that tool chains and settings are
 // found through it. What tools write is left out, and the folders that hold both are mirrored in turn.
-func (s *stock) mirror(from, to string) (err error) {
+func (s *hostInfo) mirror(from, to string) (err error) {
 	const (
 		both    = " .cache .config .local share state go .cargo .m2 .gradle .yarn .bun Library Caches uv pnpm "
 		written = " .npm pkg go-build golangci-lint pip pypoetry yarn Yarn berry store install registry repository caches daemon .tmp " +

@@ -16,11 +16,11 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-// Workspace is a directory whose selected files are a source. It is safe for
+// Worktree is a directory whose selected files are a source. It is safe for
 // concurrent use, and does one thing at a time.
-type Workspace struct {
+type Worktree struct {
 	path      string
-	store     source.Store
+	store     source.Payloads
 	selection Selection
 	// These are the selection in the forms that a scan needs.
 	include, exclude ignore.List
@@ -53,8 +53,8 @@ type Workspace struct {
 }
 
 // Open returns the workspace in an existing directory.
-func Open(root string, store source.Store, selection Selection) (*Workspace, error) {
-	w := &Workspace{
+func Open(root string, store source.Payloads, selection Selection) (*Worktree, error) {
+	w := &Worktree{
 		store: store, selection: selection, outermost: outermostScope(selection), top: &directory{}, keptOut: pathSet{},
 		maxFile: events.MaxFileSize,
 	}
@@ -86,7 +86,7 @@ func Open(root string, store source.Store, selection Selection) (*Workspace, err
 }
 
 // Close releases the directory.
-func (w *Workspace) Close() error {
+func (w *Worktree) Close() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.cache.close()
@@ -97,7 +97,7 @@ func (w *Workspace) Close() error {
 // OnProgress sets a function to call now and then while files are read or
 // written, with the totals of that operation so far. It is never called
 // concurrently, and must not call the workspace.
-func (w *Workspace) OnProgress(report func(files int, bytes int64)) {
+func (w *Worktree) OnProgress(report func(files int, bytes int64)) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.progress = report
@@ -106,7 +106,7 @@ func (w *Workspace) OnProgress(report func(files int, bytes int64)) {
 // Capture examines the disk, stores what the store lacks and returns the source.
 // The paths of previous, which may be zero, stay selected while they exist.
 // If ctx stops it, what it has read is not read again, and SaveCache keeps that.
-func (w *Workspace) Capture(ctx context.Context, previous events.Digest) (events.Digest, error) {
+func (w *Worktree) Capture(ctx context.Context, previous events.Digest) (events.Digest, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if _, err := w.examine(ctx, previous, false); err != nil {
@@ -128,7 +128,7 @@ func (w *Workspace) Capture(ctx context.Context, previous events.Digest) (events
 // Every path of want is examined, whatever the selection says. Other paths are judged
 // by want's own .gitignore files, so a damaged one on disk neither hides a file
 // nor exposes ignored data to Apply. What Skipped and Outputs name is no difference.
-func (w *Workspace) Compare(ctx context.Context, want events.Digest) ([]source.Change, error) {
+func (w *Worktree) Compare(ctx context.Context, want events.Digest) ([]source.Change, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.comparisons++
@@ -148,7 +148,7 @@ func (w *Workspace) Compare(ctx context.Context, want events.Digest) ([]source.C
 const attempts = 4
 
 // examine brings w.top up to date, and returns the full name of the pinned source.
-func (w *Workspace) examine(ctx context.Context, pinned events.Digest, comparing bool) (events.Ref, error) {
+func (w *Worktree) examine(ctx context.Context, pinned events.Digest, comparing bool) (events.Ref, error) {
 	pins, err := source.RootRef(w.store, pinned)
 	if err != nil {
 		return pins, err
@@ -160,7 +160,7 @@ func (w *Workspace) examine(ctx context.Context, pinned events.Digest, comparing
 	defer top.Close()
 	w.examined = false
 	for attempt := 1; ; attempt++ {
-		s := &scan{Workspace: w, ctx: ctx, comparing: comparing, holding: comparing && w.comparisons > holdAfter, now: fileClock()}
+		s := &scan{Worktree: w, ctx: ctx, comparing: comparing, holding: comparing && w.comparisons > holdAfter, now: fileClock()}
 		if err := s.run(descriptor(top.Fd()), pins); errors.Is(err, errIndexLost) {
 			continue // Each repository can lose its listing only once.
 		} else if err != nil {
@@ -183,7 +183,7 @@ func (w *Workspace) examine(ctx context.Context, pinned events.Digest, comparing
 }
 
 // openTop also makes sure that the directory is still the one in which commands would start.
-func (w *Workspace) openTop() (*os.File, error) {
+func (w *Worktree) openTop() (*os.File, error) {
 	top, err := w.root.Open(".")
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the workspace %s: %w", w.path, err)

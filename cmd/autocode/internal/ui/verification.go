@@ -1,4 +1,4 @@
-package main
+package ui
 
 import (
 	"fmt"
@@ -9,14 +9,43 @@ import (
 	"github.com/autocode/autocode/refusal"
 )
 
-// verificationMarkdown is a summary for a pull request. All recorded text stands in code spans, where it cannot link, mention or format.
-func verificationMarkdown(found engine.Verification, failure error) string {
+// PrintVerification prints the verdict of `verify`.
+func PrintVerification(out *term.Stream, found engine.Verification) {
+	if found.Proved {
+		out.Printf("%s %s passed on the final tree, %s.\n", out.Paint(term.Green, "Proved:"), Plural(len(found.Checks), "check"), whereChecked(found))
+	} else {
+		out.Printf("%s %s.\n", out.Paint(term.Red, "Not proved:"), found.NotProved)
+	}
+	out.Printf("  recording %s\n", found.Digest)
+	if !found.RedactedFrom.IsZero() {
+		out.Printf("  redacted  from %s\n", found.RedactedFrom)
+	}
+	if found.Signer != "" {
+		out.Printf("  signer    %s\n", found.Signer)
+	}
+	if found.Commit != "" {
+		out.Printf("  commit    %s\n", found.Commit)
+	}
+	for _, path := range found.Uncovered {
+		out.Printf("  in the commit, and not covered: %s\n", path)
+	}
+}
+
+func whereChecked(found engine.Verification) string {
+	if found.Sandbox == "" {
+		return "with no sandbox"
+	}
+	return "in a sandbox (" + found.Sandbox + ")"
+}
+
+// VerificationMarkdown is a summary for a pull request. All recorded text stands in code spans, where it cannot link, mention or format.
+func VerificationMarkdown(found engine.Verification, failure error) string {
 	var text strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&text, format+"\n", args...) }
 	refused := refusal.As(failure)
 	switch {
 	case found.Proved:
-		line("### AutoCode: proved\n\n%s passed on the final tree, %s.", plural(len(found.Checks), "check"), whereChecked(found))
+		line("### AutoCode: proved\n\n%s passed on the final tree, %s.", Plural(len(found.Checks), "check"), whereChecked(found))
 	case refused != nil:
 		line("### AutoCode: not proved\n\nThe replay was refused: %s", codeSpan(refused.Headline()+": "+firstLineOf(refused.Message)))
 	case failure != nil:

@@ -8,46 +8,47 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/autocode/autocode/engine/internal/host/environ"
 	"github.com/autocode/autocode/engine/internal/sandbox/process"
 )
 
 // The only argument of this program when it is run again.
 const (
-	// asKeeper runs commands inside walls that stand.
-	asKeeper = "--autocode-sandbox-keeper"
-	// asBuilder makes the walls first.
+	// asSupervisor runs commands inside a sandbox that is already set up.
+	asSupervisor = "--autocode-sandbox-supervisor"
+	// asBuilder makes the sandbox first.
 	asBuilder = "--autocode-sandbox-builder"
 )
 
-// init is the main function of a keeper. Go runs it on the first thread and keeps it there,
+// init is the main function of a supervisor. Go runs it on the first thread and keeps it there,
 // which matters because Linux gives up privileges thread by thread.
 func init() {
-	if len(os.Args) != 2 || os.Args[1] != asKeeper && os.Args[1] != asBuilder {
+	if len(os.Args) != 2 || os.Args[1] != asSupervisor && os.Args[1] != asBuilder {
 		return
 	}
-	parent, err := lineOn(os.Stdin)
+	parent, err := connOn(os.Stdin)
 	if err != nil {
 		syscall.Exit(2)
 	}
 	if os.Args[1] == asBuilder {
 		build(parent)
 	} else {
-		keep(parent)
+		supervise(parent)
 	}
 	syscall.Exit(0)
 }
 
-// A request to a keeper has one field set. A Canary and a Job get a reply.
+// A request to a supervisor has one field set. A Canary and a Job get a reply.
 type request struct {
 	Canary *canary
 	Job    *job
 	// Cancel ends the job that is running, if one is.
 	Cancel bool
-	// Listen comes with a line, over which the keeper hands out each connection to that address.
+	// Listen comes with a line, over which the supervisor hands out each connection to that address.
 	Listen netip.AddrPort
 }
 
-// A job is a [process.Spec] on its way to a keeper.
+// A job is a [process.Spec] on its way to a supervisor.
 type job struct {
 	Argv, Env []string
 	Dir       string
@@ -75,7 +76,7 @@ func (r reply) err() error {
 	return failure{r.Failure, r.Errno}
 }
 
-// A failure is a keeper's error, as far as it can be told to another process.
+// A failure is a supervisor's error, as far as it can be told to another process.
 type failure struct {
 	text  string
 	errno syscall.Errno
@@ -92,8 +93,8 @@ func (r reply) with(err error) reply {
 	return r
 }
 
-// keep serves requests until the line closes. Commands start from the calling thread, and inherit its limits.
-func keep(parent *line) {
+// supervise serves requests until the line closes. Commands start from the calling thread, and inherit its limits.
+func supervise(parent *conn) {
 	work := make(chan func() reply)
 	go func() {
 		defer close(work)
@@ -108,7 +109,7 @@ func keep(parent *line) {
 			case next.Cancel:
 				cancel()
 			case next.Canary != nil:
-				work <- func() reply { return reply{}.with(next.Canary.sing()) }
+				work <- func() reply { return reply{}.with(next.Canary.verify()) }
 			case next.Job != nil:
 				ctx, stop := context.WithCancel(context.Background())
 				cancel = stop
@@ -139,7 +140,7 @@ func (j *job) run(ctx context.Context, files []*os.File) reply {
 		spec.Stderr = files[0]
 	}
 	// A program is looked up in this process's PATH.
-	if err := os.Setenv("PATH", Getenv(j.Env, "PATH")); err != nil {
+	if err := os.Setenv("PATH", environ.Get(j.Env, "PATH")); err != nil {
 		return reply{}.with(err)
 	}
 	exit, err := process.Run(ctx, spec)

@@ -1,15 +1,37 @@
-package main
+package ui
 
 import (
 	"encoding/xml"
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
 	"github.com/autocode/autocode/engine"
 	"github.com/autocode/autocode/refusal"
 )
+
+// PrintTest prints how one recording replayed.
+func PrintTest(out *term.Stream, result engine.TestResult) {
+	label, style, note := term.Safe("ok     "), term.Green, string(result.View.Status)
+	switch {
+	case refusal.As(result.Err) != nil:
+		label, style, note = "REFUSED", term.Red, refusal.As(result.Err).Headline()
+	case result.Err != nil:
+		label, style, note = "ERROR  ", term.Red, "not replayed"
+	case result.View.ReplayResult != nil:
+		note += ", simulated"
+	case reproducedFailure(result.View):
+		note += ", its checks fail as recorded"
+	case result.View.Done && !result.View.CompletionCurrent:
+		note += ", not current: " + result.View.NotCurrent
+	}
+	out.Printf("%s %s (%s, %s)\n", out.Paint(style, label), result.Path, note, result.Duration.Round(10*time.Millisecond))
+	if result.Err != nil {
+		out.Printf("%s\n", term.Block("        ", result.Err.Error()))
+	}
+}
 
 type junitSuite struct {
 	XMLName  xml.Name    `xml:"testsuite"`
@@ -34,7 +56,8 @@ type junitFault struct {
 	Text    term.Safe `xml:",chardata"`
 }
 
-func writeJUnit(path string, results []engine.TestResult, simulated bool) error {
+// WriteJUnit writes the results as a JUnit report.
+func WriteJUnit(path string, results []engine.TestResult, simulated bool) error {
 	suite := junitSuite{Name: "autocode.fresh", Tests: len(results)}
 	if simulated {
 		suite.Name = "autocode.simulated"

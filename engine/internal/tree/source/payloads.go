@@ -8,12 +8,22 @@ import (
 	"github.com/autocode/autocode/refusal"
 )
 
-// Store holds payloads, and is safe for concurrent use. Reads are verified and
+// Reader gives payloads, and is safe for concurrent use. Reads are verified and
 // fail with a "payload" refusal. The empty payload always exists.
-type Store interface {
+type Reader interface {
 	Size(events.Digest) (int64, bool)
 	Read(events.Ref) ([]byte, error)
+	Opener
+}
+
+// Opener streams one payload.
+type Opener interface {
 	Open(events.Ref) (io.ReadCloser, error)
+}
+
+// Payloads is a [Reader] that also takes new payloads.
+type Payloads interface {
+	Reader
 	// Put stores a payload unless it is there already, and keeps no reference to the slice.
 	Put([]byte) (events.Ref, error)
 	// PutFrom is Put for a payload too large to hold in memory.
@@ -27,7 +37,7 @@ type Store interface {
 var EmptyRef = events.RefTo(nil)
 
 // RootRef completes the name of a source. The zero digest is the empty tree.
-func RootRef(store Store, root events.Digest) (events.Ref, error) {
+func RootRef(store Payloads, root events.Digest) (events.Ref, error) {
 	if root.IsZero() {
 		return EmptyRef, nil
 	}
@@ -39,7 +49,7 @@ func RootRef(store Store, root events.Digest) (events.Ref, error) {
 }
 
 // CheckStored refuses a payload that the store lacks, or holds with another size.
-func CheckStored(store Store, path string, ref events.Ref) error {
+func CheckStored(store Payloads, path string, ref events.Ref) error {
 	size, found := store.Size(ref.SHA256)
 	if !found {
 		return missing(path, ref.SHA256)
@@ -51,7 +61,7 @@ func CheckStored(store Store, path string, ref events.Ref) error {
 }
 
 // readNode reads and validates the directory at path.
-func readNode(store Store, path string, ref events.Ref) (events.Tree, error) {
+func readNode(store Payloads, path string, ref events.Ref) (events.Tree, error) {
 	if ref.Size > events.MaxDocument {
 		return nil, PastLimit(path, NodeLimit)
 	}
@@ -78,7 +88,7 @@ func readNode(store Store, path string, ref events.Ref) (events.Tree, error) {
 }
 
 // LoadNode is readNode through a cache. The caller must not change the tree.
-func LoadNode(store Store, path string, ref events.Ref) (events.Tree, error) {
+func LoadNode(store Payloads, path string, ref events.Ref) (events.Tree, error) {
 	if ref == EmptyRef || ref.IsZero() {
 		return nil, nil
 	}

@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"github.com/autocode/autocode/engine/internal/read/history"
+	"github.com/autocode/autocode/engine/internal/run/dirlock"
 	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/refusal"
 )
 
-// WhyNotCurrent is empty if the completion of a run that is done is current. Only damage to the run is an error.
-func (r *Run) WhyNotCurrent(ctx context.Context) (string, error) {
+// whyNotCurrent is empty if the completion of a run that is done is current. Only damage to the run is an error.
+func (r *Run) whyNotCurrent(ctx context.Context) (string, error) {
 	state := r.State()
 	switch {
 	case state.Checks != nil && len(state.Checks.Unsettled) > 0:
@@ -52,4 +53,31 @@ func (r *Run) WhyNotCurrent(ctx context.Context) (string, error) {
 		}
 	}
 	return "", nil
+}
+
+// View says where the run stands. It takes no lock, and examines the disk only for a task that is done.
+func (r *Run) View(ctx context.Context) (history.View, error) {
+	if err := r.Refresh(); err != nil {
+		return history.View{}, err
+	}
+	standing := r.Standing()
+	view := standing.View()
+	if progress, policy := view.ReplayProgress, r.Facts.Sandbox; progress != nil {
+		if progress.Isolation = policy.Kind; policy.Sandbox {
+			progress.Sandbox = policy.Kind
+		}
+	}
+	if view.Status == history.Running {
+		view.Needs.Unattended = !dirlock.Attended(r.Dir) && !standing.TurnUnderWay()
+	} else if view.Needs != nil && view.Needs.Kind != events.RequestResume {
+		view.Needs.Token = r.Token()
+	}
+	if view.Done {
+		var err error
+		if view.NotCurrent, err = r.whyNotCurrent(ctx); err != nil {
+			return history.View{}, err
+		}
+		view.CompletionCurrent = view.NotCurrent == ""
+	}
+	return view, ctx.Err()
 }

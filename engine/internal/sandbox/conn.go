@@ -36,14 +36,14 @@ var wire = sync.OnceValue(func() json.Options {
 	)
 })
 
-// A line carries messages, and open files with them, between this program and a keeper.
-type line struct {
+// A conn carries messages, and open files with them, between this program and a supervisor.
+type conn struct {
 	conn    *net.UnixConn
 	sending sync.Mutex
 }
 
-// newLine returns a line, and its other end as a file that the caller closes.
-func newLine() (*line, *os.File, error) {
+// newConn returns a line, and its other end as a file that the caller closes.
+func newConn() (*conn, *os.File, error) {
 	// macOS cannot make a socket and close it on exec in one step.
 	syscall.ForkLock.RLock()
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
@@ -56,24 +56,24 @@ func newLine() (*line, *os.File, error) {
 		return nil, nil, err
 	}
 	theirs := os.NewFile(uintptr(pair[1]), "line")
-	ours, err := lineOn(os.NewFile(uintptr(pair[0]), "line"))
+	ours, err := connOn(os.NewFile(uintptr(pair[0]), "line"))
 	if err != nil {
 		return nil, nil, errors.Join(err, theirs.Close())
 	}
 	return ours, theirs, nil
 }
 
-// lineOn takes over a file that is one end of a line.
-func lineOn(file *os.File) (*line, error) {
+// connOn takes over a file that is one end of a connection.
+func connOn(file *os.File) (*conn, error) {
 	defer file.Close()
-	conn, err := net.FileConn(file)
-	if local, ok := conn.(*net.UnixConn); ok {
-		return &line{conn: local}, nil
+	opened, err := net.FileConn(file)
+	if local, ok := opened.(*net.UnixConn); ok {
+		return &conn{conn: local}, nil
 	}
-	return nil, errors.Join(errors.New("no line to a keeper"), err)
+	return nil, errors.Join(errors.New("no connection to a supervisor"), err)
 }
 
-func (l *line) send(message any, files ...*os.File) error {
+func (l *conn) send(message any, files ...*os.File) error {
 	body, err := json.Marshal(message, wire())
 	if err != nil {
 		return err
@@ -96,7 +96,7 @@ func (l *line) send(message any, files ...*os.File) error {
 }
 
 // receive decodes the next message, and returns the files that came with it, which the caller closes.
-func (l *line) receive(message any) (files []*os.File, err error) {
+func (l *conn) receive(message any) (files []*os.File, err error) {
 	header, rights := make([]byte, 4), make([]byte, unix.CmsgSpace(3*4))
 	n, rightsLength, _, _, err := l.conn.ReadMsgUnix(header, rights)
 	if err != nil {
@@ -121,7 +121,7 @@ func (l *line) receive(message any) (files []*os.File, err error) {
 }
 
 // ask sends a message and waits for the reply.
-func (l *line) ask(message any, files ...*os.File) (answer reply, err error) {
+func (l *conn) ask(message any, files ...*os.File) (answer reply, err error) {
 	if err := l.send(message, files...); err != nil {
 		return answer, err
 	}
@@ -132,7 +132,7 @@ func (l *line) ask(message any, files ...*os.File) (answer reply, err error) {
 }
 
 // hungUp reports whether the other end of an idle line has closed.
-func (l *line) hungUp() bool {
+func (l *conn) hungUp() bool {
 	closed := true
 	if raw, err := l.conn.SyscallConn(); err == nil {
 		_ = raw.Control(func(descriptor uintptr) {
@@ -143,7 +143,7 @@ func (l *line) hungUp() bool {
 	return closed
 }
 
-func (l *line) close() { l.conn.Close() }
+func (l *conn) close() { l.conn.Close() }
 
 func closeAll(files []*os.File) {
 	for _, file := range files {

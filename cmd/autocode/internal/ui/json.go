@@ -1,4 +1,4 @@
-package main
+package ui
 
 import (
 	"bufio"
@@ -8,7 +8,8 @@ import (
 	"unicode/utf8"
 )
 
-func writeJSON(w io.Writer, value any) {
+// WriteJSON writes a value as one line.
+func WriteJSON(w io.Writer, value any) {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(value) // Our values always encode, and the stream keeps a failure to write.
@@ -17,42 +18,43 @@ func writeJSON(w io.Writer, value any) {
 // insideOf encodes an object or a string, without the brackets or quotes around it.
 func insideOf(value any) []byte {
 	var encoded bytes.Buffer
-	writeJSON(&encoded, value)
+	WriteJSON(&encoded, value)
 	return encoded.Bytes()[1 : encoded.Len()-len("}\n")]
 }
 
-// A jsonObject is written a piece at a time, so that memory does not follow the size of a recorded output or tree.
+// JSONObject is written a piece at a time, so that memory does not follow the size of a recorded output or tree.
 // Every member is well formed even if reading its value fails, so the object can always be closed.
-type jsonObject struct {
+type JSONObject struct {
 	// out keeps its first failure, and returns it from each later write.
 	out   *bufio.Writer
 	comma string
 }
 
-// newJSONLine begins the object that is a command's answer. Until it is long, nothing is printed before endLine.
-func newJSONLine(w io.Writer) *jsonObject { return openObject(bufio.NewWriterSize(w, 64<<10)) }
+// NewJSONLine begins the object that is a command's answer. Until it is long, nothing is printed before EndLine.
+func NewJSONLine(w io.Writer) *JSONObject { return openObject(bufio.NewWriterSize(w, 64<<10)) }
 
-func openObject(out *bufio.Writer) *jsonObject {
-	o := &jsonObject{out: out}
+func openObject(out *bufio.Writer) *JSONObject {
+	o := &JSONObject{out: out}
 	o.put("{")
 	return o
 }
 
-func (o *jsonObject) put(text string) { _, _ = o.out.WriteString(text) }
+func (o *JSONObject) put(text string) { _, _ = o.out.WriteString(text) }
 
-func (o *jsonObject) endLine() error {
+// EndLine ends the answer, and prints what is left of it.
+func (o *JSONObject) EndLine() error {
 	o.put("}\n")
 	return o.out.Flush()
 }
 
-func (o *jsonObject) begin(member string) {
+func (o *JSONObject) begin(member string) {
 	o.put(o.comma)
 	o.put(member)
 	o.comma = ","
 }
 
-// fields adds the members of a struct, and returns any failure to write so far.
-func (o *jsonObject) fields(value any) error {
+// Fields adds the members of a struct, and returns any failure to write so far.
+func (o *JSONObject) Fields(value any) error {
 	if members := insideOf(value); len(members) > 0 {
 		o.begin("")
 		_, _ = o.out.Write(members)
@@ -61,15 +63,15 @@ func (o *jsonObject) fields(value any) error {
 	return err
 }
 
-// addObject adds an object to an array, given the function that writes its members.
-type addObject func(members func(*jsonObject) error) error
+// AddObject adds an object to an array, given the function that writes its members.
+type AddObject func(members func(*JSONObject) error) error
 
-// list adds an array of the objects that fill adds.
-func (o *jsonObject) list(name string, fill func(add addObject) error) error {
+// List adds an array of the objects that fill adds.
+func (o *JSONObject) List(name string, fill func(add AddObject) error) error {
 	o.begin(`"` + name + `":[`)
 	defer o.put("]")
 	comma := ""
-	return fill(func(members func(*jsonObject) error) error {
+	return fill(func(members func(*JSONObject) error) error {
 		o.put(comma)
 		comma = ","
 		defer o.put("}")
@@ -77,13 +79,13 @@ func (o *jsonObject) list(name string, fill func(add addObject) error) error {
 	})
 }
 
-// structure is the function for [addObject] that writes a whole struct.
-func structure(value any) func(*jsonObject) error {
-	return func(o *jsonObject) error { return o.fields(value) }
+// Structure is the function for [AddObject] that writes a whole struct.
+func Structure(value any) func(*JSONObject) error {
+	return func(o *JSONObject) error { return o.Fields(value) }
 }
 
-// text adds a string of all that fill writes.
-func (o *jsonObject) text(name string, fill func(io.Writer) error) error {
+// Text adds a string of all that fill writes.
+func (o *JSONObject) Text(name string, fill func(io.Writer) error) error {
 	o.begin(`"` + name + `":"`)
 	escaper := &jsonEscaper{out: o.out}
 	err := fill(escaper)
@@ -111,3 +113,6 @@ func (e *jsonEscaper) Write(data []byte) (int, error) {
 	e.partial = append(e.partial[:0], text[whole:]...)
 	return len(data), err
 }
+
+// NeverNull makes an empty list [] in JSON, where a nil one would be null.
+func NeverNull[T any](items []T) []T { return append([]T{}, items...) }

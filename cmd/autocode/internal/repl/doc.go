@@ -1,0 +1,2 @@
+// Package repl is the debugger's prompt.
+package repl

@@ -1,0 +1,2 @@
+// Package environ reads an environment that is a list of NAME=VALUE strings.
+package environ
