@@ -25,7 +25,7 @@ type Activity struct {
 
 // Notes are what else is known of a dispatch.
 type Notes struct {
-	// Hooked says that hooks reported each call of a session's turn. The steps then hold all
+	// Hooked says that hooks reported each call of a dispatch. The steps then hold all
 	// that the agent changed, and any other difference between the trees is an outside edit.
 	Hooked bool `json:"hooked,omitzero"`
 	// Commits are those that were made during the turn, oldest first.
@@ -34,6 +34,41 @@ type Notes struct {
 	NotCaptured []NotCaptured `json:"not_captured,omitempty"`
 	// Operation is set for a turn of [ProviderAutoCode].
 	Operation Operation `json:"operation,omitzero"`
+	// Checkout is where Git stood as the dispatch began.
+	Checkout Checkout `json:"checkout,omitzero" since:"3"`
+	// Order places the dispatch's start among all that happened in its worktree.
+	Order Order `json:"order,omitzero" since:"3"`
+	// Continues says that the agent went on with the turn before, with no new prompt.
+	Continues bool `json:"continues,omitzero" since:"3"`
+}
+
+// Checkout is the commit and the branch that a worktree is on. The branch is empty if HEAD is detached.
+type Checkout struct {
+	Head   CommitID `json:"head,omitzero"`
+	Branch string   `json:"branch,omitzero"`
+}
+
+// Order is a counter that only grows within a worktree, even if the clock goes back. It
+// keeps up with the microseconds since 1970, so it also compares with what only has a time.
+type Order int64
+
+// OrderAt stands in for the counter where only a time is known.
+func OrderAt(at time.Time) Order { return Order(max(at.UnixMicro(), 0)) }
+
+// Next returns the counter's value for something that happens now.
+func (o Order) Next(now time.Time) Order { return max(o+1, OrderAt(now)) }
+
+// WholeTree is the path of a [NotCaptured] that says that no file at all could be captured.
+const WholeTree = "./"
+
+// Gap says why some of the dispatch's changes may be missing. It is empty if none is.
+func (n Notes) Gap() string {
+	for _, left := range n.NotCaptured {
+		if left.Path == WholeTree {
+			return left.Why
+		}
+	}
+	return ""
 }
 
 // LeavesOut reports whether a path is, or lies below, one that was not captured.
@@ -153,6 +188,19 @@ type Step struct {
 	Call int `json:"call,omitzero"`
 	// Before is the tree on which the step began, if an outside edit made that differ from the tree of the step before.
 	Before Digest `json:"before,omitzero" since:"2"`
-	// At is when a hook last reported the call. It orders the calls of sessions that overlap.
+	// At is when a hook last reported the call.
 	At time.Time `json:"at,omitzero" since:"2"`
+	// Git is the tree that Git alone would have left, if Git changed files. The call's own changes start from there.
+	Git Digest `json:"git,omitzero" since:"3"`
+	// Sure is the tree with only the changes that are surely the call's, if it also has doubtful ones.
+	Sure Digest `json:"sure,omitzero" since:"3"`
+	// Checkout is where Git stood after the call, if that differs from before.
+	Checkout *Checkout `json:"checkout,omitzero" since:"3"`
+	// Order places the call's end among all that happened in its worktree.
+	Order Order `json:"order,omitzero" since:"3"`
+}
+
+// Trees returns the sources that the step names, in the order in which they came about.
+func (s Step) Trees() []Digest {
+	return append(slices.DeleteFunc([]Digest{s.Before, s.Git, s.Sure}, Digest.IsZero), s.Source)
 }

@@ -9,7 +9,7 @@ type Operation struct {
 	// Target is the position that was reversed or restored, as NAME:AT, or the name of what was applied.
 	// The name of a recording is the start of its digest.
 	Target string `json:"target"`
-	// Partial marks a restore of only some paths.
+	// Partial marks a restore or an undo of only some paths.
 	Partial bool `json:"partial,omitzero"`
 }
 

@@ -21,6 +21,8 @@ type Features struct {
 	Models bool
 	// Instructions allows the decision that tells the agent something before a dispatch.
 	Instructions bool
+	// Authors lets a step tell Git's changes and doubtful ones from the call's own, and a turn continue the one before.
+	Authors bool
 }
 
 // RuleSet says what a rules number switches on. Code asks for a switch by name, and never compares numbers.
@@ -52,10 +54,15 @@ var (
 	formats = map[int]Features{
 		1: {},
 		2: {Deltas: true, Sessions: true, Models: true, Instructions: true},
+		3: {Deltas: true, Sessions: true, Models: true, Instructions: true, Authors: true},
 	}
 	ruleSets = map[int]RuleSet{
 		1: {},
 		2: {
+			SecondPass: true, CleanRounds: true, SkipInstalled: true, SkipTokens: true, KeepIgnoredOut: true, LenientRecording: true,
+			Corrections: true, CostCap: true, NamedPauses: true, SkipClutter: true,
+		},
+		3: {
 			SecondPass: true, CleanRounds: true, SkipInstalled: true, SkipTokens: true, KeepIgnoredOut: true, LenientRecording: true,
 			Corrections: true, CostCap: true, NamedPauses: true, SkipClutter: true,
 		},
@@ -64,7 +71,7 @@ var (
 
 // versions lists the pairs that a run may name, the newest last. A fork is written in the
 // newest format, but keeps the rules under which the events that it shares were accepted.
-var versions = []Version{{1, 1}, {2, 1}, {2, 2}}
+var versions = []Version{{1, 1}, {2, 1}, {2, 2}, {3, 1}, {3, 2}, {3, 3}}
 
 // Newest is the version of new runs.
 func Newest() Version { return versions[len(versions)-1] }

@@ -22,6 +22,7 @@ func claudeHooks() HookFormat {
 		Events:    append(events, hookEvents(3, "SessionEnd")...),
 		OffSwitch: Setting{Pointer: "/disableAllHooks", Value: "true"},
 
+		tools:          claudeTools(),
 		read:           readClaudeHook,
 		readLine:       readClaudeLine,
 		transcriptLags: true,
@@ -40,21 +41,32 @@ func claudeTools() toolSet {
 			"TodoWrite", "TaskCreate", "TaskGet", "TaskList", "TaskUpdate",
 		},
 		delegating: []string{"Agent", "Task"},
+		editing:    []string{"Edit", "MultiEdit", "Write", "NotebookEdit"},
 	}
 }
 
 func readClaudeHook(payload []byte) Hook {
 	event := decode[struct {
 		commonHook
-		Answer string `json:"last_assistant_message"`
-		Error  string
+		Answer   string `json:"last_assistant_message"`
+		Error    string
+		Duration *float64 `json:"duration_ms"`
 	}](payload)
 	kinds := map[string]HookKind{
 		"UserPromptSubmit": HookPrompt, "PreToolUse": HookCallBegan, "PostToolUse": HookCallEnded, "PostToolUseFailure": HookCallEnded,
 		"Stop": HookTurnEnded, "StopFailure": HookInterrupted, "SessionEnd": HookSessionEnded,
 	}
 	hook := event.hook(kinds[event.Event], claudeTools())
+	if event.Duration != nil && *event.Duration >= 0 && *event.Duration < 1e9 {
+		hook.Call.Duration = new(time.Duration(*event.Duration * float64(time.Millisecond)))
+	}
 	switch event.Event {
+	case "UserPromptSubmit":
+		if notice, ok := strings.CutPrefix(strings.TrimSpace(event.Prompt), "<task-notification>"); ok {
+			_, task, _ := strings.Cut(notice, "<task-id>")
+			hook.Kind, hook.Prompt = HookNotice, ""
+			hook.Call.Background, _, _ = strings.Cut(task, "</task-id>")
+		}
 	case "Stop":
 		hook.Answer = event.Answer
 	case "PostToolUse":
@@ -72,12 +84,15 @@ func readClaudeHook(payload []byte) Hook {
 
 func claudeSuccess(call *Call, response json.RawMessage) {
 	result := decode[struct {
-		Stdout, Stderr                             *string
+		Stdout, Stderr, OriginalFile               *string
 		Interrupted                                bool
 		BackgroundTaskID, ReturnCodeInterpretation string
 		File                                       struct{ Content string }
 		Content                                    json.RawMessage
 	}](response)
+	if call.Background, call.Found = result.BackgroundTaskID, result.OriginalFile; call.Found != nil {
+		return // The rest of the response only repeats the file and the input.
+	}
 	if call.Delegates && result.Content != nil {
 		response = result.Content
 	}

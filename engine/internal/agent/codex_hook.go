@@ -25,6 +25,7 @@ func codexHooks() HookFormat {
 		Events: append(hookEvents(60, "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"), hookEvents(3, "Interrupt", "SessionEnd")...),
 		Advice: "Codex skips a new hook until you trust it. Start codex and accept the hooks when it asks, or in /hooks.",
 
+		tools:         codexTools(),
 		read:          readCodexHook,
 		completeCall:  findCodexExitCode,
 		readLine:      readCodexLine,
@@ -42,6 +43,7 @@ func codexTools() toolSet {
 		},
 		// A subagent works beside its parent, during any of these.
 		delegating: []string{"spawn_agent", "wait_agent", "send_input", "send_message", "followup_task"},
+		editing:    []string{"apply_patch"},
 	}
 }
 

@@ -23,6 +23,7 @@ func geminiHooks() HookFormat {
 		OffSwitch: Setting{Pointer: "/hooksConfig/enabled", Value: "false"},
 		Advice:    "Gemini CLI runs hooks only in a folder that you trust. Trust this one when it asks, or in /permissions.",
 
+		tools:                  geminiTools(),
 		read:                   readGeminiHook,
 		readLine:               readGeminiLine,
 		answerHoldsAllMessages: true,
@@ -40,6 +41,7 @@ func geminiTools() toolSet {
 			"write_todos", "update_topic", "activate_skill", "list_background_processes", "read_background_output", "complete_task",
 		},
 		delegating: []string{"invoke_agent"},
+		editing:    []string{"write_file", "replace"},
 	}
 }
 
@@ -62,6 +64,11 @@ func readGeminiHook(payload []byte) Hook {
 		hook.Call.Output, hook.Call.Failed = cmp.Or(result.Error.Message, responseText(result.LLMContent)), result.Error.Message != ""
 		if hook.Call.Tool == "" && !hook.Call.Failed {
 			readGeminiShellResult(&hook.Call)
+			if input := decode[struct {
+				Background bool `json:"is_background"`
+			}](event.Input); input.Background {
+				hook.Call.Background = hook.Call.ID
+			}
 		}
 	case HookTurnEnded:
 		hook.Answer = event.Answer

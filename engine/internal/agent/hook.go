@@ -7,8 +7,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/autocode/autocode/engine/internal/host/text"
+	"github.com/autocode/autocode/events"
 )
 
 // HookKind says what a hook reports.
@@ -24,15 +26,21 @@ const (
 	HookTurnEnded
 	HookInterrupted
 	HookSessionEnded
+	// HookNotice tells the agent that a command in the background has ended. It is no prompt.
+	HookNotice
 )
 
 func (k HookKind) String() string {
-	return [...]string{"other", "prompt", "call began", "call ended", "turn ended", "interrupted", "session ended"}[k]
+	return [...]string{"other", "prompt", "call began", "call ended", "turn ended", "interrupted", "session ended", "notice"}[k]
 }
 
 // Hook is one report from a session that a person drives. Whatever the agent did not say is zero.
 type Hook struct {
 	Kind HookKind
+	// Digest is that of the hook's input, so it is the same for a hook that arrives twice.
+	Digest events.Digest
+	// At is when the hook was called.
+	At time.Time
 	// Session is the agent's own id. A subagent's calls have the session of its parent.
 	Session string
 	// Turn is the agent's own id of the turn. A prompt that is typed while the agent works has the id of the turn under way.
@@ -65,22 +73,34 @@ type Call struct {
 	// ExitCode is nil if the agent gave none.
 	ExitCode *int
 	Failed   bool
-	// ReadOnly is true only for a tool that is known not to write.
+	// ReadOnly is true only for a tool or a command that is known not to write.
 	ReadOnly bool
 	// Delegates is true for a call that runs a subagent, whose own calls are reported one by one.
 	Delegates bool
 	// Paths are the files that the input names, as it gives them.
 	Paths []string
+	// Duration is how long the tool itself ran, without any wait for permission. It is nil if the agent did not say.
+	Duration *time.Duration
+	// Background names the task in which the command goes on after its reported end. A [HookNotice] has only this.
+	Background string
+	// Found is the file that the tool edits, as the tool found it. It is nil if the agent did not say.
+	Found *string
 }
 
 // ReadHook reads what the named agent gave to a hook. The only error is a
 // payload that is no JSON object: a key of the wrong type costs only itself.
 func ReadHook(name string, payload []byte) (Hook, error) {
+	now := time.Now().UTC()
+	if len(payload) >= events.MaxOutputLine {
+		return Hook{}, errors.New("the hook's input is past the limit of 64 MiB")
+	}
 	payload = bytes.TrimSpace(text.Decode(payload))
 	if !bytes.HasPrefix(payload, []byte("{")) || !json.Valid(payload) {
 		return Hook{}, errors.New("the hook's input is not a JSON object")
 	}
-	return hookFormat(name).read(payload), nil
+	hook := hookFormat(name).read(payload)
+	hook.Digest, hook.At = events.Sum(payload), now
+	return hook, nil
 }
 
 // Complete adds what only the agent's transcript file knows: the exit code of a

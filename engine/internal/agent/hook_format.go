@@ -18,6 +18,7 @@ type HookFormat struct {
 	// Advice is what the user must do before new hooks run.
 	Advice string
 
+	tools toolSet
 	// read is given a JSON object.
 	read func(payload []byte) Hook
 	// completeCall, if set, looks up what the hook left out of a call that ended.

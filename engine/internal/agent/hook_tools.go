@@ -5,12 +5,17 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+
+	"github.com/autocode/autocode/engine/internal/host/shell"
+	"github.com/autocode/autocode/events"
 )
 
 // toolSet sorts an agent's tools by name. Any other tool may write.
 type toolSet struct {
 	shell                string
 	readOnly, delegating []string
+	// editing tools write only the files that they name.
+	editing []string
 }
 
 // call describes a call from its input.
@@ -21,7 +26,7 @@ func (t toolSet) call(name string, input []byte) Call {
 		ReadOnly: slices.Contains(t.readOnly, name), Delegates: slices.Contains(t.delegating, name),
 	}
 	if name == t.shell {
-		call.Tool = ""
+		call.Tool, call.ReadOnly = "", shell.OnlyReads(call.Command)
 	}
 	named := decode[struct {
 		Command, PatchText           string
@@ -73,4 +78,15 @@ func responseText(response json.RawMessage) string {
 		}
 	}
 	return cmp.Or(strings.Join(texts, "\n"), string(response))
+}
+
+// EditsFiles reports whether a tool of any agent writes only the files that its input names.
+func EditsFiles(tool string) bool {
+	return slices.ContainsFunc(All(), func(agent Agent) bool { return slices.Contains(agent.Hooks.tools.editing, tool) })
+}
+
+// RecordedCall describes a call again from what a transcript kept of it.
+func RecordedCall(agent string, entry events.Entry) Call {
+	tools := hookFormat(agent).tools
+	return tools.call(cmp.Or(entry.Tool, tools.shell), []byte(entry.Input))
 }

@@ -28,7 +28,8 @@ func opencodeHooks() HookFormat {
 			_ = encoder.Encode(command) // Any string can be encoded.
 			return strings.Replace(opencodePlugin, `"COMMAND"`, strings.TrimSpace(literal.String()), 1)
 		},
-		read: readOpencodeHook,
+		tools: opencodeTools(),
+		read:  readOpencodeHook,
 	}
 }
 
@@ -37,6 +38,7 @@ func opencodeTools() toolSet {
 		shell:      "bash",
 		readOnly:   []string{"read", "grep", "glob", "list", "lsp", "webfetch", "websearch", "todowrite", "skill", "question", "invalid"},
 		delegating: []string{"task"},
+		editing:    []string{"edit", "multiedit", "write", "patch", "apply_patch"},
 	}
 }
 

@@ -27,6 +27,9 @@ type File struct {
 	Approvers []string
 	// MaxHistory and MaxFile are the limits of sessions, in bytes.
 	MaxHistory, MaxFile int64
+	// Keep has globs of more ignored files to copy, and KeepIgnored can turn all such copies off.
+	Keep        []string
+	KeepIgnored *bool
 	// AgentNetwork says whether an agent's own sandbox lets a Builder reach the network. Nil leaves that to the agent.
 	AgentNetwork *bool
 }
@@ -65,6 +68,7 @@ func LoadProject(workspace string) (File, error) {
 
 func (f *File) load(keys map[string]setter) error {
 	keys["max-history"], keys["max-file"] = size(&f.MaxHistory), size(&f.MaxFile)
+	keys["keep"], keys["keep-ignored"] = list(&f.Keep), boolean(&f.KeepIgnored)
 	keys["agent-network"] = boolean(&f.AgentNetwork)
 	if info, err := os.Stat(f.Path); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
 		return fmt.Errorf("%s is a pipe, and must be a file", f.Path)

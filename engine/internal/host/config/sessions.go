@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 
@@ -26,6 +27,9 @@ type Sessions struct {
 	Setup  *string
 	// MaxHistory is the size past which a repository's oldest sessions go.
 	MaxHistory int64
+	// KeepIgnored says that small ignored files get a safety copy, and Keep has globs of more of them.
+	KeepIgnored bool
+	Keep        []string
 }
 
 // LoadSessions reads both files.
@@ -43,7 +47,8 @@ func LoadSessions(getenv func(string) string, workspace string) (Sessions, error
 			Include: task.Include, Exclude: task.Exclude, MaxFile: min(cmp.Or(project.MaxFile, user.MaxFile, defaultMaxFile), events.MaxFileSize),
 		},
 		Checks: task.Checks, Setup: cmp.Or(project.Settings.Setup, user.Settings.Setup),
-		MaxHistory: cmp.Or(project.MaxHistory, user.MaxHistory, defaultMaxHistory),
+		MaxHistory:  cmp.Or(project.MaxHistory, user.MaxHistory, defaultMaxHistory),
+		KeepIgnored: *cmp.Or(project.KeepIgnored, user.KeepIgnored, new(true)), Keep: slices.Concat(user.Keep, project.Keep),
 	}, err
 }
 

@@ -78,3 +78,12 @@ func FolderSize(dir string) (size int64) {
 	}
 	return size
 }
+
+// SyncFolder puts a folder's list of names on the disk.
+func SyncFolder(dir string) error {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}

@@ -1,6 +1,7 @@
 package fsutil
 
 import (
+	"encoding/base64"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -64,4 +65,19 @@ func Inside(path, folder string) bool {
 		}
 	}
 	return false
+}
+
+// Path is a path that keeps its bytes in JSON, though they need not be UTF-8.
+type Path string
+
+// MarshalText returns the bytes in base64.
+func (p Path) MarshalText() ([]byte, error) {
+	return base64.StdEncoding.AppendEncode(nil, []byte(p)), nil
+}
+
+// UnmarshalText reads what MarshalText wrote.
+func (p *Path) UnmarshalText(text []byte) error {
+	decoded, err := base64.StdEncoding.AppendDecode(nil, text)
+	*p = Path(decoded)
+	return err
 }

@@ -2,7 +2,9 @@ package sealed
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"path/filepath"
 
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
 	"github.com/autocode/autocode/events"
@@ -42,4 +44,13 @@ func Save(path string, value any) error {
 func Load(path string, pointer any) bool {
 	data, _ := fsutil.ReadRegular(path, events.MaxDocument)
 	return Decode(data, pointer)
+}
+
+// SaveDurably is [Save] for a file that must outlast a power loss.
+func SaveDurably(path string, value any) error {
+	data, err := Encode(value)
+	if err != nil {
+		return err
+	}
+	return errors.Join(fsutil.Replace(path, data), fsutil.SyncFolder(filepath.Dir(path)))
 }

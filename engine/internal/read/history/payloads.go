@@ -1,7 +1,6 @@
 package history
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -175,7 +174,7 @@ func (l *Listing) event(event events.Event) error {
 // AddSteps lists the trees of tool steps.
 func (l *Listing) AddSteps(steps []events.Step) error {
 	for _, step := range steps {
-		if err := l.tree(cmp.Or(step.Before, step.Source), step.Source); err != nil {
+		if err := l.tree(step.Trees()...); err != nil {
 			return err
 		}
 	}

@@ -37,7 +37,7 @@ const (
 func roleOf(owner reflect.Type, field reflect.StructField) role {
 	switch owner.Name() + "." + field.Name {
 	case "RunCreated.Source", "ForkPoint.Source", "Dispatch.Source", "DispatchFinished.Source", "DispatchAbandoned.Source",
-		"ChecksFinished.Source", "ChecksFinished.SourceAfter", "SourceEdited.Source", "PublicRequest.Source", "Step.Source", "Step.Before",
+		"ChecksFinished.Source", "ChecksFinished.SourceAfter", "SourceEdited.Source", "PublicRequest.Source", "Step.Source", "Step.Before", "Step.Git", "Step.Sure",
 		"Summary.Source", "Summary.SourceAfter", "Receipt.Source", "GitView.Head", "GitView.Index", "GitView.Base":
 		return tree
 	case "DispatchStarted.Prompt":

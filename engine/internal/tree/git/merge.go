@@ -9,7 +9,8 @@ import (
 	"path/filepath"
 )
 
-// MergeFile adds to ours the changes that lead from base to theirs. Clean is false if they clash, or if a version is binary.
+// MergeFile adds to ours the changes that lead from base to theirs. If they clash, clean is
+// false and the text has conflict markers. If a version is binary, there is no text.
 func MergeFile(ctx context.Context, base, ours, theirs []byte) (merged []byte, clean bool, err error) {
 	dir, err := os.MkdirTemp("", "autocode-merge-")
 	if err != nil {
@@ -26,7 +27,7 @@ func MergeFile(ctx context.Context, base, ours, theirs []byte) (merged []byte, c
 	merged, err = output(unfiltered(ctx, dir, "merge-file", "--stdout", "--quiet", "ours", "base", "theirs"))
 	// Up to 127, the status counts the conflicts.
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() > 0 && exit.ExitCode() <= 127 {
-		return nil, false, nil
+		return merged, false, nil
 	}
 	return merged, err == nil, err
 }

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -101,4 +102,27 @@ func (e Extent) Exceeded() string {
 		return DepthLimit
 	}
 	return ""
+}
+
+// Omitted is something on disk that a capture did not select. A directory's path ends in a slash, and stands for all that is in it.
+type Omitted struct {
+	Path string
+	// Credential says that it looks like one, and Excluded that the user asked for it never to be recorded.
+	Credential, Excluded bool
+}
+
+// Permissions are those of a captured file or directory. No tree holds them.
+type Permissions struct {
+	Path string
+	Mode fs.FileMode
+	// Content is that of a file.
+	Content events.Ref
+}
+
+// UsualMode is the mode of something that is no more or less private than the directory that holds it.
+func UsualMode(kind events.Kind, directory fs.FileMode) fs.FileMode {
+	if kind == events.File {
+		return directory & 0o666
+	}
+	return directory.Perm()
 }

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -22,6 +23,8 @@ type directory struct {
 	names string
 	// children holds the directories that were entered, by name.
 	children map[string]*directory
+	// mode has its permissions at the last scan.
+	mode fs.FileMode
 	// held is set while the directory is kept open.
 	held *heldDir
 

@@ -1,10 +1,12 @@
 package worktree
 
 import (
+	"io/fs"
 	"slices"
 	"strings"
 
 	"github.com/autocode/autocode/engine/internal/tree/source"
+	"github.com/autocode/autocode/events"
 )
 
 const maxLeftOut = 100
@@ -12,10 +14,27 @@ const maxLeftOut = 100
 // LeftOut returns at most 100 paths that the last Capture did not select, in
 // valid UTF-8: the credential files in order, then the others in order.
 // Directories end in a slash. Our own outputs are not among them.
-func (w *Worktree) LeftOut() []string {
+func (w *Worktree) LeftOut() (paths []string) {
+	for _, omitted := range w.Omitted() {
+		if paths = append(paths, strings.ToValidUTF8(omitted.Path, "\ufffd")); len(paths) == maxLeftOut {
+			break
+		}
+	}
+	return slices.Compact(paths)
+}
+
+// Omitted is all of what LeftOut lists the start of. The caller must not change it.
+func (w *Worktree) Omitted() []source.Omitted {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return slices.Clone(w.leftOut)
+	return w.leftOut
+}
+
+// UnusualPermissions lists what the last Capture found with another mode than its directory implies. The caller must not change it.
+func (w *Worktree) UnusualPermissions() []source.Permissions {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.unusual
 }
 
 // KeepOut makes what was ignored once stay out, whatever becomes of the
@@ -84,15 +103,25 @@ func (w *Worktree) noteOmissions() {
 	if !w.sticky {
 		clear(w.keptOut)
 	}
-	var credentials, others []string
+	var credentials, others []source.Omitted
+	w.unusual = nil
 	// An omission is named only at its top, which is in a directory that is part of the source.
-	var visit func(d *directory, inSource bool)
-	visit = func(d *directory, inSource bool) {
+	var visit func(d *directory, inSource bool, mode fs.FileMode)
+	visit = func(d *directory, inSource bool, mode fs.FileMode) {
 		for i := range d.items {
 			it := &d.items[i]
 			name := pathName{d.name(it), it.seen.isDir()}
+			own := fs.FileMode(it.seen.mode).Perm()
 			if below := d.below(it); below != nil {
-				visit(below, it.folded != 0)
+				own = below.mode
+				visit(below, it.folded != 0, own)
+			}
+			if it.folded != 0 && it.folded != events.Symlink && own != source.UsualMode(it.folded, mode) {
+				unusual := source.Permissions{Path: d.pathOf(it), Mode: own}
+				if !name.isDir {
+					unusual.Content = it.ref
+				}
+				w.unusual = append(w.unusual, unusual)
 			}
 			if it.folded != 0 && !name.isDir || it.seen == (status{}) || name.name == ".git" || d.depth == 0 && name.name == ".autocode" {
 				continue
@@ -103,12 +132,12 @@ func (w *Worktree) noteOmissions() {
 			if it.folded != 0 || !inSource {
 				continue
 			}
-			switch path := name.in(d.path); {
-			case slices.Contains(w.outputs, path):
-			case it.verdict&credential != 0:
-				credentials = append(credentials, strings.ToValidUTF8(path, "\ufffd"))
+			switch omitted := (source.Omitted{Path: name.in(d.path), Credential: it.verdict&credential != 0, Excluded: it.verdict&excluded != 0}); {
+			case slices.Contains(w.outputs, omitted.Path):
+			case omitted.Credential:
+				credentials = append(credentials, omitted)
 			default:
-				others = append(others, strings.ToValidUTF8(path, "\ufffd"))
+				others = append(others, omitted)
 			}
 		}
 		for name := range w.keptOut[d.path] {
@@ -117,9 +146,9 @@ func (w *Worktree) noteOmissions() {
 			}
 		}
 	}
-	visit(w.top, true)
-	slices.Sort(credentials)
-	slices.Sort(others)
-	all := slices.Compact(slices.Concat(credentials, others))
-	w.leftOut = slices.Clone(all[:min(len(all), maxLeftOut)])
+	visit(w.top, true, w.top.mode)
+	byPath := func(a, b source.Omitted) int { return strings.Compare(a.Path, b.Path) }
+	slices.SortFunc(credentials, byPath)
+	slices.SortFunc(others, byPath)
+	w.leftOut = slices.Concat(credentials, others)
 }

@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"io/fs"
 	"sync"
 	"sync/atomic"
 
@@ -81,7 +82,7 @@ func (s *scan) enter(self place, d *directory, fd descriptor, now status, above 
 	if s.sticky {
 		v.keptOut = s.keptOut[d.path]
 	}
-	d.stale = nil
+	d.stale, d.mode = nil, fs.FileMode(now.mode).Perm()
 	if err := v.loadPins(now != d.listed || s.comparing && d.governed); err != nil {
 		return err
 	}

@@ -45,8 +45,10 @@ type Worktree struct {
 	clock    clock
 	progress func(files int, bytes int64)
 
-	leftOut, outputs []string
-	skipped          []Skipped
+	leftOut []source.Omitted
+	unusual []source.Permissions
+	outputs []string
+	skipped []Skipped
 	// keptOut holds the ignored paths. They bear on later scans only if sticky is set.
 	keptOut pathSet
 	sticky  bool
@@ -109,6 +111,19 @@ func (w *Worktree) OnProgress(report func(files int, bytes int64)) {
 func (w *Worktree) Capture(ctx context.Context, previous events.Digest) (events.Digest, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	return w.capture(ctx, previous)
+}
+
+// CaptureLeniently is Capture as if the selection were lenient.
+func (w *Worktree) CaptureLeniently(ctx context.Context, previous events.Digest) (events.Digest, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	defer func(lenient bool) { w.selection.Lenient = lenient }(w.selection.Lenient)
+	w.selection.Lenient = true
+	return w.capture(ctx, previous)
+}
+
+func (w *Worktree) capture(ctx context.Context, previous events.Digest) (events.Digest, error) {
 	if _, err := w.examine(ctx, previous, false); err != nil {
 		return events.Digest{}, err
 	}
