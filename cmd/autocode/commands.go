@@ -37,6 +37,8 @@ type command struct {
 	replays bool
 	// onlyReads says that the command changes nothing on disk, so that a signal may end it wherever it is.
 	onlyReads bool
+	// paged says that a person reads its output in their pager, unless it goes on printing under --watch or --follow.
+	paged bool
 }
 
 type group struct {
@@ -54,7 +56,7 @@ func groups() []group {
 			resumeCommand(), recordCommand(), markCommand(),
 		}},
 		{"Read a journal", []command{
-			logCommand(), showCommand(), journalVerifyCommand(), lsCommand(), catCommand(), diffCommand(),
+			journalLogCommand(), journalShowCommand(), journalVerifyCommand(), lsCommand(), catCommand(), journalDiffCommand(),
 			checkoutCommand(), scanCommand(), grepCommand(), graphCommand(),
 		}},
 		{"Set up and tidy", []command{demoCommand(), doctorCommand(), runsCommand(), pruneCommand(), disableCommand(), hookCommand(), completionCommand(), versionCommand(), helpCommand()}},
@@ -91,7 +93,7 @@ func (a *app) execute(args []string) error {
 	switch {
 	case len(args) == 0 || slices.Equal(args, []string{"journal"}):
 		if !a.json {
-			a.Err.Printf("%s\n", term.Safe(overview(strings.Join(args, ""))))
+			a.Err.Printf("%s\n", term.Safe(overview(strings.Join(args, ""), false)))
 		}
 		return usagef("name a command")
 	case args[0] == "--version":
@@ -116,15 +118,20 @@ func (a *app) execute(args []string) error {
 		a.answerHelp(c.help(a.Out.Width()))
 		return nil
 	}
-	if given := flags.NArg(); given < c.least {
+	if args = flags.Args(); strings.HasPrefix(c.args, "SOURCE AT") {
+		args = splitPosition(args)
+	}
+	if given := len(args); given < c.least {
 		return usagef("%s needs %s", c.name, c.args)
 	} else if c.most >= 0 && given > c.most {
-		return usagef("%s has no use for %q; put text of several words in quotes", c.name, flags.Arg(c.most))
+		return usagef("%s has no use for %q; put text of several words in quotes", c.name, args[c.most])
+	}
+	if c.paged && !a.json && !flags.Changed("watch") && !flags.Changed("follow") {
+		a.Page()
 	}
 	stopping := []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
 	ctx := untilSignal(slices.DeleteFunc(stopping, func(s os.Signal) bool { return slices.Contains(c.handles, s) })...)
 	work := func() error {
-		args := flags.Args()
 		if c.newestByDefault && (len(args) == 0 || flags.ArgsLenAtDash() == 0 && c.most < 0) {
 			newest, err := findRun(ctx, "", "")
 			if err != nil {

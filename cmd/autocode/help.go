@@ -16,10 +16,11 @@ func helpCommand() command {
 		name: "help", args: "[COMMAND]", most: 2,
 		summary: "List the commands, or explain one",
 		example: "autocode help journal diff",
-		declare: func(*pflag.FlagSet) action {
+		declare: func(flags *pflag.FlagSet) action {
+			all := flags.BoolP("all", "a", false, "list every command, and not only the everyday ones")
 			return func(_ context.Context, a *app, args []string) error {
 				if len(args) == 0 || slices.Equal(args, []string{"journal"}) {
-					a.answerHelp(overview(strings.Join(args, "")))
+					a.answerHelp(overview(strings.Join(args, ""), *all))
 					return nil
 				}
 				c, _, err := findCommand(args)
@@ -38,18 +39,26 @@ func (a *app) answerHelp(text string) {
 	}{text}, func(out *term.Stream) { out.Printf("%s", term.Safe(text)) })
 }
 
-// overview lists the commands whose names begin with prefix.
-func overview(prefix string) string {
+// everyday names the commands that are listed unless all are asked for.
+var everyday = strings.Fields("enable log show diff blame undo redo check bisect report share doctor")
+
+// overview lists the commands whose names begin with prefix. With no prefix it lists the everyday ones, or all.
+func overview(prefix string, all bool) string {
 	text := "AutoCode records what coding agents do, takes it back, and replays it with no model call.\n"
+	all = all || prefix != ""
 	for _, group := range groups() {
 		title := "\n" + group.title + ":\n"
 		for _, c := range group.commands {
-			if strings.HasPrefix(c.name, prefix) {
+			if strings.HasPrefix(c.name, prefix) && (all || slices.Contains(everyday, c.name)) {
 				text, title = text+title+fmt.Sprintf("  %-17s %s\n", c.name, c.summary), ""
 			}
 		}
 	}
-	return text + "\nExample:\n  autocode demo\n\nEvery command takes --json and --help.\n"
+	text += "\nExample:\n  autocode demo\n\nEvery command takes --json and --help.\n"
+	if !all {
+		text += "`autocode help --all` lists the rest.\n"
+	}
+	return text
 }
 
 func (c command) help(width int) string {
@@ -69,7 +78,8 @@ func (c command) help(width int) string {
 			"For another, put its name first, as `log` does: claude-3fa9c2d1:turn#2.\n"
 	}
 	if slices.Contains(strings.Fields(c.args), "AT") {
-		text += "AT is an event's number, a dispatch (build#2), a tool step (build#2.7) or end.\n"
+		text += "AT is an event's number, a dispatch (build#2), a tool step (build#2.7) or end.\n" +
+			"A position that `log` or `blame` printed stands for SOURCE and AT together.\n"
 	}
 	const noise = "[=true|false]"
 	usages := strings.ReplaceAll(flags.FlagUsagesWrapped(min(width, 110)), noise, strings.Repeat(" ", len(noise)))

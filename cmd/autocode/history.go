@@ -40,6 +40,8 @@ func openSource(ctx context.Context, typed string) (*engine.History, error) {
 func findSource(ctx context.Context, typed, workspace string) (string, error) {
 	if typed == "" {
 		return "", usagef("the SOURCE is empty")
+	} else if typed == newestSource {
+		return findRun(ctx, "", workspace)
 	} else if strings.ContainsRune(typed, filepath.Separator) || engine.IsHistory(typed) {
 		return typed, nil
 	}
@@ -60,6 +62,24 @@ func findRun(ctx context.Context, name, workspace string) (string, error) {
 	}
 	dir, err := engine.FindRun(ctx, workspace, name, engine.Host{})
 	return ui.ShortPath(dir), err
+}
+
+// newestSource stands for the newest run or session, where a POSITION names none. No file can have this name.
+const newestSource = "\x00newest"
+
+// splitPosition turns a leading POSITION into SOURCE and AT. A file or folder of that very name stays a SOURCE.
+func splitPosition(args []string) []string {
+	if len(args) == 0 {
+		return args
+	}
+	colon := strings.LastIndexByte(args[0], ':')
+	source, at := newestSource, args[0][colon+1:]
+	if _, err := os.Lstat(args[0]); err == nil || colon < 0 && (!strings.Contains(at, "#") || strings.Contains(at, "/")) {
+		return args
+	} else if colon >= 0 {
+		source = args[0][:colon]
+	}
+	return append([]string{source, at}, args[1:]...)
 }
 
 // onHistory is the action of a command whose first argument is a SOURCE.

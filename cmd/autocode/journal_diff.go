@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -9,17 +10,17 @@ import (
 	"github.com/autocode/autocode/engine"
 )
 
-func diffCommand() command {
+func journalDiffCommand() command {
 	return command{
 		name: "journal diff", args: "SOURCE AT AT", least: 3, most: 3,
 		summary:   "Print a patch between two positions",
 		details:   "`git apply` accepts it: modes, links and binary files too. On a terminal it is\ncoloured and escaped instead.",
 		example:   "autocode journal diff ./recording 1 end --stat",
-		onlyReads: true,
+		onlyReads: true, paged: true,
 		declare: func(flags *pflag.FlagSet) action {
 			stat := flags.Bool("stat", false, "only count the lines added and removed in each file")
 			globs := flags.StringArray("path", nil, "only files that match `GLOB`")
-			return atPoint(func(ctx context.Context, a *app, history *engine.History, from engine.Point, rest []string) error {
+			between := atPoint(func(ctx context.Context, a *app, history *engine.History, from engine.Point, rest []string) error {
 				to, err := history.Locate(rest[0])
 				if err != nil {
 					return err
@@ -36,6 +37,14 @@ func diffCommand() command {
 					return changes.WriteExact(ctx, a.Out, a.warn)
 				}
 			})
+			return func(ctx context.Context, a *app, args []string) error {
+				if name, at, named := strings.Cut(args[2], ":"); named && name != nameHere(ctx, args[0]) {
+					return usagef("%s is of another session or run than the first position; a patch lies within one", args[2])
+				} else if named {
+					args[2] = at
+				}
+				return between(ctx, a, args)
+			}
 		},
 	}
 }

@@ -15,14 +15,14 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-func logCommand() command {
+func journalLogCommand() command {
 	return command{
 		name: "journal log", args: "[SOURCE]", most: 1, newestByDefault: true,
 		summary: "Show the timeline: events and tool steps",
 		details: "A tool step has = if it is exact, and ~ if it is approximate: it raced the agent.\n" +
 			"With --json it prints the event lines as they are stored, and with --steps as well\na line of the type tool.step for each tool step.",
 		example:   "autocode journal log ./recording --stage build --path '*.go'",
-		onlyReads: true,
+		onlyReads: true, paged: true,
 		declare: func(flags *pflag.FlagSet) action {
 			var filter logFilter
 			parsedFlag(flags, "stage", "only dispatches of the stage `NAME`", engine.ParseStage, appendTo(&filter.stages))

@@ -16,7 +16,7 @@ func lsCommand() command {
 		name: "journal ls", args: "SOURCE AT", least: 2, most: 2,
 		summary:   "List the files at a position",
 		example:   "autocode journal ls ./recording end",
-		onlyReads: true,
+		onlyReads: true, paged: true,
 		declare: func(*pflag.FlagSet) action {
 			return atPoint(func(_ context.Context, a *app, history *engine.History, point engine.Point, _ []string) error {
 				if !a.json {

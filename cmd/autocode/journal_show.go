@@ -9,12 +9,12 @@ import (
 	"github.com/autocode/autocode/engine"
 )
 
-func showCommand() command {
+func journalShowCommand() command {
 	return command{
 		name: "journal show", args: "SOURCE AT", least: 2, most: 2,
 		summary:   "Show an event with its prompt, report or output",
 		example:   "autocode journal show ./recording build#2",
-		onlyReads: true,
+		onlyReads: true, paged: true,
 		declare: func(*pflag.FlagSet) action {
 			return atPoint(func(ctx context.Context, a *app, history *engine.History, point engine.Point, _ []string) error {
 				parts, err := history.Parts(point)

@@ -46,6 +46,7 @@ func main() {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	err := recovering(func() error { return a.execute(os.Args[1:]) })
 	a.Status(nil)
+	a.EndPaging()
 	offerRetry(refusal.As(err), a.command, os.Args[1:])
 	os.Exit(int(a.conclude(err)))
 }

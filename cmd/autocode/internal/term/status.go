@@ -34,7 +34,7 @@ func (t *Terminal) Status(text func() string) {
 func (t *Terminal) drawStatus() {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	if t.status.text == nil {
+	if t.status.text == nil || t.paging() {
 		t.status.timer = nil
 		return
 	}

@@ -54,6 +54,7 @@ type Stream struct {
 	// A capable terminal obeys escape sequences.
 	terminal, capable, colour bool
 	failure                   atomic.Pointer[error]
+	pager                     *pager
 }
 
 // Write passes exact bytes on. Once it has failed it writes no more, and keeps returning [Stream.Failure].
@@ -63,12 +64,16 @@ func (s *Stream) Write(data []byte) (int, error) {
 	}
 	s.owner.mutex.Lock()
 	s.owner.eraseStatus()
-	if s.terminal {
+	destination, err := s.destination()
+	if s.terminal && s.pager == nil {
 		defer s.owner.mutex.Unlock()
 	} else {
 		s.owner.mutex.Unlock() // A pipe that nobody reads must not hold up the other stream.
 	}
-	n, err := s.file.Write(data)
+	n := 0
+	if err == nil {
+		n, err = destination.Write(data)
+	}
 	if err != nil {
 		s.failure.CompareAndSwap(nil, &err)
 	}
