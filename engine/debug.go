@@ -90,6 +90,8 @@ const (
 	BreakStage = debug.BreakStage
 	// BreakPath stops at the event or tool step that changes a path matching the glob in Value.
 	BreakPath = debug.BreakPath
+	// BreakLine stops at the steps that change the line in Value, which is PATH:N in the file's last version.
+	BreakLine = debug.BreakLine
 	// BreakFail stops after checks fail.
 	BreakFail = debug.BreakFail
 )
@@ -100,6 +102,15 @@ type Breakpoint = debug.Breakpoint
 // Break adds a breakpoint. Ids count from 1 and are never used twice.
 func (d *Debugger) Break(on BreakOn, value string) (Breakpoint, error) {
 	return d.inner.Break(on, value)
+}
+
+// Line is a line of a file. Its number counts from 1.
+type Line = debug.Line
+
+// BreakAtLine adds a breakpoint on the steps that changed a line, wherever it was then, also under another file
+// name. The number counts in content, which is the file as the person sees it. A line that no step changed is an error.
+func (d *Debugger) BreakAtLine(ctx context.Context, line Line, content []byte) (Breakpoint, error) {
+	return d.inner.BreakAtLine(ctx, line, content)
 }
 
 // Breakpoints lists the breakpoints.

@@ -71,9 +71,29 @@ func (h *History) WalkChanges(ctx context.Context, from, to Point, globs []strin
 	return h.inner.WalkChanges(ctx, from, to, globs, visit)
 }
 
+// WalkRenames is like [History.WalkChanges], but gives a file that was renamed as one change, which has RenamedFrom.
+func (h *History) WalkRenames(ctx context.Context, from, to Point, globs []string, visit func(Change) error) (effort int64, err error) {
+	walk := func(each func(source.Change) error) (int64, error) {
+		return h.inner.WalkChanges(ctx, from, to, globs, each)
+	}
+	return patch.WalkWithRenames(h.inner.Store(), walk, visit)
+}
+
+// FirstChangedLine returns the number, from 1, of the first line of the new version at which it differs from the old.
+func (h *History) FirstChangedLine(change Change) (int, error) {
+	edits, err := patch.Edits(h.inner.Store(), change)
+	if len(edits) == 0 {
+		return 1, err
+	}
+	return edits[0].ReplStart + 1, nil
+}
+
+// Workspace is the folder in which a saved run or session works. It is empty for a recording.
+func (h *History) Workspace() string { return h.inner.Workspace }
+
 // Patch writes a change as `git apply` accepts it, in exact bytes.
 func (h *History) Patch(w io.Writer, change Change) (DiffStat, error) {
-	return patch.Write(w, h.inner.Store(), change.Path, change.Old, change.New)
+	return patch.WriteChange(w, h.inner.Store(), change)
 }
 
 // Converted returns those of the changes' paths that the .gitattributes at a point have Git convert, as Git LFS
@@ -84,7 +104,7 @@ func (h *History) Converted(from Point, changes []Change) ([]string, error) {
 
 // Preview is like Patch, but gives a binary or huge file one line.
 func (h *History) Preview(w io.Writer, change Change) (DiffStat, error) {
-	return patch.Preview(w, h.inner.Store(), change.Path, change.Old, change.New)
+	return patch.PreviewChange(w, h.inner.Store(), change)
 }
 
 // Checkout writes the tree at a point into a directory that is absent or empty.

@@ -52,7 +52,7 @@ func verbs() []verb {
 		{"stepi", "si", "[N]", "move forwards by tool steps and events", moveByCount(byTool, 1), nil},
 		{"backi", "bi", "[N]", "move backwards by tool steps and events", moveByCount(byTool, -1), nil},
 		{"goto", "g", "AT", "move to an event (14), build#2, build#2.7 or end", (*Prompt).goTo, (*Prompt).positions},
-		{"break", "b", "stage NAME | path GLOB | fail", "stop after a dispatch starts, a path changes, or checks fail", (*Prompt).addBreak, breakOptions},
+		{"break", "b", "stage NAME | path GLOB | line PATH:N | fail", "stop after a dispatch starts, a path or line changes, or checks fail", (*Prompt).addBreak, breakOptions},
 		{"breaks", "", "", "list the breakpoints", (*Prompt).listBreaks, nil},
 		{"delete", "", "N", "delete a breakpoint", (*Prompt).deleteBreak, nil},
 		{"continue", "c", "", "run forwards to a breakpoint, a mismatch or the end", moveUntilStop((*engine.Debugger).Continue), nil},
@@ -182,7 +182,7 @@ func (s *Prompt) positions() []string {
 }
 
 func breakOptions(*Prompt) []string {
-	options := []string{"fail", "path "}
+	options := []string{"fail", "path ", "line "}
 	for _, stage := range events.Stages() {
 		options = append(options, "stage "+string(stage))
 	}

@@ -104,7 +104,7 @@ func (s *Prompt) checks(ctx context.Context, _ string, r *reply) error {
 }
 
 func (s *Prompt) shell(ctx context.Context, command string, r *reply) error {
-	var kept firstBytes
+	kept := ui.FirstBytes{Limit: events.MaxText}
 	lines := s.Out.Lines("", nil)
 	output := io.Writer(lines)
 	if s.JSON {
@@ -114,16 +114,8 @@ func (s *Prompt) shell(ctx context.Context, command string, r *reply) error {
 	if err := errors.Join(err, lines.Close()); err != nil {
 		return err
 	}
-	if r.ExitCode, r.Output = &status, string(kept); status != 0 {
+	if r.ExitCode, r.Output = &status, kept.String(); status != 0 {
 		s.printForPeople("exit %d\n", status)
 	}
 	return nil
-}
-
-// firstBytes keeps the start of a command's output.
-type firstBytes []byte
-
-func (b *firstBytes) Write(data []byte) (int, error) {
-	*b = append(*b, data[:min(len(data), events.MaxText-len(*b))]...)
-	return len(data), nil
 }

@@ -101,9 +101,11 @@ func (d Diff) AddTo(ctx context.Context, answer *JSONObject, withPatch bool) err
 	})
 }
 
-// ChangeKind is "added", "deleted" or "changed".
+// ChangeKind is "added", "deleted", "renamed" or "changed".
 func ChangeKind(change engine.Change) string {
 	switch {
+	case change.RenamedFrom != "":
+		return "renamed"
 	case change.Old.Kind == 0:
 		return "added"
 	case change.New.Kind == 0:

@@ -1,9 +1,12 @@
 package debug
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/autocode/autocode/engine/internal/host/spelling"
@@ -19,6 +22,7 @@ const (
 	BreakStage BreakOn = "stage"
 	BreakPath  BreakOn = "path"
 	BreakFail  BreakOn = "fail"
+	BreakLine  BreakOn = "line"
 )
 
 // Breakpoint is a reason for [Debugger.Continue] to stop, in either direction.
@@ -31,10 +35,12 @@ type Breakpoint struct {
 // Break adds a breakpoint. Ids count from 1 and are never used twice.
 func (d *Debugger) Break(on BreakOn, value string) (_ Breakpoint, err error) {
 	switch {
+	case on == BreakLine:
+		return d.breakAtNamedLine(value)
 	case on != BreakStage && on != BreakPath && on != BreakFail:
-		err = spelling.Unknown("kind of breakpoint", on, []BreakOn{BreakStage, BreakPath, BreakFail})
+		err = spelling.Unknown("kind of breakpoint", on, []BreakOn{BreakStage, BreakPath, BreakLine, BreakFail})
 	case (on == BreakFail) != (value == ""):
-		err = errors.New("a breakpoint is `stage NAME`, `path GLOB` or `fail`")
+		err = errors.New("a breakpoint is `stage NAME`, `path GLOB`, `line PATH:N` or `fail`")
 	case on == BreakStage:
 		_, err = ParseStage(value)
 	case on == BreakPath:
@@ -43,9 +49,22 @@ func (d *Debugger) Break(on BreakOn, value string) (_ Breakpoint, err error) {
 	if err != nil {
 		return Breakpoint{}, err
 	}
+	return d.add(on, value), nil
+}
+
+func (d *Debugger) breakAtNamedLine(value string) (Breakpoint, error) {
+	colon := strings.LastIndexByte(value, ':')
+	number, err := strconv.Atoi(value[colon+1:])
+	if colon < 1 || err != nil {
+		return Breakpoint{}, fmt.Errorf("%q names no line: give PATH:N, such as main.go:12", value)
+	}
+	return d.BreakAtLine(context.Background(), Line{path.Clean(value[:colon]), number}, nil)
+}
+
+func (d *Debugger) add(on BreakOn, value string) Breakpoint {
 	d.lastID++
 	d.breakpoints = append(d.breakpoints, Breakpoint{d.lastID, on, value})
-	return d.breakpoints[len(d.breakpoints)-1], nil
+	return d.breakpoints[len(d.breakpoints)-1]
 }
 
 // ParseStage reads the name of a stage, and suggests the right one for a misspelt one.
@@ -66,6 +85,7 @@ func (d *Debugger) Delete(id int) error {
 		return fmt.Errorf("there is no breakpoint %d", id)
 	}
 	d.breakpoints = slices.Delete(d.breakpoints, at, at+1)
+	delete(d.lines, id)
 	return nil
 }
 
@@ -78,6 +98,7 @@ func (d *Debugger) hit(index int) (int, error) {
 	for _, b := range d.breakpoints {
 		switch {
 		case b.On == BreakStage && point.Tool == 0 && started != nil && string(started.Stage) == b.Value,
+			b.On == BreakLine && d.lines[b.ID][index].Number > 0,
 			b.On == BreakFail && round != nil && round.Verdict == events.Fail:
 			return b.ID, nil
 		case b.On == BreakPath && index > 0:

@@ -30,6 +30,8 @@ type Debugger struct {
 
 	breakpoints []Breakpoint
 	lastID      int
+	// lines holds, for each breakpoint on a line, the indexes of the points that changed it.
+	lines map[int]map[int]Line
 }
 
 type frame struct {
@@ -44,6 +46,8 @@ type Stop struct {
 	Refusal *refusal.Refusal
 	// Breakpoint is the id of the one that was hit, or 0.
 	Breakpoint int
+	// Line is where the line of that breakpoint is at this point, if it is one on a line.
+	Line Line
 }
 
 // New verifies a history and starts a debugger just after its first event.
@@ -53,7 +57,7 @@ func New(ctx context.Context, h *history.History, supplies replay.Supplies, host
 	if err != nil {
 		return nil, err
 	}
-	d := &Debugger{timeline: timeline, control: controller.New()}
+	d := &Debugger{timeline: timeline, control: controller.New(), lines: map[int]map[int]Line{}}
 	if d.scratch, err = newScratch(ctx, h, supplies, host); err != nil {
 		return nil, err
 	}
@@ -175,7 +179,7 @@ func (d *Debugger) run(ctx context.Context, direction int) (Stop, error) {
 		hit, err = d.hit(index)
 		return hit != 0, err
 	})
-	stop.Breakpoint = hit
+	stop.Breakpoint, stop.Line = hit, d.lines[hit][d.at]
 	return stop, err
 }
 

@@ -17,6 +17,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 )
 
@@ -70,8 +71,16 @@ func checkApply(t rapid.TB, dir string, before, after tree, inRepository bool) {
 	var patch bytes.Buffer
 	store, both := memory{}, maps.Clone(before)
 	maps.Copy(both, after)
+	var changes []source.Change
 	for _, path := range slices.Sorted(maps.Keys(both)) {
-		if _, err := Write(&patch, store, path, store.put(before[path]), store.put(after[path])); err != nil {
+		changes = append(changes, source.Change{Path: path, Old: store.put(before[path]), New: store.put(after[path])})
+	}
+	changes, _, err := FindRenames(store, changes)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, change := range changes {
+		if _, err := WriteChange(&patch, store, change); err != nil {
 			t.Fatal(err)
 		}
 	}

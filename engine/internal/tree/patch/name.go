@@ -7,9 +7,8 @@ import (
 	"unicode/utf8"
 )
 
-// name returns the path behind a prefix, quoted as Git does. A preview leaves letters beyond ASCII readable.
-func (w *writer) name(prefix string) string {
-	name := prefix + w.path
+// name returns a path, quoted as Git does. A preview leaves letters beyond ASCII readable.
+func (w *writer) name(name string) string {
 	readable := w.preview && utf8.ValidString(name) && !strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) })
 	var quoted []byte
 	for _, b := range []byte(name) {
@@ -30,12 +29,12 @@ func (w *writer) name(prefix string) string {
 }
 
 // label names one side above the hunks. A tab says where a name with spaces ends.
-func (w *writer) label(prefix string, v version) string {
+func (w *writer) label(path string, v version) string {
 	switch {
 	case !v.exists():
 		return "/dev/null"
-	case strings.Contains(w.path, " ") && !w.preview:
-		return w.name(prefix) + "\t"
+	case strings.Contains(path, " ") && !w.preview:
+		return w.name(path) + "\t"
 	}
-	return w.name(prefix)
+	return w.name(path)
 }

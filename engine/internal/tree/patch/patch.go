@@ -26,19 +26,19 @@ const (
 // Write writes the part of a patch that turns path from before into after. A zero entry
 // or a directory means that there is no such file. If nothing differs, nothing is written.
 func Write(w io.Writer, store source.Opener, path string, before, after events.TreeEntry) (Stat, error) {
-	return (&writer{out: bufio.NewWriter(w), store: store, path: path}).write(before, after)
+	return WriteChange(w, store, source.Change{Path: path, Old: before, New: after})
 }
 
 // Preview is Write for people. A binary file takes one line after its header, and is not read whole.
 func Preview(w io.Writer, store source.Opener, path string, before, after events.TreeEntry) (Stat, error) {
-	return (&writer{out: bufio.NewWriter(w), store: store, path: path, preview: true}).write(before, after)
+	return PreviewChange(w, store, source.Change{Path: path, Old: before, New: after})
 }
 
 type writer struct {
+	source.Change
 	// out keeps its first error for Flush.
 	out     *bufio.Writer
 	store   source.Opener
-	path    string
 	preview bool
 	stat    Stat
 }
@@ -60,9 +60,9 @@ func versionOf(entry events.TreeEntry) version {
 
 func (v version) exists() bool { return v.mode != "" }
 
-func (w *writer) write(before, after events.TreeEntry) (Stat, error) {
-	from, to := versionOf(before), versionOf(after)
-	if (before.Kind == events.Symlink) != (after.Kind == events.Symlink) {
+func (w *writer) write() (Stat, error) {
+	from, to := versionOf(w.Old), versionOf(w.New)
+	if (w.Old.Kind == events.Symlink) != (w.New.Kind == events.Symlink) {
 		// Git knows a change between a file and a link only as a deletion and a creation.
 		if err := w.change(from, version{}); err != nil {
 			return Stat{}, err
@@ -76,10 +76,10 @@ func (w *writer) write(before, after events.TreeEntry) (Stat, error) {
 }
 
 func (w *writer) change(from, to version) error {
-	if from == to {
+	if from == to && w.RenamedFrom == "" {
 		return nil
 	}
-	fmt.Fprintf(w.out, "diff --git %s %s\n", w.name("a/"), w.name("b/"))
+	fmt.Fprintf(w.out, "diff --git %s %s\n", w.name("a/"+w.OldPath()), w.name("b/"+w.Path))
 	switch {
 	case !from.exists():
 		fmt.Fprintf(w.out, "new file mode %s\n", to.mode)
@@ -87,6 +87,9 @@ func (w *writer) change(from, to version) error {
 		fmt.Fprintf(w.out, "deleted file mode %s\n", from.mode)
 	case from.mode != to.mode:
 		fmt.Fprintf(w.out, "old mode %s\nnew mode %s\n", from.mode, to.mode)
+	}
+	if w.RenamedFrom != "" {
+		fmt.Fprintf(w.out, "rename from %s\nrename to %s\n", w.name(w.RenamedFrom), w.name(w.Path))
 	}
 	if from.ref == to.ref {
 		return nil
@@ -96,7 +99,7 @@ func (w *writer) change(from, to version) error {
 	}
 	var texts [2]string
 	for i, side := range []version{from, to} {
-		text, isText, err := w.text(side)
+		text, isText, err := readText(w.store, side)
 		if err != nil {
 			return err
 		}
@@ -109,7 +112,7 @@ func (w *writer) change(from, to version) error {
 		w.index(from, to, textID(from, texts[0]), textID(to, texts[1]))
 	}
 	if texts[0] != texts[1] {
-		fmt.Fprintf(w.out, "--- %s\n+++ %s\n", w.label("a/", from), w.label("b/", to))
+		fmt.Fprintf(w.out, "--- %s\n+++ %s\n", w.label("a/"+w.OldPath(), from), w.label("b/"+w.Path, to))
 		w.hunks(texts[0], texts[1])
 	}
 	return nil
@@ -123,12 +126,12 @@ func (w *writer) index(from, to version, fromID, toID string) {
 	_ = w.out.WriteByte('\n')
 }
 
-// text returns the content of v, unless it is binary.
-func (w *writer) text(v version) (text string, isText bool, err error) {
+// readText returns the content of v, unless it is binary.
+func readText(store source.Opener, v version) (text string, isText bool, err error) {
 	if !v.exists() {
 		return "", true, nil
 	}
-	content, err := w.store.Open(v.ref)
+	content, err := store.Open(v.ref)
 	if err != nil {
 		return "", false, err
 	}

@@ -1,6 +1,8 @@
 package source
 
 import (
+	"cmp"
+
 	"github.com/autocode/autocode/events"
 )
 
@@ -11,7 +13,12 @@ type Change struct {
 	// Path has slashes and is relative to the workspace.
 	Path     string
 	Old, New events.TreeEntry
+	// RenamedFrom is the path that Old had, in a list whose renames have been joined for reading.
+	RenamedFrom string
 }
+
+// OldPath is where the file was before the change.
+func (c Change) OldPath() string { return cmp.Or(c.RenamedFrom, c.Path) }
 
 // OfFile reports whether a change has a file or a link on either side.
 func OfFile(c Change) bool { return c.Old.IsFile() || c.New.IsFile() }
