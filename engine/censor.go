@@ -34,10 +34,18 @@ func (h *History) Censor(ctx context.Context, host Host) (Censor, error) {
 func (c Censor) Secrets(text string) string { return c.known.Mask(text) }
 
 // Text masks secrets, and writes a workspace's path as "." and a home folder's as "~".
-func (c Censor) Text(text string) string {
+func (c Censor) Text(text string) string { return c.shorten(text, ".") }
+
+// Prose is [Censor.Text] for our own sentences, in which a dot would not read as the name of a folder.
+func (c Censor) Prose(text string) string {
+	const whole = "the original workspace"
+	return strings.ReplaceAll(c.shorten(text, whole), whole+"/", "./")
+}
+
+func (c Censor) shorten(text, workspaceName string) string {
 	text = c.Secrets(text)
 	for _, workspace := range c.workspaces {
-		text = replaceFolder(text, workspace, ".", false)
+		text = replaceFolder(text, workspace, workspaceName, false)
 	}
 	text = replaceFolder(text, c.home, "~", false)
 	return replaceFolder(replaceFolder(text, "/home/", "~", true), "/Users/", "~", true)

@@ -8,6 +8,9 @@ import (
 
 func TestACensorShortensOnlyWholePaths(t *testing.T) {
 	censor := Censor{secret.New([]string{"DB_PASS=k3Jx9qPw77"}), []string{"/srv/me/app"}, "/srv/me"}
+	if got, want := censor.Prose("It could not use /srv/me/app, or /srv/me/app/a."), "It could not use the original workspace, or ./a."; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
 	for text, want := range map[string]string{
 		"cd /srv/me/app && cat /srv/me/app/a.go": "cd . && cat ./a.go",
 		"\x1b[1;31m/srv/me/app/a.go:3":           "\x1b[1;31m./a.go:3",

@@ -56,18 +56,21 @@ type block struct {
 	Tag   text `json:"tag,omitzero"`
 	Label text `json:"label,omitzero"`
 	Note  text `json:"note,omitzero"`
+	// From is the path that a renamed file had.
+	From text `json:"from,omitzero"`
 	// Link is the address of the place that has more.
 	Link text      `json:"link,omitzero"`
 	Body []passage `json:"body,omitempty"`
 }
 
-// A passage is text of any number of lines, or Markdown, or says what was cut in its place.
+// A passage is text of any number of lines, which may also come as Markdown, or says what was cut in its place.
 type passage struct {
 	Text     term.Safe `json:"text,omitzero"`
 	Paint    paint     `json:"paint,omitzero"`
 	Markdown []element `json:"markdown,omitempty"`
 	Cut      string    `json:"cut,omitzero"`
-	// Failure says that the first line is where a check seems to tell of its failure.
+	// Suspect says that the first line seems to tell of a failure, and Failure that it is the one to show first.
+	Suspect bool `json:"suspect,omitzero"`
 	Failure bool `json:"failure,omitzero"`
 }
 

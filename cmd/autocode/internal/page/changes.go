@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
@@ -19,42 +20,46 @@ func (r *reader) wholeChange() {
 			r.notes = *activity.Notes
 		}
 	}
-	r.changes("From start to end", r.timeline[0], 5000)
+	r.changes("From start to end", r.timeline[0], true)
 	r.notes = events.Notes{}
 }
 
 // ownChanges shows what changed since the point before, which is what the histories of files are made of.
 func (r *reader) ownChanges(title string) {
 	if before := r.history.Before(r.point); before.Source != r.point.Source {
-		r.changes(title, before, 500)
+		r.changes(title, before, true)
 	}
 }
 
-// changes adds a diff. If it may name some files as touched, it is the step's own.
-func (r *reader) changes(title string, since engine.Point, touched int) {
+// maxTouched is how many of one step's files get it into their history.
+const maxTouched = 20_000
+
+// changes adds a diff. One that is the step's own also names its files as touched.
+func (r *reader) changes(title string, since engine.Point, own bool) {
 	rest := fmt.Sprintf("autocode journal diff SOURCE %s %s", since, r.point)
 	var as role
-	if touched > 0 {
+	if own {
 		as = roleChange
 	}
 	if r.budget.left <= 0 && since.Source != r.point.Source {
+		r.step.Unlisted = r.step.Unlisted || own
 		r.add(title, as, rest, 1, func(int) block { return block{Kind: gap, Body: leftOut("the changes")} })
 		return
 	}
 	// All are counted, but only those whose paths could fit in one step are kept.
 	var changes []engine.Change
 	count, kept := 0, 0
-	effort, err := r.history.WalkChanges(r.ctx, since, r.point, nil, func(change engine.Change) error {
+	effort, err := r.history.WalkRenames(r.ctx, since, r.point, nil, func(change engine.Change) error {
 		if count++; kept < maxStep {
 			changes, kept = append(changes, change), kept+64+len(change.Path)
 		}
-		if count <= touched && r.pool.left > 0 {
-			r.step.Touched = append(r.step.Touched, r.pool.file(change.Path))
+		if own {
+			r.touch(change, count)
 		}
 		return nil
 	})
 	r.fail(err)
-	if r.budget.left -= effort; touched > 0 {
+	if r.budget.left -= effort; own {
 		r.step.Files = count
 	}
 	r.add(title, as, rest, count, func(n int) block {
@@ -65,9 +70,22 @@ func (r *reader) changes(title string, since engine.Point, touched int) {
 	})
 }
 
+// touch puts the step into the history of the nth file that it changed.
+func (r *reader) touch(change engine.Change, n int) {
+	if n > maxTouched || r.pool.left <= 0 {
+		r.step.Unlisted = true
+		return
+	}
+	if r.step.Touched = append(r.step.Touched, r.pool.file(change.Path)); change.RenamedFrom != "" {
+		r.step.Vacated = append(r.step.Vacated, r.pool.file(change.RenamedFrom))
+	}
+}
+
 func (r *reader) diff(change engine.Change, room int) block {
 	b := block{Kind: diff, Label: text(change.Path)}
 	switch {
+	case change.RenamedFrom != "":
+		b.Tag, b.From = "renamed", text(change.RenamedFrom)
 	case !change.New.IsFile() && r.notes.LeavesOut(change.Path):
 		b.Tag, b.Tone = "not captured", wary
 		return b
@@ -108,11 +126,11 @@ func (r *reader) diff(change engine.Change, room int) block {
 
 // hunks keeps the start of a patch, since its end has no line numbers without its middle. No one line takes much of the room.
 func (r *reader) hunks(path, patch string, room int, secrets []map[string]bool) []passage {
-	const longest = 1000
 	var p painter
 	var cut []passage
 	lexer, inHunk, left := r.highlighter.lexer(path), false, len(patch)
-	for line := range strings.Lines(patch) {
+	lines := slices.Collect(strings.Lines(patch))
+	for n, line := range lines {
 		if p.text.Len() >= room {
 			cut = leftOut(term.Size(int64(left)))
 			break
@@ -120,16 +138,15 @@ func (r *reader) hunks(path, patch string, room int, secrets []map[string]bool) 
 		left -= len(line)
 		sign, words := line[:1], strings.TrimSuffix(line[1:], "\n")
 		inHunk = sign == "@" || inHunk && sign != "d"
-		if !inHunk && (sign == "-" || sign == "+" || strings.HasPrefix(line, "diff ") || strings.HasSuffix(line, " file mode 100644\n")) {
+		if !inHunk && (sign == "-" || sign == "+" || strings.HasPrefix(line, "diff ") || strings.HasPrefix(line, "rename ") || strings.HasSuffix(line, " file mode 100644\n")) {
 			continue // The block's heading says as much.
 		}
 		if !inHunk || sign == "@" || sign == `\` {
 			p.add(line, "")
 			continue
 		}
-		words = r.maskLine(words, secrets)
-		if short := fmt.Sprintf("%.*s", longest, words); len(short) < len(words) {
-			words, cut = short+"…", leftOut("the ends of long lines")
+		if words = r.maskLine(words, secrets); len(words) > longestLine {
+			words, cut = shortenLine(words, counterparts(lines, n)), leftOut("parts of long lines")
 		}
 		p.add(sign, "")
 		r.highlighter.line(&p, lexer, string(term.Escape(words)))

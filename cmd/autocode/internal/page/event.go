@@ -133,7 +133,7 @@ func (r *reader) ended(activity events.Activity, took time.Duration) {
 		}
 	}
 	if since := r.history.Since(r.point); since.Source != r.point.Source && r.history.Before(r.point).Tool > 0 {
-		r.changes("All that changed during "+string(r.point.Dispatch), since, 0)
+		r.changes("All that changed during "+string(r.point.Dispatch), since, false)
 	}
 	r.list("Transcript", r.transcript().entries...)
 }

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"regexp"
 	"strings"
 	"sync"
 
@@ -26,13 +27,27 @@ var markdownParser = sync.OnceValue(func() parser.Parser {
 	return parser.New(parser.WithExtensions(extension.NewTableParser(), extension.NewStrikethroughParser()))
 })
 
+// Markdown would take the marks in __init__.py, 2*3*4 and src/*.go for emphasis. The parser is given stand-ins for them.
+const standIns = "\ue000\ue001"
+
+var (
+	literalMarks = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`__\w+__|\w(?:\*+\w)+|\)\*[\w(]|\w\*\(|/\*+[./]|\*/\*`)
+	})
+	hideMarks    = strings.NewReplacer("_", "\ue000", "*", "\ue001")
+	restoreMarks = strings.NewReplacer("\ue000", "_", "\ue001", "*")
+)
+
 // markdown returns nil for text that is better shown as it is: a plain paragraph, or a tree out of all proportion.
 func markdown(words string, highlighter *highlighter) []element {
 	// A table's rows are all filled to the width of its first.
 	if strings.Count(words, "|")*strings.Count(words, "\n") > 1<<18 {
 		return nil
 	}
-	c := converter{source: []byte(words), highlighter: highlighter, left: 4*len(words) + 64}
+	if strings.ContainsAny(words, standIns) {
+		return nil
+	}
+	c := converter{source: []byte(literalMarks().ReplaceAllStringFunc(words, hideMarks.Replace)), highlighter: highlighter, left: 4*len(words) + 64}
 	elements := c.children(markdownParser().Parse(c.source), 0)
 	if c.left < 0 || len(elements) == 1 && len(elements[0].Children) == 1 && string(elements[0].Children[0].Text) == words {
 		return nil
@@ -74,7 +89,9 @@ func (c *converter) children(parent ast.Node, depth int) (all []element) {
 
 func (c *converter) element(node ast.Node, depth int) element {
 	// An entity can stand for a control character, so decoded text is escaped again.
-	leaf := func(tag, words string) element { return element{Tag: tag, Text: term.Block("", words)} }
+	leaf := func(tag, words string) element {
+		return element{Tag: tag, Text: term.Block("", restoreMarks.Replace(words))}
+	}
 	e := element{Tag: "span", Children: c.children(node, depth)}
 	address := func(destination string) {
 		c.left -= len(destination)
@@ -99,7 +116,7 @@ func (c *converter) element(node ast.Node, depth int) element {
 		name, _ := node.Language(c.source)
 		lexer := c.highlighter.lexer(name)
 		var p painter
-		for line := range strings.Lines(node.Value.Str(c.source)) {
+		for line := range strings.Lines(restoreMarks.Replace(node.Value.Str(c.source))) {
 			c.highlighter.line(&p, lexer, strings.TrimSuffix(line, "\n"))
 		}
 		painted := p.passage()

@@ -28,6 +28,7 @@ func (r *reader) overview(skipped int) {
 	r.redaction(created.Redacted)
 	r.needs(view.Needs)
 	r.lastChecks()
+	r.droppedChecks()
 	r.point = engine.Point{Source: end.Source}
 	r.list("Open findings", r.findings(view.Findings)...)
 	r.step.Sections = append(r.step.Sections, section{Title: "What was asked, and what was done", Role: roleAsked, Blocks: []int{}})
@@ -53,6 +54,13 @@ func (r *reader) lastChecks() {
 		}
 		return b
 	})
+}
+
+// droppedChecks links each check that failed, and was then replaced, to its last failure.
+func (r *reader) droppedChecks() {
+	r.list("Checks that failed, and were then replaced", each(r.dropped(), func(check droppedCheck) block {
+		return block{Kind: code, Tone: bad, Tag: "FAIL", Label: text(check.String()), Note: "not in the last round", Link: text(fmt.Sprint(check.seq))}
+	})...)
 }
 
 func (r *reader) redaction(redacted *events.Redaction) {

@@ -31,7 +31,7 @@ var (
 // script joins the files into one module, each after those that it needs when it starts.
 func script() (string, error) {
 	var all []byte
-	for name := range strings.FieldsSeq("data elements text diff block views search timeline navigation controls") {
+	for name := range strings.FieldsSeq("data elements text diff find block views search timeline navigation controls") {
 		part, err := scripts.ReadFile("script/" + name + ".js")
 		if err != nil {
 			return "", err

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -34,7 +35,7 @@ func demoPage(t *testing.T, most limits) *Page {
 // flat is a body's text, with what was cut in brackets and Markdown's elements by name.
 func flat(body []passage) (all string) {
 	for _, p := range body {
-		if all += string(p.Text) + outline(p.Markdown); p.Cut != "" {
+		if all += cmp.Or(outline(p.Markdown), string(p.Text)); p.Cut != "" {
 			all += "[" + p.Cut + "]"
 		}
 	}

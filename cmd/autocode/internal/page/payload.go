@@ -1,11 +1,9 @@
 package page
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"io"
-	"slices"
+	"strings"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
 	"github.com/autocode/autocode/events"
@@ -22,7 +20,7 @@ func (r *reader) read(ref events.Ref, use func(io.Reader) error) {
 	}
 }
 
-// payload keeps both ends of a long one. If it is a failed check's output, it also keeps the place that tells of the failure.
+// payload keeps both ends of a long one. If it is a failed check's output, it also keeps the places that tell of the failure.
 func (r *reader) payload(ref events.Ref, limit int, failed bool) []passage {
 	if ref.IsZero() {
 		return nil
@@ -30,51 +28,52 @@ func (r *reader) payload(ref events.Ref, limit int, failed bool) []passage {
 	if !r.budget.affords(ref) {
 		return leftOut(term.Size(ref.Size))
 	}
-	failure := int64(-1)
+	return r.output(func(use func(io.Reader) error) { r.read(ref, use) }, ref.Size, limit, failed)
+}
+
+// callOutput is [reader.payload] for what a tool call printed.
+func (r *reader) callOutput(printed string, limit int, failed bool) []passage {
+	fromMemory := func(use func(io.Reader) error) { _ = use(strings.NewReader(printed)) } // It can only come to its end.
+	return r.output(fromMemory, int64(len(printed)), limit, failed)
+}
+
+// output cuts what read gives at each failure, and keeps both ends of each part.
+func (r *reader) output(read func(use func(io.Reader) error), size int64, limit int, failed bool) (passages []passage) {
+	var failures []failure
+	shownFirst, most, fits := 0, maxFailures, size <= int64(limit)
+	if !fits {
+		most = max(1, limit/(4<<10))
+	}
 	if failed {
-		r.read(ref, func(output io.Reader) (err error) {
-			failure, err = findFailure(io.LimitReader(output, 64<<20))
+		read(func(content io.Reader) (err error) {
+			failures, shownFirst, err = findFailures(io.LimitReader(content, 64<<20), most)
 			return err
 		})
 	}
-	before, after := ends(limit), ends(limit)
-	if failure >= 0 && ref.Size > int64(limit) {
-		before, after = ends(limit/4), &excerpt{first: limit / 2, last: limit / 4}
+	room := limit
+	if !fits {
+		room /= len(failures) + 1
 	}
-	r.read(ref, func(content io.Reader) error {
-		_, err := io.CopyN(before, content, max(0, failure))
-		for err == nil && r.ctx.Err() == nil {
-			_, err = io.CopyN(after, content, 1<<20)
+	read(func(content io.Reader) (err error) {
+		at := int64(0)
+		for n, next := range append(failures, failure{at: size}) {
+			part := ends(room + room%2)
+			for at < next.at && err == nil && r.ctx.Err() == nil {
+				step := min(next.at-at, 1<<20)
+				_, err = io.CopyN(part, content, step)
+				at += step
+			}
+			kept := part.passages(r.printed)
+			if n > 0 && len(kept) > 0 {
+				kept[0].Suspect, kept[0].Failure = true, n-1 == shownFirst
+			}
+			passages = append(passages, kept...)
+		}
+		if err == nil && r.ctx.Err() == nil {
+			_, err = io.Copy(io.Discard, content) // Damage shows at the end.
 		}
 		return err
 	})
 	r.fail(r.ctx.Err())
-	rest := after.passages(r.printed)
-	if failure >= 0 && len(rest) > 0 {
-		rest[0].Failure = true
-	}
-	return slices.Concat(before.passages(r.printed), rest)
-}
-
-// Test runners say the first of these of a failure, and compilers the second, as do the logs of tests that pass.
-var (
-	failureWords = []string{"FAIL", "panic:", "Traceback (most", "not ok ", "AssertionError", "✕", "✗"}
-	errorWords   = []string{"error:", "Error:", "error[", "ERROR", "error TS"}
-)
-
-// findFailure returns where the first line that tells of a failure begins, or -1.
-func findFailure(output io.Reader) (int64, error) {
-	lines, at, firstError := bufio.NewReaderSize(output, 64<<10), int64(0), int64(-1)
-	for {
-		line, err := lines.ReadSlice('\n')
-		says := func(word string) bool { return bytes.Contains(line, []byte(word)) }
-		if len(line) > 2 && slices.ContainsFunc(failureWords, says) {
-			return at, nil
-		} else if len(line) > 2 && firstError < 0 && slices.ContainsFunc(errorWords, says) {
-			firstError = at
-		}
-		if at += int64(len(line)); err != nil && !errors.Is(err, bufio.ErrBufferFull) {
-			return firstError, err
-		}
-	}
+	return passages
 }

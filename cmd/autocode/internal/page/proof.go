@@ -47,6 +47,8 @@ func (r *reader) proof() proof {
 		return not("The run had no check to run.")
 	case r.notCurrent != "":
 		return proof{wary, "Not current", text(r.censor.Text("The checks passed, but " + r.notCurrent + ".")), seq}
+	case len(r.dropped()) > 0:
+		return proof{wary, "Checks passed, after a failing one was replaced", text(r.censor.Text("This failed, and no longer runs: " + r.dropped()[0].String())), seq}
 	}
 	return proof{good, "Checks passed on the final files", "That is what was recorded. To run them again: autocode verify", seq}
 }
@@ -66,4 +68,28 @@ func (r *reader) lastRound() (*events.ChecksFinished, int) {
 		}
 	}
 	return nil, 0
+}
+
+// A droppedCheck failed the last time that it ran, in the event seq, and is not in the last round.
+type droppedCheck struct {
+	events.Check
+	seq int
+}
+
+func (r *reader) dropped() (dropped []droppedCheck) {
+	_, last := r.lastRound()
+	seen := map[events.Check]bool{}
+	for _, event := range slices.Backward(r.history.Events()[:last]) {
+		round, ok := event.Data.(*events.ChecksFinished)
+		if !ok {
+			continue
+		}
+		for _, result := range round.Results {
+			if !seen[result.Check] && event.Seq < last && result.Kind == events.CheckCommand && !result.Holds() {
+				dropped = append(dropped, droppedCheck{result.Check, event.Seq})
+			}
+			seen[result.Check] = true
+		}
+	}
+	return dropped
 }

@@ -129,7 +129,7 @@ func (r *reader) decision(made *events.DecisionMade) {
 		r.step.Title = firstLine(r.censor.Text(made.Text))
 		r.ask("The person said", made.Text)
 	}
-	r.list("Checks from here on", each(made.Checks, func(command string) block { return r.code("", command) })...)
+	r.listAs(roleReply, "Checks from here on", each(made.Checks, func(command string) block { return r.code("", command) })...)
 	if made.Setup != "" {
 		r.list("Set-up", r.code("", made.Setup))
 	}
@@ -139,8 +139,16 @@ func (r *reader) decision(made *events.DecisionMade) {
 	asked := cmp.Or(made.Request, &events.PublicRequest{})
 	r.fact("Milestone", asked.Milestone)
 	r.fact("Paused by", asked.Pause)
-	r.questions(asked.Questions)
-	r.list("Answers", each(made.Answers, func(a events.Answer) block { return r.item(a.ID, plain, a.Text) })...)
+	var answered []block
+	for _, question := range asked.Questions {
+		answered = append(answered, r.item(question.ID, plain, question.Text))
+		for _, answer := range made.Answers {
+			if answer.ID == question.ID {
+				answered = append(answered, r.item("answer", plain, answer.Text))
+			}
+		}
+	}
+	r.listAs(roleReply, "Questions and answers", answered...)
 	if asked.Criterion != nil {
 		r.list("Criterion", r.criterion(*asked.Criterion))
 	}
@@ -176,11 +184,16 @@ func (r *reader) refusal(refused *refusal.Refusal) {
 	if refused == nil {
 		return
 	}
-	headline := r.item(refusal.Code, bad, refused.Message)
+	headline := r.item(refusal.Code, bad, r.censor.Prose(refused.Message))
 	headline.Label = text(refused.Headline())
 	blocks := []block{headline}
 	if refused.Hint != "" {
-		blocks = append(blocks, r.item("", plain, refused.Hint))
+		// The hint's command names the recording by its path on one machine.
+		hint, _, hasCommand := strings.Cut(refused.Hint, "\n  autocode debug ")
+		if hasCommand {
+			hint += "\n  autocode debug SOURCE"
+		}
+		blocks = append(blocks, r.item("", plain, r.censor.Prose(hint)))
 	}
 	for _, part := range [][2]string{
 		{"recorded", refused.Recorded}, {"current", refused.Current}, {"paths", strings.Join(refused.Paths, "\n")}, {"output", refused.Output},

@@ -23,6 +23,7 @@ type role string
 const (
 	roleAsked  role = "asked"
 	roleAnswer role = "answer"
+	roleReply  role = "reply"
 	roleWhy    role = "why"
 	roleChange role = "change"
 )
@@ -94,9 +95,7 @@ func (r *reader) agentText(words string, room int) block {
 	return block{Kind: prose, Body: clip(words, room, func(kept string) passage {
 		p := r.verbatim(kept)
 		if r.budget.markdown -= len(kept); r.budget.markdown >= 0 {
-			if elements := markdown(string(p.Text), r.highlighter); elements != nil {
-				return passage{Markdown: elements}
-			}
+			p.Markdown = markdown(string(p.Text), r.highlighter)
 		}
 		return p
 	})}

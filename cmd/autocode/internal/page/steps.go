@@ -37,6 +37,9 @@ type step struct {
 	// Files counts those that changed since the step before, and Touched numbers the first of them.
 	Files   int   `json:"files,omitzero"`
 	Touched []int `json:"touched,omitempty"`
+	// Vacated numbers the old paths of those that were renamed, and Unlisted says that Touched lacks some.
+	Vacated  []int `json:"vacated,omitempty"`
+	Unlisted bool  `json:"unlisted,omitzero"`
 	// Phase is where the controller stands after the step, and From where it stood if the step moved it.
 	Phase controller.Phase `json:"phase,omitzero"`
 	From  controller.Phase `json:"from,omitzero"`

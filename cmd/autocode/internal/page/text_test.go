@@ -1,8 +1,10 @@
 package page
 
 import (
+	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 func TestMarkdownKeepsMarkupAndAddressesAsText(t *testing.T) {
@@ -13,6 +15,8 @@ func TestMarkdownKeepsMarkupAndAddressesAsText(t *testing.T) {
 		"> *a* <b onclick=x>b</b>":              "blockquote{p{em{a} <b onclick=x>b</b>}}",
 		"<script>\nalert(1)\n</script>\n\n*a*":  "p{<script>\nalert(1)\n</script>}p{em{a}}",
 		"[a](javascript:b) ![c](//d) <ftp://e>": "p{span{asmall{ (javascript:b)}} span{csmall{ (//d)}} ftp://e}",
+		"__init__.py, 2*3*4 and a/*.go,b/*.go":  "",
+		"**b** `2*3` __main__ *c*.":             "p{strong{b} code{2*3} __main__ em{c}.}",
 		"a&#x202e;b":                            `p{a\u202eb}`,
 		"```go\nreturn\n```":                    "pre{return}",
 		strings.Repeat("> ", 100) + "deep":      "",
@@ -56,10 +60,34 @@ func TestCodeIsHighlightedByItsFileName(t *testing.T) {
 	}
 }
 
-func TestAFailureCountsBeforeAnError(t *testing.T) {
-	for output, want := range map[string]int64{"ok\nERROR expected\n--- FAIL: a\nFAIL": 18, "ok\na.c:1: error: b\nerror: c": 3, "ok\n": -1} {
-		if got, _ := findFailure(strings.NewReader(output)); got != want {
-			t.Errorf("the failure of %q is at %d, want %d", output, got, want)
+// In each output, » marks the failure that is shown first, and › the others that can be gone to.
+func TestTheSurestFailureIsShownFirst(t *testing.T) {
+	for _, marked := range []string{
+		"ok\n",
+		"›ERROR expected\n»--- FAIL: TestA (0s)\nFAIL",
+		"»a.c:1: error: b\n›a.c:2:3: error: c",
+		"›0 jobs FAILED\nok\n»\x1b[31mFAIL\x1b[0m counter: want 7\n",
+		"›FAILED to connect, will retry\nok\n»the sum FAILED\n",
+		"›test_a (t.T.test_a) ... FAIL\n====\nFAIL: test_a (t.T.test_a)\n----\nTraceback (most recent call last):\n  File x\n»AssertionError: 1 != 2\n\nFAILED (failures=1)\n",
+		"=== RUN   TestA\n    a_test.go:3: error: harmless\n--- PASS: TestA (0s)\n=== RUN   TestB\n=== RUN   TestB/x\n»    a_test.go:9: got 1\n=== RUN   TestB/y\n›--- FAIL: TestB (0s)\n    --- FAIL: TestB/x (0s)\n",
+		"    def test():\n>       assert 1 == 2\n»E       assert 1 == 2\nFAILED t.py::test - assert 1 == 2\n",
+	} {
+		output := strings.NewReplacer("»", "", "›", "").Replace(marked)
+		failures, first, _ := findFailures(strings.NewReader(output), maxFailures)
+		for n, found := range slices.Backward(failures) {
+			output = output[:found.at] + map[bool]string{true: "»", false: "›"}[n == first] + output[found.at:]
 		}
+		if output != marked {
+			t.Errorf("got\n%s\nwant\n%s", output, marked)
+		}
+	}
+}
+
+func TestAHugeLineKeepsThePlaceThatChanged(t *testing.T) {
+	same := strings.Repeat("世", 3*longestLine)
+	lines := []string{" a\n", "-" + same + "old" + same + "\n", "+b\n", "+" + same + "new" + same + "\n"}
+	before, after := shortenLine(lines[1][1:], counterparts(lines, 1)), shortenLine(lines[3][1:], counterparts(lines, 3))
+	if len(after) > longestLine || !utf8.ValidString(after) || before == after || strings.Replace(before, "old", "new", 1) != after {
+		t.Errorf("the lines became %s and %s", before, after)
 	}
 }

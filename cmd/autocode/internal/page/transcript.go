@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
 	"github.com/autocode/autocode/events"
 )
 
@@ -86,7 +87,7 @@ func (r *reader) call(entry events.Entry, room int) []block {
 	if entry.Failed || entry.ExitCode != nil && *entry.ExitCode != 0 {
 		b.Tone, b.Note = bad, cmp.Or(b.Note, "failed")
 	}
-	output := clip(entry.Output, room, r.printed)
+	output := r.callOutput(ui.CallOutput(entry), room, b.Tone == bad)
 	if fitsLine(entry.Command) {
 		b.Label, b.Body = text(entry.Command), output
 		return []block{b}
@@ -94,5 +95,5 @@ func (r *reader) call(entry events.Entry, room int) []block {
 	if b.Body = clip(entry.Command, room, r.verbatim); output == nil {
 		return []block{b}
 	}
-	return []block{b, {Kind: code, Tag: "output", Body: output}}
+	return []block{b, {Kind: code, Tone: b.Tone, Tag: "output", Body: output}}
 }

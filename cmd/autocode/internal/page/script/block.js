@@ -5,7 +5,7 @@ function renderBlock(block, rest, address) {
   if (kind === "gap") return passages()[0];
   const note = block.note && el("div", "note", block.note);
   if (kind === "prose") {
-    const words = el("div", "", ...passages(p => p.markdown ? el("div", "markdown", ...p.markdown.map(markdown)) : el("p", "body", p.text)));
+    const words = el("div", "", ...passages(p => p.markdown ? formatted(p) : el("p", "body", p.text)));
     const whole = bodyOf(block), long = whole.length > 1500 || whole.split("\n").length > 30;
     words.classList.toggle("folded", long);
     const unfold = long && button("more", "Show all", () => {
@@ -14,11 +14,12 @@ function renderBlock(block, rest, address) {
     });
     return el("div", "block prose", tag(block.tag, tone), el("div", "", label && el("div", "label", label), words, unfold, note));
   }
-  const heading = (block.tag || label) && el("div", "heading", tag(block.tag),
-    label && (kind === "diff" ? fileLink(label, "label") : el("div", "label", label)), note,
-    block.link ? linkTo(block.link, "", "Output") : address && Object.assign(linkTo(address, "", "#"), { title: "Link to this", ariaLabel: "Link to this" }));
   const content = kind === "diff" ? passages(p => batched(el("div"), parseDiff(p), 150, diffRow))
     : body.length > 0 ? [el("div", "output", ...passages(preformatted))] : [];
+  const heading = (block.tag || label) && el("div", "heading", tag(block.tag),
+    label && (kind === "diff" ? fileLink(label, "label") : el("div", "label", label)),
+    block.from && el("span", "note", "from ", fileLink(block.from)), note, kind === "code" && content[0] && nextFailureButton(content[0]),
+    block.link ? linkTo(block.link, "", "Output") : address && Object.assign(linkTo(address, "", "#"), { title: "Link to this", ariaLabel: "Link to this" }));
   return el("div", `block ${kind} ${tone ?? ""}`, heading, ...content);
 }
 

@@ -14,12 +14,15 @@ const keys = new Map(Object.entries({
 addEventListener("keydown", event => {
   if (event.key === "Escape") $("drawer").ariaExpanded = false;
   if (event.target === $("search")) {
-    if (event.key === "Escape" || event.key === "Enter") $("search").blur();
+    if (["Enter", "ArrowDown", "Tab"].includes(event.key) && !event.shiftKey && !event.isComposing && focusResult(1)) event.preventDefault();
+    else if (event.key === "Escape" || event.key === "Enter") $("search").blur();
     return;
   }
   // Some layouts need AltGr or Option for a bracket.
   if (event.metaKey || (event.ctrlKey || event.altKey) && !"[]".includes(event.key)) return;
   if (event.key === "t") $("theme").click();
+  if (event.key === "n") ($("view").querySelector(".target .next-failure") ?? $("view").querySelector(".next-failure"))?.click();
+  if (["ArrowDown", "ArrowUp"].includes(event.key) && focusResult(event.key === "ArrowUp" ? -1 : 1)) event.preventDefault();
   if (event.key === "/") {
     event.preventDefault();
     $("search").focus();

@@ -17,15 +17,16 @@ for (let n = first; n <= last; n++) {
   (exchangeOf[n] = exchanges.at(-1)).push(n);
   if (!positions.has(step.at)) positions.set(step.at, n);
   if (step.dispatch) positions.set(step.dispatch, n);
-  for (const file of step.touched ?? []) {
+  for (const file of [...step.touched ?? [], ...step.vacated ?? []]) {
     if (!histories.has(files[file])) histories.set(files[file], []);
     histories.get(files[file]).push(n);
   }
 }
 
 const wordsOf = ({ text, tag, children }) => (text ?? "") + (children ?? []).map(wordsOf).join("") + (/^(p|h4|pre|td)$/.test(tag) ? "\n" : "");
-const bodyOf = block => (block.body ?? []).map(passage => passage.text ?? (passage.markdown ?? []).map(wordsOf).join("")).join("\n");
+const bodyOf = block => (block.body ?? []).map(passage => passage.text ?? "").join("\n");
+const formattedBodyOf = block => (block.body ?? []).flatMap(passage => passage.markdown ?? []).map(wordsOf).join("");
 
 function diffOf(step, path) {
-  return sectionOf(step, "change")?.blocks.map(b => blocks[b]).find(block => block.label === path);
+  return sectionOf(step, "change")?.blocks.map(b => blocks[b]).find(block => block.label === path || block.from === path);
 }

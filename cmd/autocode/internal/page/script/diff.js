@@ -11,28 +11,43 @@ function parseDiff(passage) {
     pieces[0].words = pieces[0].words.slice(1);
     rows.push({ sign, pieces, text: line.slice(1), before: sign !== "+" && before++, after: sign !== "-" && after++ });
   }
-  // Where as many lines are added as were removed, each is compared with its counterpart.
-  const signs = rows.map(row => row.sign ?? " ").join("");
-  for (const { index, 1: removed, 2: added } of signs.matchAll(/(-+)(\+*)/g)) {
-    if (removed.length !== added.length) continue;
-    for (let n = index; n < index + removed.length; n++) {
-      const a = rows[n], b = rows[n + removed.length];
-      [a.other, b.other] = [b.text, a.text];
-    }
+  const signs = rows.map(row => row.sign ?? (row.text.startsWith("\\") ? "\\" : " ")).join("");
+  for (const { index, 0: run, 1: removed, 2: added } of signs.matchAll(/(-+)\\?(\+*)/g)) {
+    pairUp(rows.slice(index, index + removed.length), rows.slice(index + run.length - added.length, index + run.length));
   }
   return rows;
 }
 
-// marked highlights the words of a line that lie between what it shares with another at both ends.
-function marked({ pieces, text, other }) {
-  if (other === undefined || text.length > 400) return foldedLine(pieces);
-  const [a, b] = [text, other].map(line => line.match(/\w+|[^]/gu) ?? []);
+// pairUp compares each removed line with the added one in its place or, where their numbers differ, with one that is much like it.
+function pairUp(removed, added) {
+  const alike = (a, b) => {
+    const [from, to] = difference(a.text, b.text);
+    return to - from < a.text.length / 2;
+  };
+  let next = 0;
+  for (const row of removed) {
+    const skipped = removed.length === added.length ? 0 : added.slice(next, next + 10).findIndex(other => alike(row, other));
+    if (skipped < 0) continue;
+    const other = added[next + skipped];
+    [row.other, other.other, next] = [other.text, row.text, next + skipped + 1];
+  }
+}
+
+// difference returns where the words of a line begin and end that lie between what it shares with another at both ends.
+function difference(text, other) {
+  const [a, b] = [text, other].map(line => line.match(/\w{1,40}|[^]/gu) ?? []);
   const most = Math.min(a.length, b.length);
   let start = 0, end = 0;
   while (start < most && a[start] === b[start]) start++;
   while (start + end < most && a.at(-1 - end) === b.at(-1 - end)) end++;
-  const from = a.slice(0, start).join("").length, to = a.slice(0, a.length - end).join("").length;
-  return [...spans(pieces, 0, from), el("mark", "", ...spans(pieces, from, to)), ...spans(pieces, to)];
+  return [a.slice(0, start).join("").length, a.slice(0, a.length - end).join("").length];
+}
+
+// marked highlights what changed in a line, and folds what is far from that.
+function marked({ pieces, text, other }) {
+  if (other === undefined) return foldedLine(pieces);
+  const [from, to] = difference(text, other), near = from > 400 ? from - 100 : 0;
+  return [near > 0 && folded(pieces, 0, near), ...spans(pieces, near, from), el("mark", "", ...spans(pieces, from, to)), ...foldedLine(pieces, to)];
 }
 
 function diffRow(row) {

@@ -1,4 +1,4 @@
-// An address is a step's position, AT/N for one of its blocks, file=PATH or search=TEXT.
+// An address is a step's position, AT/N for one of its blocks, AT/N/TEXT for some text in that, file=PATH or search=TEXT.
 // Each entry of the browser's history has an id. The last few keep their view, with all that was unfolded and scrolled in it.
 const visits = new Map();
 let visit, shown;
@@ -12,8 +12,8 @@ function parse(address) {
     // It is then no address that this page made, and is reported as it stands.
   }
   const [, kind, argument] = /^(file|search)=([^]+)/.exec(decoded) ?? [];
-  const [at, block] = decoded.split("/");
-  return { kind, argument, at, n: kind ? -1 : positions.get(at) ?? 0, target: block ? +block : -1 };
+  const [at, block, ...text] = decoded.split("/");
+  return { kind, argument, at, n: kind ? -1 : positions.get(at) ?? 0, target: block ? +block : -1, query: text.join("/") };
 }
 
 function render({ kind, argument, at, n, target }) {
@@ -25,15 +25,19 @@ function render({ kind, argument, at, n, target }) {
 // contentTop is the scroll position at which the header has just gone.
 const contentTop = () => document.querySelector("header").offsetHeight;
 
-function reveal() {
+function reveal({ query }) {
   for (const output of $("view").querySelectorAll(".bad > .output")) {
     const failure = output.querySelector(".failure");
-    output.scrollTop = failure ? failure.offsetTop - 60 : output.scrollHeight;
+    if (failure) showFailure(output, failure);
+    else output.scrollTop = output.scrollHeight;
   }
   const target = $("view").querySelector(".target");
   target?.querySelector(".folded + .more")?.click();
   const wanted = target ?? $("view").querySelector(".bad:has(> .output)");
   if (wanted && wanted.getBoundingClientRect().bottom > innerHeight || target?.getBoundingClientRect().top < $("toolbar").offsetHeight) wanted.scrollIntoView();
+  if (!target || !query) return;
+  showMatch(target, query);
+  Object.assign(target, { tabIndex: -1 }).focus({ preventScroll: true });
 }
 
 function show(address, kept) {
@@ -48,7 +52,7 @@ function show(address, kept) {
   if (kept?.nodes) for (const [output, top] of kept.outputs) output.scrollTop = top;
   else {
     scrollTo(0, Math.min(scrollY, contentTop()));
-    reveal();
+    reveal(where);
   }
   if (kept) scrollTo(0, kept.scroll);
   renderTimeline();

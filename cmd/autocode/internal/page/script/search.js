@@ -12,22 +12,31 @@ function makeIndex() {
         const block = blocks[b], address = `${step.at}/${ordinal++}`;
         if (seen.has(b) && block.kind === "prose" || step.inner && !step.tool && seen.has(b)) continue;
         seen.add(b);
-        entries.push({ n, address, where: section.title, text: [block.label, bodyOf(block)].filter(Boolean).join("\n") });
+        entries.push({ n, address, where: section.title, text: [block.label, bodyOf(block), formattedBodyOf(block)].filter(Boolean).join("\n") });
       }
     }
   }
   return entries;
 }
 
+const patternOf = query => new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
+
+// focusResult moves the keyboard to the next result, or with -1 to the one before. It reports whether there are any.
+function focusResult(by) {
+  const results = shown.startsWith("search=") ? [...$("view").querySelectorAll(".entry > a, .more")] : [];
+  (results[results.indexOf(document.activeElement) + by] ?? (by < 0 && results.length > 0 ? $("search") : null))?.focus();
+  return results.length > 0;
+}
+
 function renderSearch(query) {
-  const pattern = new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
+  const pattern = patternOf(query);
   const paths = [...histories.keys()].filter(path => pattern.test(path)).sort();
   const found = (index ??= makeIndex()).filter(entry => pattern.test(entry.text));
   // A step's title is only listed if none of its blocks is.
   const hits = found.filter((entry, n) => entry.where || found[n + 1]?.n !== entry.n);
   const hit = ({ n, address, where, text }) => {
     const { index: at, 0: words } = pattern.exec(text), end = at + words.length;
-    return el("div", "entry", linkTo(address, "", place(steps[n])), el("span", "", steps[n].title.slice(0, 80)), el("span", "note", where),
+    return el("div", "entry", linkTo(where ? `${address}/${encodeURIComponent(query)}` : address, "", place(steps[n])), el("span", "", steps[n].title.slice(0, 80)), el("span", "note", where),
       el("p", "", text.slice(Math.max(0, at - 60), at).split("\n").at(-1), el("mark", "", words), text.slice(end, end + 100).split("\n")[0]));
   };
   const file = path => el("div", "entry", fileLink(path), el("span", "note", plural(histories.get(path).length, "step")));

@@ -24,19 +24,23 @@ function spans(pieces, from = 0, to = Infinity) {
   }).filter(Boolean);
 }
 
-// foldedLine keeps a minified line from swamping what is around it.
-function foldedLine(pieces) {
+// folded stands for a part of a line until it is clicked.
+function folded(pieces, from, to) {
+  const unfold = button("unfold", `${number(to - from)} more characters`, () => unfold.replaceWith(...spans(pieces, from, to)));
+  return unfold;
+}
+
+// foldedLine keeps a minified line, or the rest of one, from swamping what is around it.
+function foldedLine(pieces, from = 0) {
   const shown = 200, { length } = lineText(pieces);
-  if (length <= 2 * shown) return spans(pieces);
-  const unfold = button("unfold", `${number(length - shown)} more characters`, () => unfold.replaceWith(...spans(pieces, shown)));
-  return [...spans(pieces, 0, shown), unfold];
+  return length - from <= 2 * shown ? spans(pieces, from) : [...spans(pieces, from, from + shown), folded(pieces, from + shown, length)];
 }
 
 function preformatted(passage) {
   const pre = el("pre", "body");
   paintedLines(passage).forEach((pieces, n) => {
     if (n > 0) pre.append("\n");
-    pre.append(...n === 0 && passage.failure ? [el("span", "failure", ...foldedLine(pieces))] : foldedLine(pieces));
+    pre.append(...n === 0 && passage.suspect ? [el("span", passage.failure ? "suspect failure" : "suspect", ...foldedLine(pieces))] : foldedLine(pieces));
   });
   pre.normalize();
   return pre;
@@ -48,4 +52,16 @@ function markdown(element) {
   const node = el(element.tag, element.tag === "p" ? "body" : "", element.text, ...(element.children ?? []).map(markdown));
   if (element.start) node.start = element.start;
   return node;
+}
+
+// formatted shows Markdown, with a way to the text as the agent wrote it.
+function formatted(passage) {
+  const rendered = el("div", "markdown", ...passage.markdown.map(markdown)), written = el("p", "body", passage.text);
+  const toggle = button("original", "As written", () => {
+    const wanted = toggle.ariaPressed === "false";
+    toggle.ariaPressed = wanted;
+    toggle.nextSibling.replaceWith(wanted ? written : rendered);
+  });
+  toggle.ariaPressed = false;
+  return el("div", "formatted", toggle, rendered);
 }

@@ -9,27 +9,33 @@ function fileChips(numbers) {
   return batched(el("div", "chips"), paths, 12, path => fileLink(path, "chip"));
 }
 
-// renderExchange tells what a person asked, and then each answer, round of checks and outside edit that followed.
+function callCount(calls, changing) {
+  if (changing === 0) return calls > 0 && plural(calls, "call");
+  return `${changing < calls ? number(changing) + " of " : ""}${plural(calls, "call")} changed`;
+}
+
+// renderExchange tells what a person asked, and then each answer, reply, round of checks and outside edit that followed.
 function renderExchange(members) {
   const line = (className, n, words, ...content) => el("div", "line " + className, link(n, "", words), el("div", "", ...content));
   const opening = steps[members[0]], lines = [];
-  let touched = [], calls = 0;
+  let touched = [], calls = 0, changing = 0;
   for (const n of members) {
-    const step = steps[n];
+    const step = steps[n], reply = sectionOf(step, "reply");
+    if (reply) lines.push([n, step.title, () => [batched(el("div", "reply"), reply.blocks, 10, b => renderBlock(blocks[b], reply.rest))]]);
     if (step.outside) lines.push([n, "outside edit", () => [fileChips(step.touched ?? [])]]);
     else if (step.round) lines.push([n, "checks", () => [tag(step.badge, step.tone)]]);
     else touched.push(...step.touched ?? []);
-    if (step.tool && !step.outside) calls++;
+    if (step.tool && !step.outside) [calls, changing] = [calls + 1, changing + Boolean(step.files)];
     if (!step.dispatch || positions.get(step.dispatch) !== n) continue;
-    const changed = touched, made = calls, trouble = !step.tool && step.badge;
+    const changed = touched, made = callCount(calls, changing), trouble = !step.tool && step.badge;
     if (sectionOf(step, "answer") || changed.length > 0 || trouble) {
       lines.push([n, step.dispatch, () => {
         const chips = fileChips(changed);
-        if (made > 0) chips.prepend(el("span", "aside", plural(made, "call") + (changed.length > 0 ? " changed" : "")));
+        if (made) chips.prepend(el("span", "aside", made));
         return [trouble && tag(trouble, step.tone), firstBlock(step, "answer"), chips];
       }]);
     }
-    [touched, calls] = [[], 0];
+    [touched, calls, changing] = [[], 0, 0];
   }
   const asked = line("asked", members[0], members[0] === first ? "asked" : opening.badge, firstBlock(opening, "asked"));
   return batched(el("div", "exchange", asked), lines, 20, ([n, words, content]) => line("", n, words, ...content()));
@@ -61,7 +67,7 @@ function renderChanges(target) {
 }
 
 function renderFile(path) {
-  const history = histories.get(path) ?? [], whole = diffOf(steps[1], path);
+  const history = histories.get(path) ?? [], whole = diffOf(steps[1], path), unlisted = steps.slice(first).some(step => step.unlisted || step.skipped);
   const touch = n => {
     const step = steps[n], block = diffOf(step, path), rest = sectionOf(step, "change").rest;
     return el("div", "touch",
@@ -71,7 +77,8 @@ function renderFile(path) {
   return [
     el("h2", "", el("code", "", path)),
     whole && el("p", "aside", linkTo("changes/" + sectionOf(steps[1], "change").blocks.indexOf(blocks.indexOf(whole)), "", `From start to end: ${whole.note ?? whole.tag}`)),
-    batched(el("section", "", el("h3", "", `Changed in ${plural(history.length, "step")}`)), history, 20, touch),
+    batched(el("section", "", el("h3", "", `Changed in ${unlisted ? "at least " : ""}${plural(history.length, "step")}`)), history, 20, touch),
+    unlisted && cut("some files of the largest steps", "autocode journal log SOURCE --path PATH"),
   ];
 }
 
