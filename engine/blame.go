@@ -29,10 +29,13 @@ type BlamedLine struct {
 	Line     int        `json:"line"`
 	Text     string     `json:"text"`
 	By       LineOrigin `json:"by"`
-	Position string     `json:"position"`
+	Position Position   `json:"position"`
 	Agent    string     `json:"agent"`
 	Prompt   string     `json:"prompt"`
 	At       time.Time  `json:"at,omitzero"`
+	// Turn is the position of the call's turn, and Doubtful says that someone else may have written the line while the call ran.
+	Turn     Position `json:"turn,omitzero"`
+	Doubtful bool     `json:"doubtful,omitempty"`
 }
 
 // Blame gives each line of a file, as it is now, to the call that wrote it, across a workspace's task runs
@@ -50,12 +53,13 @@ func Blame(ctx context.Context, workspace, path string, host Host) ([]BlamedLine
 	if err != nil {
 		return nil, err
 	}
-	lines, err := blame.File(ctx, turns, path, content)
+	lines, err := blame.File(ctx, turns, workspace, path, content)
 	blamed := make([]BlamedLine, len(lines))
 	for n, line := range lines {
 		blamed[n] = BlamedLine{Line: n + 1, Text: line.Text, By: line.By}
 		if turn := line.Turn; turn != nil {
-			blamed[n].Position, blamed[n].Agent, blamed[n].Prompt, blamed[n].At = turn.Name+":"+line.At, turn.Agent, turn.Prompt, turn.At
+			blamed[n].Position, blamed[n].Agent, blamed[n].Prompt, blamed[n].At = line.Position, turn.Agent, turn.Prompt, turn.At
+			blamed[n].Turn, blamed[n].Doubtful = turn.Position(), line.Doubtful
 		}
 	}
 	return blamed, err

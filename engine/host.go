@@ -40,6 +40,9 @@ func Doctor(ctx context.Context, workspace string, host Host) []Diagnosis {
 	all := live.Doctor(ctx, workspace, host)
 	if repository, err := session.At(workspace, host); err == nil {
 		all = append(all, repository.Examine()...)
+		if report := repository.TrimReport(); report != "" {
+			all = append(all, Diagnosis{Subject: "history", Health: HealthWarning, Detail: report})
+		}
 	}
 	return all
 }

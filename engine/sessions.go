@@ -52,8 +52,8 @@ func worktreeOrAll(workspace string, host Host) (*session.Workspace, error) {
 
 // Hook records what the named agent gave to a hook, where recording is on. It never fails: [HookTrouble] tells what went wrong.
 //
-// If the repository's history has grown past max-history, and is too large to trim while an
-// agent waits, Hook returns the workspace. The caller should then have another process [Trim] it.
+// If the session is too long to journal while an agent waits, or the history is past max-history and too
+// large to trim then, Hook returns the workspace. The caller should then have another process [Trim] it.
 func Hook(ctx context.Context, agent string, input []byte, host Host) (toTrim string) {
 	return session.Hook(ctx, agent, input, host)
 }
@@ -68,7 +68,8 @@ func Feed(ctx context.Context, workspace, agent string, input []byte, host Host)
 	return worktree.Feed(ctx, agent, input)
 }
 
-// Trim removes the oldest sessions of a workspace's repository, but no open one, until its history is within max-history. It returns them.
+// Trim journals what hooks have left for later. It then removes the oldest sessions of a workspace's repository, but none of the
+// last 7 days, until its history is within max-history. It returns them.
 func Trim(ctx context.Context, workspace string, host Host) ([]RunInfo, error) {
 	known, err := catalog.Of(workspace, host)
 	if err != nil {
@@ -95,8 +96,8 @@ type CheckOptions struct {
 	Setup          *string
 }
 
-// Check runs checks on a session's files as they are now, and journals the round there, after ending a turn
-// that is still open. It returns the session, whose status is then current if they passed, and paused if not.
+// Check runs checks on a session's files as they are now, and journals the round there, also in the
+// middle of a turn. It returns the session, whose status is then current if they passed, and paused if not.
 func Check(ctx context.Context, options CheckOptions, host Host) (*TaskRun, error) {
 	dir := options.Dir
 	if dir == "" {

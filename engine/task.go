@@ -6,7 +6,7 @@ import (
 
 	"github.com/autocode/autocode/engine/internal/host/config"
 	"github.com/autocode/autocode/engine/internal/supply/live"
-	"github.com/autocode/autocode/engine/internal/supply/steps"
+	"github.com/autocode/autocode/engine/internal/supply/socket"
 	"github.com/autocode/autocode/events"
 )
 
@@ -49,7 +49,7 @@ func Start(ctx context.Context, task Task, host Host) (*TaskRun, error) {
 // Mark captures a tool step in the dispatch that the caller runs under, and
 // returns once it is captured. Outside a dispatch it does nothing and reports false.
 func Mark(ctx context.Context, label string, host Host) (marked bool, err error) {
-	return steps.Send(ctx, host.Getenv(steps.SocketVariable), cmp.Or(label, "mark"))
+	return socket.Send(ctx, host.Getenv(socket.Variable), cmp.Or(label, "mark"))
 }
 
 // ParseCost reads an amount of dollars above zero, such as 2.50 or $5.

@@ -10,7 +10,7 @@ import (
 
 // EditOptions are common to the four functions that change a person's own files. Each of them first captures
 // the files and is recorded as a turn, so that it can be taken back. None touches Git's refs or index, or a file
-// that is not captured. After a crash halfway, the same call finishes.
+// of which there is no copy. After a crash halfway, the same call finishes.
 type EditOptions struct {
 	Workspace string
 	// DryRun only works out the changes.
@@ -19,6 +19,8 @@ type EditOptions struct {
 	Patches bool
 	// Confirm, if set, sees the changes before they are made, and stops them by returning an error.
 	Confirm func(Edit) error
+	// AskDoubtful, if set beside Confirm, is asked whether an undo should also take back the changes to these files, which may be someone else's.
+	AskDoubtful func(paths []string) (bool, error)
 }
 
 // Edit is what one of those functions did, or would do.
@@ -30,15 +32,25 @@ type FileEdit = undo.Change
 // ConflictError says that an edit would lose something, and so has changed nothing. It has the Paths, and their Reasons.
 type ConflictError = undo.Conflict
 
-// Undo reverses a turn, a dispatch or a call by a three-way merge, which keeps all later work. The position is NAME:AT, or an
-// AT of the newest run. If it is empty, it is the newest agent's turn in this worktree that changed files and is not undone.
-func Undo(ctx context.Context, position string, options EditOptions, host Host) (Edit, error) {
-	return edit(ctx, undo.Request{Kind: events.OperationUndo, Position: position}, options, host)
+// UndoOptions narrow or widen an undo.
+type UndoOptions struct {
+	EditOptions
+	// Paths are files or folders, relative to the workspace and with slashes. The default is all that the position changed.
+	Paths []string
+	// All also takes back doubtful changes. Merge takes back what it can, and leaves conflict markers.
+	All, Merge bool
+}
+
+// Undo reverses an agent's own changes in a turn, a dispatch or a call by a three-way merge, which keeps all later work.
+// The zero position is the newest turn in this worktree that changed files and still stands.
+func Undo(ctx context.Context, position Position, options UndoOptions, host Host) (Edit, error) {
+	asked := undo.Asked{Kind: events.OperationUndo, Position: position, Paths: options.Paths, All: options.All, Merge: options.Merge}
+	return edit(ctx, undo.Request{Asked: asked}, options.EditOptions, host)
 }
 
 // Redo reverses the last [Undo] or [Restore].
 func Redo(ctx context.Context, options EditOptions, host Host) (Edit, error) {
-	return edit(ctx, undo.Request{Kind: events.OperationRedo}, options, host)
+	return edit(ctx, undo.Request{Asked: undo.Asked{Kind: events.OperationRedo}}, options, host)
 }
 
 // RestoreOptions narrow a restore.
@@ -51,11 +63,11 @@ type RestoreOptions struct {
 }
 
 // Restore sets files to what they were at a position, with no merge.
-func Restore(ctx context.Context, position string, options RestoreOptions, host Host) (Edit, error) {
-	if position == "" {
+func Restore(ctx context.Context, position Position, options RestoreOptions, host Host) (Edit, error) {
+	if position.At == "" {
 		return Edit{}, errors.New("the position is empty; `autocode log` shows the positions")
 	}
-	return edit(ctx, undo.Request{Kind: events.OperationRestore, Position: position, Paths: options.Paths, Before: options.Before}, options.EditOptions, host)
+	return edit(ctx, undo.Request{Asked: undo.Asked{Kind: events.OperationRestore, Position: position, Paths: options.Paths, Before: options.Before}}, options.EditOptions, host)
 }
 
 // Apply merges the whole change of a recording, a run or a fork into the workspace.
@@ -63,11 +75,11 @@ func Apply(ctx context.Context, history *History, options EditOptions, host Host
 	if history.inner.Created().Redacted != nil {
 		host.Observer.Warn("this recording is redacted, so its change may lack files, or have a placeholder where a secret was")
 	}
-	return edit(ctx, undo.Request{Kind: events.OperationApply, Source: history.inner}, options, host)
+	return edit(ctx, undo.Request{Asked: undo.Asked{Kind: events.OperationApply}, Source: history.inner}, options, host)
 }
 
 func edit(ctx context.Context, request undo.Request, options EditOptions, host Host) (Edit, error) {
 	request.Workspace, request.Host, request.DryRun, request.Patches = options.Workspace, host, options.DryRun, options.Patches
-	request.Confirm = options.Confirm
+	request.Confirm, request.AskDoubtful = options.Confirm, options.AskDoubtful
 	return undo.Do(ctx, request)
 }

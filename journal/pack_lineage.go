@@ -149,3 +149,21 @@ func (p *Pack) dependable(ref events.Ref) (lineage, error) {
 	}
 	return l, err
 }
+
+// Weigh estimates the bytes of the file that some payloads take, with the bases of their deltas. It leaves
+// out those that are in counted, and adds the rest to it. A payload that is lost weighs nothing.
+func (p *Pack) Weigh(refs []events.Ref, counted map[events.Ref]bool) (weight int64) {
+	for _, ref := range refs {
+		versions, _ := p.trace(ref)
+		for _, v := range versions {
+			if counted[v.ref] {
+				break
+			}
+			counted[v.ref] = true
+			if b, written := p.blockOf(v.at.batch); written {
+				weight += int64(float64(v.at.stored)*float64(b.Length())/float64(max(b.Expanded(), 1))) + int64(len(b.Header)/b.Count())
+			}
+		}
+	}
+	return weight
+}

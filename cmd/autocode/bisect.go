@@ -103,7 +103,7 @@ func printWayBack(ctx context.Context, out *term.Stream, path string, history *e
 			return err
 		}
 		for _, turn := range turns {
-			if turn.Position == string(culprit.Dispatch) && turn.Prompt != "" {
+			if turn.Position.At == string(culprit.Dispatch) && turn.Prompt != "" {
 				out.Printf("\nThe prompt that led to it:\n%s\n", term.Block("  ", fmt.Sprintf("%.1000s", turn.Prompt)))
 			}
 		}
@@ -112,8 +112,8 @@ func printWayBack(ctx context.Context, out *term.Stream, path string, history *e
 				ui.CommandLine(append([]string{"fork", path, "--before", at}, supplyArguments(supplies)...)...))
 		}
 	}
-	if name := nameHere(ctx, path); name != "" {
-		out.Printf("\nTo take it back, and keep all later work:\n  %s\n", ui.CommandLine("undo", name+":"+at))
+	if name := nameHere(ctx, path); name != "" && !culprit.Git {
+		out.Printf("\nTo take it back, and keep all later work:\n  %s\n", ui.CommandLine("undo", engine.Position{Run: name, At: at}.String()))
 	}
 	return nil
 }

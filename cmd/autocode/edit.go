@@ -27,6 +27,7 @@ func editAction(flags *pflag.FlagSet, edit func(context.Context, *app, []string,
 		}
 		shown := false
 		if !*yes && a.Person() != nil {
+			options.AskDoubtful = func(paths []string) (bool, error) { return a.askDoubtful(ctx, paths) }
 			options.Confirm = func(planned engine.Edit) error {
 				a.Status(nil)
 				shown = true
@@ -50,21 +51,53 @@ func editAction(flags *pflag.FlagSet, edit func(context.Context, *app, []string,
 			case a.command == "undo" || a.command == "restore":
 				out.Printf("Changed %s. To take that back:\n  autocode redo\n", ui.Plural(len(done.Changes), "file"))
 			default:
-				out.Printf("Changed %s. To take that back:\n  %s\n", ui.Plural(len(done.Changes), "file"), ui.CommandLine("undo", done.Position))
+				out.Printf("Changed %s. To take that back:\n  %s\n", ui.Plural(len(done.Changes), "file"), ui.CommandLine("undo", done.Position.String()))
 			}
 		})
+		if len(done.Conflicts) > 0 {
+			return exitError
+		}
 		return nil
 	}
 }
 
 // goOn asks the person, and returns an error that ends with the outcome unless they say yes.
 func (a *app) goOn(ctx context.Context, outcome string) error {
-	answer, err := a.Ask(ctx, "Go on? [y/N]")
-	if err != nil && !errors.Is(err, io.EOF) {
-		return err
-	}
-	if answer = strings.ToLower(answer); answer != "y" && answer != "yes" {
+	yes, err := a.agrees(ctx, "Go on? [y/N]")
+	if err == nil && !yes {
 		return errors.New("stopped at your word; " + outcome)
 	}
-	return nil
+	return err
+}
+
+func pathsInWorkspace(workspace string, typed []string) (paths []string, err error) {
+	for _, each := range typed {
+		if each == "" {
+			return nil, usagef("a PATH is empty")
+		}
+		path, err := pathInWorkspace(workspace, each)
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, path)
+	}
+	return paths, nil
+}
+
+// askDoubtful asks about the changes that may be someone else's.
+func (a *app) askDoubtful(ctx context.Context, paths []string) (bool, error) {
+	a.Status(nil)
+	a.Person().Printf("These changed while a long or unfinished call ran, so they may be your own work:\n")
+	for _, path := range paths {
+		a.Person().Printf("  %s\n", path)
+	}
+	return a.agrees(ctx, "Take them back too? [y/N]")
+}
+
+func (a *app) agrees(ctx context.Context, question term.Safe) (bool, error) {
+	answer, err := a.Ask(ctx, question)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes"), err
 }

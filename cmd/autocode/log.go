@@ -28,6 +28,8 @@ func turnLogCommand() command {
 		declare: func(flags *pflag.FlagSet) action {
 			var options engine.LogOptions
 			flags.StringVar(&options.Grep, "grep", "", "only turns with `TEXT` in the prompt, the answer or a call")
+			flags.StringVar(&options.Agent, "agent", "", "only turns of the agent `NAME`")
+			flags.StringVar(&options.Branch, "branch", "", "only turns taken on the branch `NAME`")
 			parsedFlag(flags, "since", "only turns since `WHEN`: a duration such as 2h or 7d, or a date", parseSince, storeIn(&options.Since))
 			parsedFlag(flags, "limit", "at most `N` turns, or with 0 all (default 20, and with --json all)", parseAtLeast(0), storeIn(&options.Limit))
 			allCalls := flags.Bool("calls", false, "also list the calls that changed nothing")
@@ -53,9 +55,9 @@ func turnLogCommand() command {
 					Turns []engine.Turn `json:"turns"`
 				}{ui.NeverNull(turns)}, func(out *term.Stream) {
 					for _, turn := range turns {
-						ui.PrintTurn(out, turn, *allCalls)
+						ui.PrintTurn(out, turn, workspace, *allCalls)
 					}
-					switch narrowed := options.Path != "" || options.Grep != "" || !options.Since.IsZero(); {
+					switch narrowed := options.Path+options.Grep+options.Agent+options.Branch != "" || !options.Since.IsZero(); {
 					case len(turns) == 0 && narrowed:
 						out.Printf("No turn matches.\n")
 					case len(turns) == 0:

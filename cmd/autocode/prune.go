@@ -12,19 +12,33 @@ import (
 
 func pruneCommand() command {
 	return command{
-		name:    "prune",
+		name: "prune", args: "[NAME...]", most: -1,
 		summary: "Delete finished runs and sessions, and give their space back",
-		details: "With no flag it deletes them all. It never deletes a run that is running, waiting\nor damaged, nor a session whose turn is open, nor a fork.",
+		details: "With no NAME or flag it deletes only the remains of crashes. Unless you name it, it\n" +
+			"never deletes a run that is waiting or damaged, nor a session whose turn is open,\nnor a fork. On a terminal it asks first.",
 		example: "autocode prune --keep 10 --older-than 30d --dry-run",
 		declare: func(flags *pflag.FlagSet) action {
 			var options engine.PruneOptions
-			parsedFlag(flags, "keep", "spare the `N` newest finished runs", parseAtLeast(0), storeIn(&options.Keep))
-			parsedFlag(flags, "older-than", "spare the runs begun within this `DURATION`, such as 30d", parseAge, storeIn(&options.OlderThan))
+			flags.BoolVar(&options.All, "all", false, "delete all that is finished")
+			parsedFlag(flags, "keep", "delete all that is finished, but spare the `N` newest finished runs", parseAtLeast(0), storeIn(&options.Keep))
+			parsedFlag(flags, "older-than", "delete all that is finished, but spare the runs begun within this `DURATION`, such as 30d", parseAge, storeIn(&options.OlderThan))
 			flags.BoolVar(&options.DryRun, "dry-run", false, "only list what would be deleted")
 			flags.BoolVar(&options.Unfinished, "unfinished", false, "also delete task runs that are paused or have crashed")
 			overLimit := flags.Bool("over-limit", false, "only delete the oldest sessions, until the rest fit in max-history")
+			yes := flags.BoolP("yes", "y", false, "do not ask")
 			given := workspaceFlag(flags)
-			return func(ctx context.Context, a *app, _ []string) error {
+			return func(ctx context.Context, a *app, args []string) error {
+				options.Names, options.All = args, options.All || options.Unfinished || flags.Changed("keep") || flags.Changed("older-than")
+				if options.All && len(args) > 0 {
+					return usagef("either name what to delete, or choose it with flags")
+				}
+				if !*yes && a.Person() != nil {
+					options.Confirm = func(runs []engine.RunInfo) error {
+						ui.PrintRuns(a.Person(), runs)
+						a.Person().Printf("This deletes %s for good.\n", ui.Plural(len(runs), "run"))
+						return a.goOn(ctx, "nothing was deleted")
+					}
+				}
 				workspace, err := findWorkspace(*given)
 				if err != nil {
 					return err
@@ -33,7 +47,7 @@ func pruneCommand() command {
 				switch {
 				case !*overLimit:
 					pruned, err = engine.Prune(ctx, workspace, options, a.quietHost())
-				case options != engine.PruneOptions{}:
+				case options.All || options.DryRun || len(args) > 0:
 					return usagef("--over-limit chooses the sessions itself, and takes no other choice")
 				default:
 					pruned, err = engine.Trim(ctx, workspace, a.quietHost())
@@ -51,6 +65,9 @@ func pruneCommand() command {
 					}
 					ui.PrintRuns(out, pruned)
 					out.Printf("%s %s.\n", verb, ui.Plural(len(pruned), "run"))
+					if !options.All && len(args) == 0 && !*overLimit {
+						out.Printf("That is all that crashes have left. To delete history, name runs or sessions, or add --keep N, --older-than 30d or --all.\n")
+					}
 				})
 				return err
 			}

@@ -13,23 +13,16 @@ func restoreCommand() command {
 		name: "restore", args: "POSITION [PATH...]", least: 1, most: -1,
 		summary: "Set files to what they were after a position",
 		details: "There is no merge: later changes to those files go, and `redo` brings them back.\n" +
-			"With no PATH it sets all that are captured. An ignored file is never touched.",
+			"With no PATH it sets all that are captured. An ignored file is set only if PATH names it.",
 		example: "autocode restore --before turn#3 src/login.go",
 		declare: func(flags *pflag.FlagSet) action {
 			before := flags.Bool("before", false, "take what they were before the position")
 			return editAction(flags, func(ctx context.Context, a *app, args []string, common engine.EditOptions) (engine.Edit, error) {
-				options := engine.RestoreOptions{EditOptions: common, Before: *before}
-				for _, typed := range args[1:] {
-					if typed == "" {
-						return engine.Edit{}, usagef("a PATH is empty")
-					}
-					path, err := pathInWorkspace(common.Workspace, typed)
-					if err != nil {
-						return engine.Edit{}, err
-					}
-					options.Paths = append(options.Paths, path)
+				paths, err := pathsInWorkspace(common.Workspace, args[1:])
+				if err != nil {
+					return engine.Edit{}, err
 				}
-				return engine.Restore(ctx, args[0], options, a.quietHost())
+				return engine.Restore(ctx, engine.ParsePosition(args[0]), engine.RestoreOptions{EditOptions: common, Paths: paths, Before: *before}, a.quietHost())
 			})
 		},
 	}

@@ -27,6 +27,9 @@ func runsCommand() command {
 				if err != nil {
 					return err
 				}
+				if report := engine.TrimReport(workspace, a.quietHost()); report != "" {
+					a.warn(report)
+				}
 				a.answer(struct {
 					Runs []engine.RunInfo `json:"runs"`
 				}{ui.NeverNull(runs)}, func(out *term.Stream) {

@@ -2,41 +2,20 @@ package run
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
-	"github.com/autocode/autocode/controller"
 	"github.com/autocode/autocode/engine/internal/read/history"
-	"github.com/autocode/autocode/engine/internal/run/rundir"
+	"github.com/autocode/autocode/engine/internal/supply/turnlog"
 	"github.com/autocode/autocode/events"
 )
 
-// Supplier is where a run's events come from.
-type Supplier interface {
-	// Supply returns the event that answers the request, or nil if it has none, as when a person must decide.
-	// An event that comes with an error is journalled, and the run then stops with that error.
-	Supply(ctx context.Context, request controller.Request) (events.Data, error)
-}
-
 // Advance journals one event of the supplier for each of the controller's requests, until there is none.
-func (r *Run) Advance(ctx context.Context, supplier Supplier) error {
+func (r *Run) Advance(ctx context.Context, supplier history.Supplier) error {
 	if err := r.Claim(); err != nil {
 		return err
 	}
-	for {
-		request := r.Next()
-		if request.Kind == controller.Refused {
-			return r.State().Refusal
-		}
-		data, err := supplier.Supply(ctx, request)
-		if data == nil {
-			return err
-		}
-		if err := errors.Join(err, r.Accept(data)); err != nil {
-			return err
-		}
-	}
+	return history.Advance(ctx, r, supplier)
 }
 
 // Accept lets the controller consume an event, and then appends it. The caller has claimed the run.
@@ -48,7 +27,7 @@ func (r *Run) Accept(data events.Data) error {
 		return err
 	}
 	if _, ends := event.Activity(); ends {
-		rundir.DropSteps(r.Dir)
+		turnlog.Drop(r.Dir, r.State().Dispatches)
 	}
 	if observe := r.Host.Observer.Event; observe != nil {
 		observe(event, r.State())

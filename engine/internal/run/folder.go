@@ -8,6 +8,8 @@ import (
 	"github.com/autocode/autocode/engine/internal/host/config"
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
 	"github.com/autocode/autocode/engine/internal/run/rundir"
+	"github.com/autocode/autocode/engine/internal/supply/turnlog"
+	"github.com/autocode/autocode/events"
 )
 
 // prepareFolder gives the run's new folder its local facts, and shows that this process is at work in it.
@@ -46,4 +48,12 @@ func (r *Run) keepIntact() error {
 func (r *Run) StopFollowing() error {
 	r.Facts.Fork, r.followed = nil, nil
 	return errors.Join(r.SaveFacts(), r.closeFiles())
+}
+
+// SaveLocalSteps keeps what a dispatch's steps did that no tree shows.
+func (r *Run) SaveLocalSteps(dispatch events.DispatchID, local []turnlog.Local) error {
+	if err := r.keepIntact(); err != nil {
+		return err
+	}
+	return turnlog.SaveLocal(r.Dir, dispatch, local)
 }

@@ -174,7 +174,7 @@ func (a *adapter) launch(ctx context.Context, launch Launch) (_ any, err error) 
 	}
 	a.turns, a.stop = map[string]engine.Turn{}, engine.Stop{Point: a.Debugger.Point()}
 	for _, turn := range turns {
-		a.turns[turn.Position] = turn
+		a.turns[turn.Position.At] = turn
 	}
 	a.then = func() {
 		a.tell("The console runs shell commands in " + a.Debugger.Workspace() + ". Each move discards their changes.")

@@ -3,19 +3,35 @@ package ui
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"os"
+	"slices"
 	"strings"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
 	"github.com/autocode/autocode/engine"
+	"github.com/autocode/autocode/events"
 )
 
-// PrintTurn prints a turn as `log` lists it.
-func PrintTurn(out *term.Stream, turn engine.Turn, allCalls bool) {
+// PrintTurn prints a turn as `log` lists it. Here is the workspace that the reader is in.
+func PrintTurn(out *term.Stream, turn engine.Turn, here string, allCalls bool) {
 	facts := []string{turn.At.Local().Format("2006-01-02 15:04"), cmp.Or(turn.Model, turn.Agent)}
+	if turn.Branch != "" {
+		facts = append(facts, "on "+turn.Branch)
+	}
+	if one, _ := os.Stat(here); turn.Worktree != "" {
+		if other, _ := os.Stat(turn.Worktree); !os.SameFile(one, other) {
+			facts = append(facts, "in "+ShortPath(turn.Worktree))
+		}
+	}
 	if turn.Usage.Tokens() > 0 {
 		facts = append(facts, turn.Usage.String())
 	}
-	out.Printf("%s  %s\n", out.Paint(term.Yellow, term.Escape(turn.Position)), out.Paint(term.Dim, term.Escape(strings.Join(facts, "  "))))
+	var undone term.Safe
+	if turn.Undone {
+		undone = "  " + out.Paint(term.Cyan, "undone")
+	}
+	out.Printf("%s  %s%s\n", out.Paint(term.Yellow, term.Escape(turn.Position.String())), out.Paint(term.Dim, term.Escape(strings.Join(facts, "  "))), undone)
 	line := func(sign, text string) {
 		if text = strings.Join(strings.Fields(text), " "); text != "" {
 			out.Printf("  %s %s\n", sign, term.Fit(text, out.Width()-3-len(sign)))
@@ -23,32 +39,72 @@ func PrintTurn(out *term.Stream, turn engine.Turn, allCalls bool) {
 	}
 	line(">", turn.Prompt)
 	quiet, told := 0, false
-	for n, call := range turn.Calls {
-		if len(call.Paths) == 0 && !allCalls {
+	for _, call := range turn.Calls {
+		effects := effectsOf(call, call.Undone && !turn.Undone)
+		if len(effects) == 0 && !allCalls {
 			quiet++
 			continue
 		}
-		if line(fmt.Sprintf(" .%-2d", n+1), call.Label); len(call.Paths) > 0 {
-			changed := "changed"
-			if told = true; !call.Exact {
-				changed = "may have changed"
-			}
-			out.Printf("       %s\n", out.Paint(term.Dim, term.Fit(changed+" "+strings.Join(call.Paths, ", "), out.Width()-7)))
+		// A call of a turn that went on after its end has a position of its own.
+		line(fmt.Sprintf(" %-3s", strings.TrimPrefix(call.Position.At, turn.Position.At)), call.Label)
+		for _, effect := range effects {
+			out.Printf("       %s\n", out.Paint(term.Dim, term.Fit(effect, out.Width()-7)))
 		}
+		told = told || len(call.Paths) > 0
 	}
 	if !told && len(turn.Paths) > 0 {
 		line(" ", "changed "+strings.Join(turn.Paths, ", "))
 	}
-	if quiet > 0 {
-		out.Printf("   %s\n", out.Paint(term.Dim, term.Safe(Plural(quiet, "call")+" changed nothing")))
+	if known := " changed nothing"; quiet > 0 {
+		if (events.Notes{NotCaptured: turn.NotCaptured}).Gap() != "" {
+			known = " may have changed files"
+		} else if len(turn.NotCaptured) > 0 {
+			known = " changed no captured file"
+		}
+		out.Printf("   %s\n", out.Paint(term.Dim, term.Safe(Plural(quiet, "call")+known)))
 	}
 	for _, commit := range turn.Commits {
 		line(" commit", fmt.Sprintf("%.7s %s", commit.ID, commit.Subject))
 	}
 	for _, left := range turn.NotCaptured {
-		line("!", "not captured: "+left.Path+" ("+left.Why+")")
+		if left.Path == events.WholeTree {
+			line("!", "not captured: "+left.Why)
+		} else {
+			line("!", "not captured: "+left.Path+" ("+left.Why+")")
+		}
 	}
 	line("<", turn.Answer)
 	line("!", turn.Trouble)
 	out.Printf("\n")
+}
+
+// effectsOf has a line for each kind of change that a call made.
+func effectsOf(call engine.Call, undone bool) (effects []string) {
+	add := func(what string, paths []string) {
+		if len(paths) > 0 {
+			effects = append(effects, what+" "+strings.Join(paths, ", "))
+		}
+	}
+	changed := "changed"
+	if !call.Exact && len(call.Doubtful) == 0 {
+		changed = "may have changed"
+	}
+	if undone {
+		changed = "undone: " + changed
+	}
+	add(changed, slices.DeleteFunc(slices.Clone(call.Paths), func(path string) bool {
+		_, doubtful := slices.BinarySearch(call.Doubtful, path)
+		return doubtful
+	}))
+	add("doubtful, since someone else may have changed", call.Doubtful)
+	add("Git changed", call.Git)
+	ignored := map[string][]string{}
+	for _, change := range call.Ignored {
+		what := map[bool]string{true: "deleted", false: "wrote"}[change.Deleted] + map[bool]string{true: " the ignored", false: ", with no copy, the ignored"}[change.Copied]
+		ignored[what] = append(ignored[what], change.Path)
+	}
+	for _, what := range slices.Sorted(maps.Keys(ignored)) {
+		add(what, ignored[what])
+	}
+	return effects
 }

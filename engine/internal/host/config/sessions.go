@@ -39,6 +39,16 @@ func LoadSessions(getenv func(string) string, workspace string) (Sessions, error
 	if err := errors.Join(userErr, projectErr); err != nil {
 		return Sessions{}, err
 	}
+	return sessionsOf(user, project)
+}
+
+// DefaultSessions is what holds where neither file says anything.
+func DefaultSessions() Sessions {
+	defaults, _ := sessionsOf(File{}, File{}) // The defaults are valid.
+	return defaults
+}
+
+func sessionsOf(user, project File) (Sessions, error) {
 	launch, err := Resolve(user.Settings, project.Settings)
 	task := launch.Policy
 	return Sessions{

@@ -133,3 +133,9 @@ func Names(line string) (paths []string) {
 	}
 	return paths
 }
+
+// BringsFiles reports whether the command is one with which Git may bring in files from commits.
+func (c Command) BringsFiles() bool {
+	args := c.Git()
+	return len(args) > 0 && slices.Contains([]string{"checkout", "switch", "pull", "merge", "rebase", "cherry-pick", "stash", "submodule"}, args[0])
+}

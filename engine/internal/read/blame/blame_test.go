@@ -20,13 +20,13 @@ func blamed(p *sessiontest.Project, path string) string {
 	p.Must(err)
 	content, err := os.ReadFile(filepath.Join(p.Root, path))
 	p.Must(err)
-	lines, err := blame.File(p.Context(), turns, path, content)
+	lines, err := blame.File(p.Context(), turns, p.Root, path, content)
 	p.Must(err)
 	var words []string
 	for _, line := range lines {
 		who := string(line.By)
 		if line.By == blame.Agent {
-			who = line.Turn.Prompt + "/" + line.At
+			who = line.Turn.Prompt + "/" + line.Position.At
 		}
 		words = append(words, line.Text+"="+who)
 	}

@@ -1,7 +1,9 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -15,6 +17,8 @@ import (
 	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/run/rundir"
 	"github.com/autocode/autocode/engine/internal/supply/session"
+	"github.com/autocode/autocode/engine/internal/supply/turnlog"
+	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/refusal"
 )
 
@@ -36,6 +40,7 @@ type Entry struct {
 	active time.Time
 	// summary is set for a session that can be read.
 	summary *session.Summary
+	session bool
 }
 
 // Catalog knows the task runs in a workspace, and the sessions of its repository.
@@ -72,11 +77,11 @@ func (c Catalog) sessions(ctx context.Context) []Entry {
 	dirs := c.recorded.Sessions()
 	entries := make([]Entry, len(dirs))
 	onEveryCore(len(dirs), func(n int) {
-		entry := Entry{Name: filepath.Base(dirs[n]), Dir: dirs[n]}
+		entry := Entry{Name: filepath.Base(dirs[n]), Dir: dirs[n], session: true}
 		if summary, err := session.Summarize(ctx, entry.Dir, false); err == nil {
 			entry.Created, entry.active, entry.summary = summary.Created, summary.Active, &summary
 			entry.Status, entry.Brief, entry.Agent, entry.Size = summary.Status, summary.Brief, summary.Agent, summary.Size
-		} else if info, statErr := os.Stat(entry.Dir); statErr == nil {
+		} else if info, statErr := lastWritten(entry.Dir); statErr == nil {
 			entry.Created, entry.active, entry.Problem = info.ModTime(), info.ModTime(), problemOf(err)
 		}
 		entries[n] = entry
@@ -96,7 +101,7 @@ func onEveryCore(count int, work func(n int)) {
 }
 
 func latestFirst(entries []Entry) []Entry {
-	slices.SortStableFunc(entries, func(a, b Entry) int { return b.active.Compare(a.active) })
+	slices.SortStableFunc(entries, func(a, b Entry) int { return cmp.Compare(b.order(), a.order()) })
 	return entries
 }
 
@@ -137,4 +142,20 @@ func (e *Entry) describe() error {
 	}
 	e.Status, e.Brief = standing.Status, saved.Created().Brief
 	return nil
+}
+
+// lastWritten describes the part of a session's folder that hooks change, and readers do not.
+func lastWritten(dir string) (fs.FileInfo, error) {
+	if info, err := os.Stat(filepath.Join(dir, turnlog.Folder)); err == nil {
+		return info, nil
+	}
+	return os.Stat(dir)
+}
+
+// order places an entry's latest activity.
+func (e Entry) order() events.Order {
+	if e.summary != nil {
+		return e.summary.Order
+	}
+	return events.OrderAt(e.active)
 }

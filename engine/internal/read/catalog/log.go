@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -10,14 +11,31 @@ import (
 	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/run/rundir"
 	"github.com/autocode/autocode/engine/internal/supply/session"
+	"github.com/autocode/autocode/events"
 )
 
 // Turn is a turn with the run or session that it belongs to.
 type Turn struct {
 	history.Turn
 	Name, Dir string
-	// Here says that it took place in the catalog's own workspace, and not in another worktree.
-	Here bool
+	// Worktree is the folder in which it took place, or empty if that is gone. Here says that this is the catalog's own workspace.
+	Worktree string
+	Here     bool
+	// Undone says that all its changes have been taken back, and UndoneCalls holds the At of each call of which that is so.
+	Undone      bool
+	UndoneCalls map[string]bool
+	// Damage is set in place of all else for a session that cannot be read, and says why.
+	Damage string
+}
+
+// Position names the turn.
+func (t Turn) Position() history.Position {
+	return history.Position{Run: t.Name, At: string(t.Dispatch)}
+}
+
+// PositionOf names one of its calls.
+func (t Turn) PositionOf(call history.Call) history.Position {
+	return history.Position{Run: t.Name, At: call.At}
 }
 
 // Filter narrows what [Catalog.Log] returns. A zero field narrows nothing.
@@ -27,6 +45,8 @@ type Filter struct {
 	// Grep is text in the prompt, the answer or a call's label, in any letter case.
 	Grep  string
 	Since time.Time
+	// Agent is the name of the agent, and Branch one that the turn was on.
+	Agent, Branch string
 	// Limit is the most turns to return.
 	Limit int
 }
@@ -36,48 +56,87 @@ func (f Filter) admits(turn history.Turn) bool {
 	if turn.At.Before(f.Since) || f.Path != "" && f.Path != "." && !slices.ContainsFunc(turn.Paths, touches) {
 		return false
 	}
+	onBranch := func(call history.Call) bool { return call.Checkout.Branch == f.Branch }
+	if f.Agent != "" && turn.Agent != f.Agent || f.Branch != "" && turn.Checkout().Branch != f.Branch && !slices.ContainsFunc(turn.Calls, onBranch) {
+		return false
+	}
 	says := func(text string) bool { return strings.Contains(strings.ToLower(text), strings.ToLower(f.Grep)) }
 	return f.Grep == "" || says(turn.Prompt) || says(turn.Answer) || slices.ContainsFunc(turn.Calls, func(call history.Call) bool { return says(call.Label) })
 }
 
 // Log returns the turns of all task runs and sessions that pass a filter, newest first. One that cannot be read is passed over with a warning.
-func (c Catalog) Log(ctx context.Context, filter Filter, observer caller.Observer) (turns []Turn, err error) {
+func (c Catalog) Log(ctx context.Context, filter Filter, observer caller.Observer) ([]Turn, error) {
+	turns, err := c.LogWithDamage(ctx, filter)
+	return slices.DeleteFunc(turns, func(turn Turn) bool {
+		if turn.Damage != "" {
+			observer.Warn("%s cannot be read, and is left out: %s", turn.Name, turn.Damage)
+		}
+		return turn.Damage != ""
+	}), err
+}
+
+// LogWithDamage is like Log, but gives what cannot be read a place among the turns.
+func (c Catalog) LogWithDamage(ctx context.Context, filter Filter) (turns []Turn, err error) {
 	entries, err := c.taskRuns()
 	if err != nil {
 		return nil, err
 	}
 	entries = append(entries, c.sessions(ctx)...)
-	// A session is no later than its last activity, so once enough is found the older ones need not be read.
+	var operations, damaged []Turn
+	// No turn is later than its session's last activity, so once enough is found the older ones need not be read.
 	const batch = 64
 	for some := range slices.Chunk(entries, batch) {
-		if first := some[0]; first.summary != nil && (first.active.Before(filter.Since) || filter.Limit > 0 && len(turns) == filter.Limit && first.active.Before(turns[len(turns)-1].At)) {
+		if first := some[0]; first.summary != nil && (first.summary.Order < events.OrderAt(filter.Since) || filter.Limit > 0 && len(turns) == filter.Limit && first.summary.Order < turns[len(turns)-1].Order) {
 			break
 		}
 		found := make([][]Turn, len(some))
 		onEveryCore(len(some), func(n int) {
 			var err error
-			if found[n], err = c.turnsOf(ctx, some[n], filter); err != nil && ctx.Err() == nil && !rundir.NeverBegan(some[n].Dir) {
-				observer.Warn("%s cannot be read, and is left out: %s", some[n].Name, problemOf(err))
+			if found[n], err = c.turnsOf(ctx, some[n]); err != nil && ctx.Err() == nil && !rundir.NeverBegan(some[n].Dir) {
+				found[n] = []Turn{c.damaged(some[n], err)}
 			}
 		})
-		turns = append(turns, slices.Concat(found...)...)
-		slices.SortStableFunc(turns, func(a, b Turn) int { return b.At.Compare(a.At) })
-		if filter.Limit > 0 {
+		for _, turn := range slices.Concat(found...) {
+			if turn.Notes.Operation.Kind != "" {
+				operations = append(operations, turn)
+			}
+			if turn.Damage != "" {
+				damaged = append(damaged, turn)
+			} else if filter.admits(turn.Turn) {
+				turns = append(turns, turn)
+			}
+		}
+		if newestFirst(turns); filter.Limit > 0 {
 			turns = turns[:min(len(turns), filter.Limit)]
 		}
 	}
-	return turns, ctx.Err()
+	markUndone(turns, newestFirst(operations))
+	return newestFirst(append(turns, damaged...)), ctx.Err()
 }
 
-// turnsOf returns a run's turns that pass the filter, newest first.
-func (c Catalog) turnsOf(ctx context.Context, entry Entry, filter Filter) (turns []Turn, err error) {
-	all, here := []history.Turn(nil), true
-	if rundir.IsSession(entry.Dir) {
+func newestFirst(turns []Turn) []Turn {
+	slices.SortStableFunc(turns, func(a, b Turn) int { return cmp.Compare(b.Order, a.Order) })
+	return turns
+}
+
+func (c Catalog) damaged(entry Entry, cause error) Turn {
+	turn := Turn{Name: entry.Name, Dir: entry.Dir, Damage: problemOf(cause), Here: rundir.WorktreeOf(entry.Dir) == "" || c.recorded.Holds(entry.Dir)}
+	turn.At, turn.Order = entry.active, events.OrderAt(entry.active)
+	return turn
+}
+
+// turnsOf returns a run's turns, newest first.
+func (c Catalog) turnsOf(ctx context.Context, entry Entry) (turns []Turn, err error) {
+	var all []history.Turn
+	base := Turn{Name: entry.Name, Dir: entry.Dir, Worktree: c.workspace, Here: true}
+	if entry.session {
 		summary, err := session.Summarize(ctx, entry.Dir, true)
 		if err != nil {
 			return nil, err
 		}
-		all, here = summary.Turns, c.recorded.Holds(entry.Dir)
+		if all, base.Here = summary.Turns, c.recorded.Holds(entry.Dir); !base.Here {
+			base.Worktree = rundir.WorkspaceAround(entry.Dir)
+		}
 	} else {
 		saved, err := history.Open(entry.Dir)
 		if err != nil {
@@ -88,10 +147,12 @@ func (c Catalog) turnsOf(ctx context.Context, entry Entry, filter Filter) (turns
 			return nil, err
 		}
 	}
-	for _, turn := range slices.Backward(all) {
-		if filter.admits(turn) {
-			turns = append(turns, Turn{turn, entry.Name, entry.Dir, here})
-		}
+	// Within a run the order is that of its events, whatever the clock said.
+	for n := 1; n < len(all); n++ {
+		all[n].Order = max(all[n].Order, all[n-1].Order+1)
+	}
+	for _, base.Turn = range slices.Backward(history.JoinTurns(all)) {
+		turns = append(turns, base)
 	}
 	return turns, nil
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
+	"fmt"
 	"slices"
 	"time"
 
@@ -16,33 +16,42 @@ import (
 	"github.com/autocode/autocode/journal"
 )
 
-// PruneOptions narrow what [Catalog.Prune] deletes. A run goes only if it passes both tests.
+// PruneOptions say what [Catalog.Prune] deletes. With neither Names nor All, that is only the remains of crashes.
 type PruneOptions struct {
-	// Keep spares this many of the newest finished runs.
+	// Names are runs and sessions to delete, damaged ones too.
+	Names []string
+	// All deletes every finished run and session that the next two fields do not spare.
+	All bool
+	// Keep spares this many of the newest.
 	Keep int
 	// OlderThan spares the runs that were created, and the sessions that were added to, more recently.
 	OlderThan time.Duration
 	DryRun    bool
 	// Unfinished takes task runs that are paused or have crashed for finished.
 	Unfinished bool
+	// Confirm, if set, sees the history that would be deleted, and stops that by returning an error.
+	Confirm func([]Entry) error
 }
 
-// Prune deletes finished runs and sessions, gives their space back, and returns them.
+// Prune deletes runs and sessions, gives their space back, and returns them.
 func (c Catalog) Prune(ctx context.Context, options PruneOptions) (pruned []Entry, err error) {
 	entries, err := c.List(ctx)
 	if err != nil {
 		return nil, err
 	}
-	candidates := 0
+	chosen, err := c.choose(entries, options)
+	if err != nil {
+		return nil, err
+	}
+	if options.Confirm != nil && !options.DryRun && len(chosen) > 0 {
+		if err := options.Confirm(chosen); err != nil {
+			return nil, err
+		}
+	}
 	for _, entry := range entries {
 		// A run whose start was killed holds nothing, so no option spares it.
-		if entry.Problem == "" || !c.neverBegan(entry) {
-			if !entry.prunable(options.Unfinished) {
-				continue
-			}
-			if candidates++; candidates <= options.Keep || time.Since(entry.active) < options.OlderThan {
-				continue
-			}
+		if !slices.Contains(chosen, entry) && (entry.Problem == "" || !neverBegan(entry)) {
+			continue
 		}
 		removed := options.DryRun
 		if !removed {
@@ -52,17 +61,49 @@ func (c Catalog) Prune(ctx context.Context, options PruneOptions) (pruned []Entr
 		}
 		if removed {
 			pruned = append(pruned, entry)
+		} else if slices.Contains(options.Names, entry.Name) {
+			return pruned, fmt.Errorf("%s is being written, and was not deleted", entry.Name)
 		}
 	}
 	// A prune that was killed may have left the space of sessions that are gone.
-	if c.recorded != nil && fsutil.Exists(filepath.Join(c.recorded.Store(), rundir.SessionsFolder)) && c.recorded.Store() != "" && !options.DryRun {
+	if c.recorded != nil && c.recorded.Store() != "" && fsutil.Exists(c.recorded.Store()) && !options.DryRun {
 		err = c.recorded.Compact(ctx)
 	}
 	return pruned, err
 }
 
-func (c Catalog) neverBegan(entry Entry) bool {
-	if rundir.IsSession(entry.Dir) { // Its hooks may still be at their first capture.
+// choose returns the history that the options ask to delete.
+func (c Catalog) choose(entries []Entry, options PruneOptions) (chosen []Entry, err error) {
+	going, candidates := map[string]bool{}, 0
+	for _, name := range options.Names {
+		if _, err := c.Named(name); err != nil {
+			return nil, err
+		}
+		going[name] = true
+	}
+	isRecord := func(entry Entry) bool { return entry.summary != nil && !entry.summary.Target.IsZero() }
+	for _, entry := range entries {
+		switch {
+		case going[entry.Name] && !entry.session && dirlock.Attended(entry.Dir):
+			return nil, fmt.Errorf("%s is running, and cannot be deleted", entry.Name)
+		case options.All && !isRecord(entry) && entry.prunable(options.Unfinished) && (!entry.session || c.recorded.Owns(entry.Dir)):
+			if candidates++; candidates > options.Keep && time.Since(entry.active) >= options.OlderThan {
+				going[entry.Name] = true
+			}
+		}
+	}
+	// The record of an undo lasts as long as its target, which is older. It also holds the files as the undo found them.
+	for _, entry := range slices.Backward(entries) {
+		if isRecord(entry) && entry.prunable(false) && time.Since(entry.active) >= options.OlderThan && c.recorded.Owns(entry.Dir) {
+			target := entry.summary.Target.Run
+			going[entry.Name] = going[entry.Name] || going[target] || options.All && !c.recorded.HasRun(target)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(entries), func(entry Entry) bool { return !going[entry.Name] }), nil
+}
+
+func neverBegan(entry Entry) bool {
+	if entry.session { // Its hooks may still be at their first capture.
 		return time.Since(entry.active) > time.Hour && (!journal.IsRun(entry.Dir) || rundir.NeverBegan(entry.Dir))
 	}
 	return !dirlock.Attended(entry.Dir) && rundir.NeverBegan(entry.Dir)
@@ -78,7 +119,7 @@ func (e Entry) prunable(unfinished bool) bool {
 }
 
 func (c Catalog) remove(entry Entry) (removed bool, err error) {
-	if rundir.IsSession(entry.Dir) {
+	if entry.session {
 		return session.Remove(entry.Dir, cmp.Or(entry.summary, &session.Summary{}).Stamp)
 	}
 	if !entry.Status.Finished() { // Only the workspace's lock shows that nobody is starting or resuming it.
@@ -101,4 +142,12 @@ func (c Catalog) Trim(ctx context.Context) ([]Entry, error) {
 	}
 	err := c.recorded.Trim(ctx)
 	return slices.DeleteFunc(before, func(entry Entry) bool { return fsutil.Exists(entry.Dir) }), err
+}
+
+// TrimReport says what max-history has lately cost, if anything.
+func (c Catalog) TrimReport() string {
+	if c.recorded == nil {
+		return ""
+	}
+	return c.recorded.TrimReport()
 }

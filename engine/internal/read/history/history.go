@@ -38,8 +38,13 @@ type History struct {
 	recording *journal.Recording
 	run       *journal.Journal
 	// pending are the tool steps of a dispatch that is under way, or that a crash cut short.
-	pending  []events.Step
-	attended bool
+	pending      []events.Step
+	pendingNotes *events.Notes
+	attended     bool
+	// open says that the last event ends a turn which is still under way.
+	open bool
+	// local is what the steps that are only in the logs did beside the trees.
+	local map[events.DispatchID][]turnlog.Local
 	// journalled counts the events that are in the journal, if a session has more in its logs.
 	journalled int
 
@@ -73,19 +78,16 @@ func Open(path string) (*History, error) {
 		return checked(&History{Given: path, Dir: dir, events: recording.Events(), store: recording.Pack(), closer: recording, recording: recording})
 	}
 	// These come first, so that the journal has each tree that the steps name, and all that a writer left.
-	attended, taken, turns := dirlock.Attended(dir), rundir.Steps(dir), turnlog.Read(dir)
+	attended, turns := dirlock.Attended(dir), turnlog.Read(dir)
 	run, err := OpenJournal(dir)
 	if err != nil {
 		return nil, err
 	}
 	h := &History{Given: path, Dir: dir, events: run.Events(), store: run.Pack(), closer: run, run: run, Workspace: rundir.WorkspaceAround(dir), attended: attended}
-	if started, ok := h.events[len(h.events)-1].Data.(*events.DispatchStarted); ok {
-		h.pending = taken.Of(started.ID())
-	}
 	if _, err := checked(h); err != nil {
 		return nil, err
 	}
-	if err := h.addLoggedTurns(turns); err != nil {
+	if err := h.addLogs(turns); err != nil {
 		return nil, errors.Join(err, h.Close())
 	}
 	return h, nil
@@ -136,7 +138,7 @@ func (h *History) Recording() *journal.Recording { return h.recording }
 func (h *History) Until(count int) *History {
 	shorter := *h
 	if count < len(h.events) {
-		shorter.events, shorter.pending, shorter.timeline = h.events[:count], nil, nil
+		shorter.events, shorter.pending, shorter.timeline, shorter.open = h.events[:count], nil, nil, false
 	}
 	return &shorter
 }

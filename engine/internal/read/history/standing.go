@@ -132,7 +132,7 @@ func (h *History) standing(control *controller.Controller) (_ Standing, err erro
 		followed, err = FollowedBy(h.run, h.Created().Origin, facts.Fork)
 	}
 	standing := StandingOf(h.events, control, followed)
-	if h.turnIsOpen() {
+	if h.open {
 		standing.Status = Running
 	}
 	return standing, err

@@ -28,11 +28,15 @@ type Point struct {
 	Call  int
 	// Outside marks an edit that no call made, just before the tool step with this number.
 	Outside bool
+	// Git marks those of them that Git made during that step.
+	Git bool
 }
 
 // String is the point as [History.Locate] reads it.
 func (p Point) String() string {
-	if p.Outside {
+	if p.Git {
+		return fmt.Sprintf("%s.%d-git", p.Dispatch, p.Tool)
+	} else if p.Outside {
 		return fmt.Sprintf("%s.%d-before", p.Dispatch, p.Tool)
 	} else if p.Tool > 0 {
 		return fmt.Sprintf("%s.%d", p.Dispatch, p.Tool)
@@ -42,10 +46,12 @@ func (p Point) String() string {
 
 // order places a point among those of its event.
 func (p Point) order() int {
-	if p.Outside {
-		return 2*p.Tool - 1
+	if p.Git {
+		return 3*p.Tool - 1
+	} else if p.Outside {
+		return 3*p.Tool - 2
 	}
-	return 2 * p.Tool
+	return 3 * p.Tool
 }
 
 // Timeline returns every point in order. The caller must not change it.
@@ -62,6 +68,11 @@ func (h *History) Timeline() ([]Point, error) {
 			if !step.Before.IsZero() {
 				edit := point
 				edit.Source, edit.Label, edit.Exact, edit.Outside = step.Before, "(an outside edit)", true, true
+				timeline = append(timeline, edit)
+			}
+			if !step.Git.IsZero() {
+				edit := point
+				edit.Source, edit.Label, edit.Exact, edit.Outside, edit.Git = step.Git, "(Git's changes)", true, true, true
 				timeline = append(timeline, edit)
 			}
 			point.Source, point.Label, point.Exact, point.Call = step.Source, step.Label, step.Exact, step.Call

@@ -17,10 +17,14 @@ type Turn struct {
 	Dispatch     events.DispatchID
 	Agent, Model string
 	At           time.Time
+	// Order places its start, and Continued holds the dispatches in which it went on, once [JoinTurns] has added them.
+	Order     events.Order
+	Continued []events.DispatchID `json:",omitempty"`
 	// Prompt is what the person last asked for, and Answer the agent's answer or summary.
 	Prompt, Answer string
 	// Trouble says why the turn did not end well, or that it is still under way.
 	Trouble string
+	Open    bool
 	Usage   events.Usage
 	Notes   events.Notes
 	// From and To are the trees at its two ends. If Notes.Hooked, only the calls' changes between them are the agent's.
@@ -28,28 +32,91 @@ type Turn struct {
 	// Paths are the files that the agent changed, in order.
 	Paths []string
 	Calls []Call
+	// Rest is what changed after the last step, where that is the agent's because no hooks told otherwise.
+	Rest Call `json:",omitzero"`
 }
 
 // Call is one of a turn's tool steps.
 type Call struct {
 	// At is its position, such as turn#3.7.
-	At       string
-	Label    string
-	Exact    bool
+	At    string
+	Label string
+	Exact bool
+	// Its own changes lead from the tree From to To. Sure is the tree with only those that are not doubtful, if the step has one.
 	From, To events.Digest
-	Paths    []string
-	// Time is when it ended, or zero if that is not known.
-	Time time.Time
+	Sure     events.Digest `json:",omitzero"`
+	// Paths are the files that it changed itself, Doubtful some of those, and Git the files that Git changed meanwhile.
+	Paths    []string `json:",omitempty"`
+	Doubtful []string `json:",omitempty"`
+	Git      []string `json:",omitempty"`
+	// Local is what it did that no tree shows.
+	Local []turnlog.Local `json:",omitempty"`
+	// Checkout is where Git stood when it ended, if that is known.
+	Checkout events.Checkout `json:",omitzero"`
+	// Time is when it ended, or zero if that is not known. Order places that moment.
+	Time  time.Time
+	Order events.Order
+}
+
+// Work returns the turn's calls, and its rest if that changed anything.
+func (t Turn) Work() []Call {
+	if len(t.Rest.Paths) == 0 {
+		return t.Calls
+	}
+	return append(slices.Clip(t.Calls), t.Rest)
+}
+
+// Checkout is where Git stood at the turn's last change, or else at its end.
+func (t Turn) Checkout() events.Checkout {
+	for _, call := range slices.Backward(t.Work()) {
+		if len(call.Paths) > 0 {
+			return call.Checkout
+		}
+	}
+	return t.LastCheckout()
+}
+
+// LastCheckout is where Git stood after the turn's last call.
+func (t Turn) LastCheckout() events.Checkout {
+	if len(t.Calls) == 0 {
+		return t.Notes.Checkout
+	}
+	return t.Calls[len(t.Calls)-1].Checkout
+}
+
+// JoinTurns adds each dispatch that only continues the one before to that turn.
+func JoinTurns(dispatches []Turn) (turns []Turn) {
+	for _, next := range dispatches {
+		if !next.Notes.Continues || len(turns) == 0 {
+			turns = append(turns, next)
+			continue
+		}
+		turn := &turns[len(turns)-1]
+		// A call that ran `autocode check` is in both.
+		if last := len(turn.Calls) - 1; last >= 0 && len(next.Calls) > 0 && turn.Trouble != "" && turn.Calls[last].Label == next.Calls[0].Label &&
+			len(turn.Calls[last].Paths)+len(turn.Calls[last].Git)+len(turn.Calls[last].Local) == 0 {
+			turn.Calls = turn.Calls[:last]
+		}
+		turn.Continued, turn.Calls = append(slices.Clip(turn.Continued), next.Dispatch), slices.Concat(turn.Calls, next.Calls)
+		turn.Paths = slices.Compact(slices.Sorted(slices.Values(slices.Concat(turn.Paths, next.Paths))))
+		turn.Model, turn.Answer, turn.Usage = cmp.Or(next.Model, turn.Model), cmp.Or(next.Answer, turn.Answer), turn.Usage.Add(next.Usage)
+		turn.To, turn.Trouble, turn.Open = next.To, next.Trouble, next.Open
+		turn.Notes.Commits = slices.Concat(turn.Notes.Commits, next.Notes.Commits)
+		for _, path := range next.Notes.NotCaptured {
+			turn.Notes.NotCaptured = turnlog.AddNotCaptured(slices.Clip(turn.Notes.NotCaptured), path)
+		}
+	}
+	return turns
 }
 
 // Turns describes the dispatches, oldest first, but for the first skip of them.
 func (h *History) Turns(ctx context.Context, skip int) (turns []Turn, err error) {
-	prompt := h.Created().Brief
+	prompt, earlier := h.Created().Brief, ""
 	for _, event := range h.events {
 		switch data := event.Data.(type) {
 		case *events.DecisionMade:
 			if data.Kind == events.DecisionFollowUp || data.Kind == events.DecisionInstruction {
-				prompt = data.Text
+				prompt, earlier = data.Text, cmp.Or(prompt, earlier)
 			}
 		case *events.DispatchStarted:
 			if skip--; skip >= 0 {
@@ -59,6 +126,9 @@ func (h *History) Turns(ctx context.Context, skip int) (turns []Turn, err error)
 			if err := h.completeTurn(ctx, &turn, event.Seq); err != nil {
 				return nil, err
 			}
+			if turn.Notes.Continues {
+				turn.Prompt = earlier
+			}
 			turns = append(turns, turn)
 		}
 	}
@@ -67,8 +137,9 @@ func (h *History) Turns(ctx context.Context, skip int) (turns []Turn, err error)
 
 // completeTurn adds what follows the event that started a dispatch.
 func (h *History) completeTurn(ctx context.Context, turn *Turn, started int) (err error) {
-	steps := h.pending
-	turn.To, turn.Trouble = turn.From, turnlog.ReasonOpen
+	steps, transcript := h.pending, events.Ref{}
+	turn.To, turn.Trouble, turn.Notes = turn.From, turnlog.ReasonOpen, *cmp.Or(h.pendingNotes, &events.Notes{})
+	turn.Open = started == len(h.events) || h.open && started+1 == len(h.events)
 	if started < len(h.events) {
 		end := h.events[started]
 		activity, _ := end.Activity()
@@ -80,7 +151,7 @@ func (h *History) completeTurn(ctx context.Context, turn *Turn, started int) (er
 		if finished, ok := end.Data.(*events.DispatchFinished); ok {
 			turn.Trouble, turn.Answer = finished.Reason, answerOf(turn.Dispatch.Stage(), finished)
 		}
-		if turn.Agent == events.ProviderTerminal {
+		if transcript = activity.Transcript; turn.Agent == events.ProviderTerminal {
 			if err := h.addConversation(turn, activity.Transcript); err != nil {
 				return err
 			}
@@ -88,19 +159,57 @@ func (h *History) completeTurn(ctx context.Context, turn *Turn, started int) (er
 	} else if len(steps) > 0 {
 		turn.To = steps[len(steps)-1].Source
 	}
-	tree := turn.From
-	for n, step := range steps {
-		call := Call{At: Point{Dispatch: turn.Dispatch, Tool: n + 1}.String(), Label: step.Label, Exact: step.Exact, From: cmp.Or(step.Before, tree), To: step.Source, Time: step.At}
-		if call.Paths, err = h.changedPaths(call.From, call.To, turn.Notes); err != nil || ctx.Err() != nil {
-			return errors.Join(err, ctx.Err())
-		}
-		tree, turn.Calls, turn.Paths = step.Source, append(turn.Calls, call), append(turn.Paths, call.Paths...)
+	turn.Order = cmp.Or(turn.Notes.Order, events.OrderAt(turn.At))
+	if err := h.addCalls(ctx, turn, steps); err != nil {
+		return err
 	}
-	if !turn.Notes.Hooked {
+	if turn.Notes.Hooked && !h.Created().Version().Features().Authors && turn.Notes.Operation.Kind == "" {
+		if err := h.judgeAgain(turn, steps, transcript); err != nil {
+			return err
+		}
+	}
+	for _, call := range turn.Work() {
+		turn.Paths = append(turn.Paths, call.Paths...)
+	}
+	if !turn.Notes.Hooked && !slices.ContainsFunc(turn.Calls, func(call Call) bool { return len(call.Git) > 0 }) {
 		turn.Paths, err = h.changedPaths(turn.From, turn.To, turn.Notes)
 	}
 	slices.Sort(turn.Paths)
 	turn.Paths = slices.Compact(turn.Paths)
+	return err
+}
+
+func (h *History) addCalls(ctx context.Context, turn *Turn, steps []events.Step) (err error) {
+	local, logged := h.local[turn.Dispatch]
+	if !logged && h.run != nil {
+		local = turnlog.LoadLocal(h.Dir, turn.Dispatch)
+	}
+	last := Call{To: turn.From, Checkout: turn.Notes.Checkout, Order: turn.Order}
+	for n, step := range steps {
+		before := cmp.Or(step.Before, last.To)
+		call := Call{
+			At: Point{Dispatch: turn.Dispatch, Tool: n + 1}.String(), Label: step.Label, Exact: step.Exact,
+			From: cmp.Or(step.Git, before), Sure: step.Sure, To: step.Source,
+			Checkout: *cmp.Or(step.Checkout, &last.Checkout), Time: step.At, Order: cmp.Or(step.Order, max(events.OrderAt(step.At), last.Order)),
+		}
+		var errs [3]error
+		call.Paths, errs[0] = h.changedPaths(call.From, call.To, turn.Notes)
+		call.Git, errs[1] = h.changedPaths(before, call.From, turn.Notes)
+		call.Doubtful, errs[2] = h.changedPaths(cmp.Or(call.Sure, call.To), call.To, turn.Notes)
+		if err := errors.Join(errors.Join(errs[:]...), ctx.Err()); err != nil {
+			return err
+		}
+		for _, each := range local {
+			if each.Step == n+1 {
+				call.Local = append(call.Local, each)
+			}
+		}
+		last, turn.Calls = call, append(turn.Calls, call)
+	}
+	if !turn.Notes.Hooked {
+		turn.Rest = Call{At: string(turn.Dispatch), Exact: true, From: last.To, To: turn.To, Checkout: last.Checkout, Time: last.Time, Order: last.Order}
+		turn.Rest.Paths, err = h.changedPaths(last.To, turn.To, turn.Notes)
+	}
 	return err
 }
 

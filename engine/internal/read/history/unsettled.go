@@ -7,46 +7,49 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"time"
 
+	"github.com/autocode/autocode/controller"
+	"github.com/autocode/autocode/engine/internal/run/rundir"
 	"github.com/autocode/autocode/engine/internal/supply/turnlog"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/refusal"
 )
 
-// addLoggedTurns gives a session the events of the turns that are only in its logs so far. A turn that is
-// still under way gets an end too, so every reader and an export see a whole run. All of it stays in memory.
-func (h *History) addLoggedTurns(turns []turnlog.Turn) error {
-	control, mismatch := Fold(h.events, nil)
-	if mismatch != nil || len(turns) == 0 {
+// addLogs adds what is only in a run's logs so far. A task gets the steps of its dispatch under way, and a session
+// the events of its latest turns. A turn that is still under way gets an end too, so every reader and an export
+// see a whole run. All of it stays in memory.
+func (h *History) addLogs(turns []turnlog.Turn) error {
+	if started, ok := h.events[len(h.events)-1].Data.(*events.DispatchStarted); ok {
+		h.pending = rundir.OldSteps(h.Dir, started.ID())
+	}
+	if len(turns) == 0 {
+		return nil
+	}
+	draft, mismatch := NewDraft(h.events)
+	if mismatch != nil {
 		return nil //nolint:nilerr // Whoever folds the history reports the mismatch.
 	}
-	h.store, h.journalled = Layer(h.store, newMemory()), len(h.events)
-	supplier := &turnlog.Supplier{Turns: turns, Store: h.store, State: control.State, EndOpen: true}
-	for {
-		data, err := supplier.Supply(context.Background(), control.Next())
-		if data == nil {
-			return err
+	h.store, h.local = Layer(h.store, newMemory()), map[events.DispatchID][]turnlog.Local{}
+	if last := turns[len(turns)-1]; last.OfTask() {
+		if request := draft.Next(); request.Kind == controller.Finish && last.Turn > draft.State().Dispatches {
+			work, _ := turnlog.Assemble(h.store, request.Dispatch.Source, last.Notes, h.Created().Version()) // Steps that are damaged are left out.
+			h.pending, h.pendingNotes, h.local[request.Dispatch.ID()] = work.Steps, work.Notes, work.Local
 		}
-		last := h.events[len(h.events)-1]
-		event, err := events.VersionOf(h.events).New(last.Seq+1, last.Hash(), supplier.At, data)
-		if err != nil {
-			return err
-		}
-		if err := control.Apply(event.Data); err != nil {
-			return err
-		}
-		h.events = append(h.events, event)
+		return nil
 	}
+	supplier := &turnlog.Supplier{Turns: turns, Store: h.store, State: draft.State, EndOpen: true, Keep: func(dispatch events.DispatchID, local []turnlog.Local) error {
+		h.local[dispatch] = local
+		return nil
+	}}
+	draft.Clock = func() time.Time { return supplier.At }
+	err := Advance(context.Background(), draft, supplier)
+	h.journalled, h.events, h.open = len(h.events), draft.Events, supplier.Open
+	return err
 }
 
 // Journalled counts the events that will never change. Any after them are those of a session's latest turns, as they stand now.
 func (h *History) Journalled() int { return cmp.Or(h.journalled, len(h.events)) }
-
-// turnIsOpen reports whether the history ends in a turn that is still under way.
-func (h *History) turnIsOpen() bool {
-	end, ok := h.events[len(h.events)-1].Data.(*events.DispatchFinished)
-	return ok && h.journalled > 0 && end.Reason == turnlog.ReasonOpen
-}
 
 // memory is a store for the few payloads of such events.
 type memory struct {

@@ -57,7 +57,7 @@ func TestNoReaderOrWriterWaitsOnAPipe(t *testing.T) {
 	if _, err := LoadFacts(dir); refusal.As(err) == nil {
 		t.Errorf("facts from a pipe: %v", err)
 	}
-	if len(Steps(dir))+len(Ignored(dir)) > 0 || AddStep(dir, "build#1", events.Step{}) == nil {
+	if len(OldSteps(dir, "build#1"))+len(Ignored(dir)) > 0 {
 		t.Error("a pipe served as a file")
 	}
 	must(t, NewFacts().Save(dir))

@@ -16,6 +16,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/sandbox/process"
 	"github.com/autocode/autocode/engine/internal/secret"
 	"github.com/autocode/autocode/engine/internal/secret/masking"
+	"github.com/autocode/autocode/engine/internal/supply/turnlog"
 	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 )
@@ -115,18 +116,20 @@ func (s *Supplier) finish(ctx context.Context, dispatch events.Dispatch, watch *
 		return nil, fmt.Errorf("capture what %s left (mend this, then `autocode resume`): %w", dispatch.ID(), err)
 	}
 	known := s.run.Secrets()
-	receipts, err := watch.store(&end.Activity, known)
+	state := s.run.State()
+	work, err := turnlog.Assemble(s.run.Pack(), dispatch.Source, watch.notes, state.Created.Version())
 	if err != nil {
 		return nil, err
 	}
-	end.Usage = end.Usage.Add(result.Usage)
-	if missed := watch.noteMissed(); len(missed) > 0 {
-		end.Notes = &events.Notes{NotCaptured: missed}
-		for _, path := range missed[:min(len(missed), 5)] {
+	receipts, err := watch.store(&end.Activity, work, known)
+	if err := errors.Join(err, s.run.SaveLocalSteps(dispatch.ID(), work.Local)); err != nil {
+		return nil, err
+	}
+	if end.Usage = end.Usage.Add(result.Usage); end.Notes != nil {
+		for _, path := range end.Notes.NotCaptured[:min(len(end.Notes.NotCaptured), 5)] {
 			s.run.Host.Observer.Warn("%s was not captured: %s", path.Path, path.Why)
 		}
 	}
-	state := s.run.State()
 	if state.Created.Version().Features().Models {
 		end.Model = cmp.Or(known.Mask(result.Model), end.Model)
 	}

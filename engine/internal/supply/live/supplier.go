@@ -14,6 +14,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/run/rundir"
 	"github.com/autocode/autocode/engine/internal/sandbox/isolation"
 	"github.com/autocode/autocode/engine/internal/sandbox/process"
+	"github.com/autocode/autocode/engine/internal/supply/turnlog"
 	"github.com/autocode/autocode/events"
 )
 
@@ -34,7 +35,7 @@ type Supplier struct {
 // New returns the supplier of a run.
 func New(r *run.Run) *Supplier { return &Supplier{run: r} }
 
-// Supply implements [run.Supplier].
+// Supply implements [history.Supplier].
 func (s *Supplier) Supply(ctx context.Context, request controller.Request) (events.Data, error) {
 	if work := s.work; work != nil {
 		if s.work = nil; request.Kind == controller.Finish {
@@ -96,15 +97,25 @@ func (s *Supplier) abandon(ctx context.Context) (events.Data, error) {
 	if err != nil {
 		return nil, err
 	}
-	end, pack := &events.DispatchAbandoned{Source: tree}, s.run.Pack()
-	if taken := rundir.Steps(s.run.Dir).Of(s.run.Next().Dispatch.ID()); len(taken) > 0 {
-		listing := history.NewListing(pack)
-		// Steps only serve the tools, and are not worth a run that cannot be exported.
-		if listing.AddSteps(taken) != nil || history.VerifyAll(context.WithoutCancel(ctx), pack, listing.Payloads) != nil {
-			s.run.Host.Observer.Warn("the tool steps before the crash are damaged, and are left out")
-		} else if end.Steps, err = evidence.Save(pack, taken); err != nil {
-			return nil, err
+	end, pack, dispatch := &events.DispatchAbandoned{Source: tree}, s.run.Pack(), s.run.Next().Dispatch
+	work := turnlog.Work{Steps: rundir.OldSteps(s.run.Dir, dispatch.ID())}
+	for _, turn := range turnlog.Read(s.run.Dir) {
+		if turn.OfTask() && turn.Turn > s.run.State().Dispatches {
+			work, err = turnlog.Assemble(pack, dispatch.Source, turn.Notes, s.run.State().Created.Version())
 		}
+	}
+	// Steps only serve the tools, and are not worth a run that cannot be exported.
+	listing := history.NewListing(pack)
+	if err != nil || listing.AddSteps(work.Steps) != nil || history.VerifyAll(context.WithoutCancel(ctx), pack, listing.Payloads) != nil {
+		s.run.Host.Observer.Warn("the tool steps before the crash are damaged, and are left out")
+		return end, nil //nolint:nilerr // The run goes on without them.
+	}
+	if end.Notes = work.Notes; len(work.Steps) > 0 {
+		linkCalls(work.Steps, nil)
+		end.Steps, err = evidence.Save(pack, work.Steps)
+	}
+	if err := errors.Join(err, s.run.SaveLocalSteps(dispatch.ID(), work.Local)); err != nil {
+		return nil, err
 	}
 	return end, nil
 }

@@ -15,23 +15,19 @@ import (
 	"github.com/autocode/autocode/engine/internal/host/caller"
 	"github.com/autocode/autocode/engine/internal/read/evidence"
 	"github.com/autocode/autocode/engine/internal/read/transcript"
-	"github.com/autocode/autocode/engine/internal/run"
-	"github.com/autocode/autocode/engine/internal/run/rundir"
 	"github.com/autocode/autocode/engine/internal/secret"
 	"github.com/autocode/autocode/engine/internal/secret/masking"
-	"github.com/autocode/autocode/engine/internal/supply/steps"
+	"github.com/autocode/autocode/engine/internal/supply/socket"
 	"github.com/autocode/autocode/engine/internal/supply/turnlog"
 	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/engine/internal/tree/spool"
-	"github.com/autocode/autocode/engine/internal/tree/worktree"
 	"github.com/autocode/autocode/events"
 )
 
 // A watch follows one dispatch: its transcript, its tool receipts and its tool steps.
 type watch struct {
-	dispatch events.DispatchID
+	dispatch events.Dispatch
 	pack     source.Payloads
-	files    *worktree.Worktree
 	tell     caller.Observer
 	// env is the agent's, through which it can ask for a mark.
 	env []string
@@ -44,67 +40,39 @@ type watch struct {
 	// labels are those of its calls.
 	labels []string
 
-	recorder *steps.Recorder
+	recorder *recorder
 	hooks    *hookReports
-	marks    *steps.Listener
+	marks    *socket.Listener
 	stopOnce sync.Once
-	steps    []events.Step
-
-	// missed holds paths that some capture of the dispatch had to leave out.
-	missed     []events.NotCaptured
-	missedLock sync.Mutex
-}
-
-// noteMissed adds what the last capture had to leave out, and returns all so far.
-func (w *watch) noteMissed() []events.NotCaptured {
-	w.missedLock.Lock()
-	defer w.missedLock.Unlock()
-	for _, path := range run.NotCaptured(w.files) {
-		w.missed = turnlog.AddNotCaptured(w.missed, path)
-	}
-	return w.missed
+	notes    []turnlog.Note
 }
 
 func (s *Supplier) watch(ctx context.Context, dispatch events.Dispatch, interval time.Duration) (*watch, error) {
-	tree, err := s.run.Files()
-	if err != nil {
-		return nil, err
-	}
 	unmasked, err := spool.New()
 	if err != nil {
 		return nil, err
 	}
-	w := &watch{dispatch: dispatch.ID(), pack: s.run.Pack(), files: tree, tell: s.run.Host.Observer, known: s.run.Secrets(), unmasked: unmasked}
-	w.recorder = steps.Start(context.WithoutCancel(ctx), dispatch.Source, interval, func(ctx context.Context) (events.Digest, error) {
-		defer w.noteMissed()
-		return tree.Capture(ctx, dispatch.Source)
-	}, s.stepKeeper(dispatch, w.known))
+	w := &watch{dispatch: dispatch, pack: s.run.Pack(), tell: s.run.Host.Observer, known: s.run.Secrets(), unmasked: unmasked}
+	if w.recorder, err = s.record(context.WithoutCancel(ctx), dispatch, interval); err != nil {
+		return nil, errors.Join(err, unmasked.Close())
+	}
 	w.env = slices.DeleteFunc(slices.Clone(s.run.Host.Environ()), func(variable string) bool {
-		return strings.HasPrefix(variable, steps.SocketVariable+"=")
+		return strings.HasPrefix(variable, socket.Variable+"=")
 	})
-	w.hooks = &hookReports{watch: w, workspace: s.run.Workspace, tells: s.command != nil, offsets: map[string]int64{}}
-	w.recorder.TakeHooks(w.hooks.assemble)
+	w.hooks = &hookReports{recorder: w.recorder, known: w.known, workspace: s.run.Workspace, transcriptFromHooks: s.command != nil, offsets: map[string]int64{}}
 	receive := w.hooks.receive
 	if !s.run.State().Created.Version().Features().Sessions { // The run's format has no room for what hooks say.
 		receive = func(string, []byte) error { return nil }
 	}
-	if w.marks, err = steps.Listen(w.recorder, receive); err != nil {
-		w.tell.Warn("`autocode mark` will do nothing in %s: %v", w.dispatch, err)
+	mark := func(label string) error {
+		return w.recorder.await(request{Note: turnlog.Note{Kind: turnlog.Mark, Text: transcript.Label(w.known.Mask(label))}})
+	}
+	if w.marks, err = socket.Listen(mark, receive); err != nil {
+		w.tell.Warn("`autocode mark` will do nothing in %s: %v", w.dispatch.ID(), err)
 	} else {
 		w.env = append(w.env, w.marks.Variable())
 	}
 	return w, nil
-}
-
-// stepKeeper returns the function that makes each step of a dispatch outlive a crash.
-func (s *Supplier) stepKeeper(dispatch events.Dispatch, known *secret.Set) func(events.Step) {
-	durable, failed := dispatch.Source, false
-	return func(step events.Step) {
-		step.Label = transcript.Label(known.Mask(step.Label))
-		// The steps are still in memory, and the dispatch's end reports a journal that cannot be written.
-		failed = failed || step.Source != durable && s.run.Sync() != nil || rundir.AddStep(s.run.Dir, dispatch.ID(), step) != nil
-		durable = step.Source
-	}
 }
 
 func (w *watch) observer() provider.Observer {
@@ -119,7 +87,7 @@ func (w *watch) note(entry events.Entry) {
 	if entry.Kind == events.EntryTool {
 		call := w.known.Mask(transcript.Call(entry))
 		w.labels = append(w.labels, transcript.Label(call))
-		w.recorder.Note(transcript.Label(call))
+		w.recorder.stream(transcript.Label(call))
 		caller.Tell(w.tell.Calling, call)
 	}
 	w.write(entry)
@@ -139,8 +107,8 @@ func (w *watch) stop() {
 			err = w.marks.Close()
 		}
 		var missed error
-		if w.steps, missed = w.recorder.Stop(); errors.Join(err, missed) != nil {
-			w.tell.Warn("some tool steps of %s may be missing: %v", w.dispatch, errors.Join(err, missed))
+		if w.notes, missed = w.recorder.stop(); errors.Join(err, missed) != nil {
+			w.tell.Warn("some tool steps of %s may be missing: %v", w.dispatch.ID(), errors.Join(err, missed))
 		}
 	})
 }
@@ -151,28 +119,34 @@ func (w *watch) close() {
 }
 
 // store masks what was watched and puts it in the pack. It returns the tool receipts.
-func (w *watch) store(activity *events.Activity, known *secret.Set) (receipts []events.ToolReceipt, err error) {
+func (w *watch) store(activity *events.Activity, work turnlog.Work, known *secret.Set) (receipts []events.ToolReceipt, err error) {
+	if w.hooks.transcriptFromHooks {
+		for _, entry := range work.Entries {
+			w.write(entry)
+		}
+	} else {
+		linkCalls(work.Steps, w.labels)
+	}
 	size, err := w.unmasked.Seek(0, io.SeekCurrent)
 	if err := errors.Join(w.trouble, err); err != nil {
-		return nil, fmt.Errorf("keep the transcript of %s: %w", w.dispatch, err)
+		return nil, fmt.Errorf("keep the transcript of %s: %w", w.dispatch.ID(), err)
 	}
-	activity.Usage, activity.Model = w.hooks.usage, known.Mask(w.hooks.model)
+	activity.Usage, activity.Model, activity.Notes = work.Usage, known.Mask(work.Model), work.Notes
 	if size > 0 {
 		if activity.Transcript, receipts, err = w.storeTranscript(size, known); err != nil {
 			return nil, err
 		}
 	}
 	if len(receipts) > 0 {
-		if activity.Receipts, err = evidence.Save(w.pack, events.ToolReceipts{Dispatch: w.dispatch, Commands: receipts}); err != nil {
+		if activity.Receipts, err = evidence.Save(w.pack, events.ToolReceipts{Dispatch: w.dispatch.ID(), Commands: receipts}); err != nil {
 			return nil, err
 		}
 	}
-	if len(w.steps) > 0 {
-		linkCalls(w.steps, w.labels)
-		for n, step := range w.steps {
-			w.steps[n].Label = transcript.Label(known.Mask(step.Label))
+	if len(work.Steps) > 0 {
+		for n, step := range work.Steps {
+			work.Steps[n].Label = transcript.Label(known.Mask(step.Label))
 		}
-		activity.Steps, err = evidence.Save(w.pack, w.steps)
+		activity.Steps, err = evidence.Save(w.pack, work.Steps)
 	}
 	return receipts, err
 }

@@ -35,7 +35,7 @@ func New(r *run.Run, given string) *Supplier {
 // original is the recording's first event.
 func (s *Supplier) original() *events.RunCreated { return history.CreatedOf(s.followed.Events) }
 
-// Supply implements [run.Supplier]. A mismatch ends the run with replay.refused. A fork's supply ends at its point.
+// Supply implements [history.Supplier]. A mismatch ends the run with replay.refused. A fork's supply ends at its point.
 func (s *Supplier) Supply(ctx context.Context, request controller.Request) (events.Data, error) {
 	data, err := s.next(ctx, request)
 	if refused := refusal.As(err); refused != nil && data == nil {

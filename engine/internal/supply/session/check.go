@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"time"
 
+	"github.com/autocode/autocode/engine/internal/agent"
 	"github.com/autocode/autocode/engine/internal/host/caller"
 	"github.com/autocode/autocode/engine/internal/host/config"
 	"github.com/autocode/autocode/engine/internal/read/history"
@@ -36,7 +36,8 @@ func Decision(commands []string, setup *string, policy events.Policy, workspace 
 	return nil, errNoChecks
 }
 
-// Check runs checks on the files of the session in dir as they are, and journals the round. It ends a turn that is still open.
+// Check runs checks on the files of the session in dir as they are, and journals the round. A turn that is
+// still open is journalled as far as it has come, and its agent's next hook continues it.
 func Check(ctx context.Context, dir string, commands []string, setup *string, host caller.Host) error {
 	s, err := open(dir, host)
 	if err != nil {
@@ -74,9 +75,9 @@ func (s *Session) check(ctx context.Context, r *run.Run, commands []string, setu
 	if tree != r.State().Source {
 		news = append(news, &events.SourceEdited{Source: tree})
 	}
-	ahead, err := history.Fold(r.Events(), nil)
+	ahead, err := history.NewDraft(r.Events())
 	for _, data := range news {
-		err = errors.Join(err, ahead.Apply(data))
+		err = errors.Join(err, ahead.Accept(data))
 	}
 	if _, filesErr := r.Files(); err != nil || filesErr != nil {
 		return errors.Join(err, filesErr)
@@ -93,25 +94,35 @@ func (s *Session) check(ctx context.Context, r *run.Run, commands []string, setu
 			err = r.Accept(data)
 		}
 	}
+	if err == nil && summary.SourceAfter != tree {
+		err = s.passOver(ctx) // What the checks wrote is not the work of a call that ran them.
+	}
 	return err
 }
 
-// endOpenTurn captures the files, and journals the end of a turn that has none. Later calls of its agent begin another.
+// endOpenTurn captures the files, and journals the end of a turn that has none.
 func (s *Session) endOpenTurn(ctx context.Context, r *run.Run) (events.Digest, error) {
 	if err := s.lockWorktree(ctx); err != nil {
 		return events.Digest{}, err
 	}
 	defer s.unlockWorktree() //nolint:errcheck // The lock ends with this process at the latest.
-	now, err := s.capture(ctx)
-	if err != nil {
-		return now.tree, err
+	now, err := s.observe(ctx, agent.Hook{Kind: agent.HookInterrupted})
+	if now.Tree.IsZero() {
+		return now.Tree, err
 	}
 	if log, isOpen := turnlog.Current(s.Dir); isOpen {
-		last := turnlog.Note{Kind: turnlog.Interrupted, At: time.Now(), Tree: now.tree}
-		s.shareChanges(last)
-		if err := s.endTurn(ctx, log, last, s.secrets()); err != nil {
-			return now.tree, err
+		if err := s.endTurn(ctx, log, s.unreportedEnd(log, now)); err != nil {
+			return now.Tree, err
 		}
 	}
-	return now.tree, s.journalTurns(ctx, r, turnlog.Read(s.Dir))
+	return now.Tree, s.journalTurns(ctx, r, turnlog.Read(s.Dir))
+}
+
+// passOver makes the files as they are now the starting point of the session's next capture.
+func (s *Session) passOver(ctx context.Context) error {
+	err := s.lockWorktree(ctx)
+	if _, isOpen := turnlog.Current(s.Dir); err == nil && !isOpen {
+		_, err = s.observe(ctx, agent.Hook{})
+	}
+	return errors.Join(err, s.unlockWorktree())
 }

@@ -1,98 +1,140 @@
 package session
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/autocode/autocode/engine/internal/host/sealed"
+	"github.com/autocode/autocode/engine/internal/run/rundir"
 	"github.com/autocode/autocode/engine/internal/supply/turnlog"
-	"github.com/autocode/autocode/engine/internal/tree/source"
+	"github.com/autocode/autocode/engine/internal/supply/turnlog/owner"
 	"github.com/autocode/autocode/events"
 )
 
-const (
-	// callsFile, in a worktree's folder, remembers an [activity].
-	callsFile = "calls"
-	// callLife is how long a call that reports no end is still taken for open by other sessions.
-	callLife = 30 * time.Minute
-)
+// callsFile, in a worktree's folder, remembers an [activity].
+const callsFile = "calls"
 
 // activity is what the sessions in one worktree know of each other.
 type activity struct {
-	// Tree is the latest capture by any of them.
-	Tree events.Digest
-	// Open holds their calls that can write, in the order in which they began.
-	Open []openCall
+	// Order is that of the latest note, and Tree the latest capture, by any of them.
+	Order events.Order
+	Tree  events.Digest
+	// Calls are those that can still write, in the order in which they began.
+	Calls []activeCall
 }
 
-type openCall struct {
+// An activeCall is running, goes on in the background, or has edited a file that a formatter may yet rewrite.
+type activeCall struct {
 	Session string
-	Began   time.Time
+	Order   events.Order
 	Call    turnlog.Call
+	Passed  bool `json:",omitzero"`
 }
 
-// shareChanges keeps a session from taking the blame for what another did in the same worktree. While calls of
-// others are open, it tells each session who made the changes since the last capture. The caller holds the
-// worktree's lock, and adds the note afterwards. If this fails, each session judges by its own calls alone.
-func (s *Session) shareChanges(note turnlog.Note) {
-	if s.lock == nil || note.Call.ReadOnly || note.Call.Delegates {
-		return
-	}
-	var shared activity
-	path, own := filepath.Join(s.workspace.folder(), callsFile), filepath.Base(s.Dir)
-	sealed.Load(path, &shared)
-	shared.Open = slices.DeleteFunc(shared.Open, func(open openCall) bool { return note.At.Sub(open.Began) > callLife })
-	if !note.Tree.IsZero() {
-		if !shared.Tree.IsZero() && slices.ContainsFunc(shared.Open, func(open openCall) bool { return open.Session != own }) {
-			s.claimChanges(shared, note)
-		}
-		shared.Tree = note.Tree
-	}
-	switch note.Kind {
-	case turnlog.Began:
-		entry := events.Entry{Tool: note.Call.Entry.Tool, Command: fmt.Sprintf("%.4000s", note.Call.Entry.Command)}
-		shared.Open = append(shared.Open, openCall{own, note.At, turnlog.Call{ID: note.Call.ID, Entry: entry, Paths: note.Call.Paths}})
-	case turnlog.Ended:
-		if at := slices.IndexFunc(shared.Open, func(open openCall) bool { return open.Session == own && open.Call.ID == note.Call.ID }); at >= 0 {
-			shared.Open = slices.Delete(shared.Open, at, at+1)
-		}
-	default:
-		shared.Open = slices.DeleteFunc(shared.Open, func(open openCall) bool { return open.Session == own })
-	}
-	_ = sealed.Save(path, shared)
+func (w *Workspace) activity() (shared activity) {
+	sealed.Load(filepath.Join(w.folder(), callsFile), &shared)
+	shared.Calls = slices.DeleteFunc(shared.Calls, func(each activeCall) bool { return time.Since(each.Call.Entry.Began) > abandonedAfter })
+	return shared
 }
 
-func (s *Session) claimChanges(shared activity, note turnlog.Note) {
-	changes, _ := source.Diff(s.store.Pack(), shared.Tree, note.Tree)
-	var calls []turnlog.Call
-	owners := map[string][]turnlog.Owner{}
-	for _, open := range shared.Open {
-		calls, owners[open.Session] = append(calls, open.Call), nil
-	}
-	for _, change := range changes {
-		index, exact := turnlog.Choose(calls, change.Path)
-		for session := range owners {
-			owner := turnlog.Owner{Path: []byte(change.Path), Ref: change.New.Ref}
-			if session == shared.Open[index].Session {
-				owner.Call, owner.Exact = calls[index].ID, exact
-			}
-			owners[session] = append(owners[session], owner)
+func (w *Workspace) saveActivity(shared activity) error {
+	return sealed.Save(filepath.Join(w.folder(), callsFile), shared)
+}
+
+func (c activeCall) asOther() turnlog.OtherCall {
+	facts := c.Call.Facts()
+	facts.Session, facts.Passed = c.Session, c.Passed
+	return turnlog.OtherCall{ID: c.Call.ID, Order: c.Order, Call: facts}
+}
+
+func (s *Session) name() string { return filepath.Base(s.Dir) }
+
+// running returns this session's active calls.
+func (s *Session) running() (calls []turnlog.Call) {
+	for _, each := range s.shared.Calls {
+		if each.Session == s.name() {
+			calls = append(calls, each.Call)
 		}
 	}
-	for session, owners := range owners {
-		if log, open := turnlog.Current(filepath.Join(filepath.Dir(s.Dir), session)); open && len(owners) > 0 {
-			_ = log.Append(turnlog.Note{Kind: turnlog.Claim, At: note.At, Owners: owners})
+	return calls
+}
+
+// busy reports whether a call that may itself change files has begun and not ended.
+func (s *Session) busy() bool {
+	return slices.ContainsFunc(s.running(), func(call turnlog.Call) bool { return call.Entry.Ended.IsZero() && !call.Delegates })
+}
+
+// place gives a note its order, and the other sessions' calls that may have made what its capture found.
+func (s *Session) place(note *turnlog.Note) {
+	s.shared.Order = s.shared.Order.Next(note.At)
+	note.Order, s.shared.Tree = s.shared.Order, cmp.Or(note.Tree, s.shared.Tree)
+	for _, each := range s.shared.Calls {
+		if each.Session != s.name() && !each.Call.Delegates {
+			note.Others = append(note.Others, each.asOther())
 		}
 	}
 }
 
-// shareTree tells the worktree's sessions that none of their open calls made this tree.
-func (s *Session) shareTree(tree events.Digest) {
-	var shared activity
-	path := filepath.Join(s.workspace.folder(), callsFile)
-	sealed.Load(path, &shared)
-	shared.Tree = tree
-	_ = sealed.Save(path, shared) // As in shareChanges.
+// track brings the active calls up to date with a note. The other sessions that have one are told what their
+// own captures will not show: a call that has ended meanwhile, and changes to ignored files.
+func (s *Session) track(note *turnlog.Note) {
+	news := turnlog.Note{Kind: turnlog.Seen, At: note.At, Evidence: turnlog.Evidence{Ignored: note.Ignored}}
+	at := slices.IndexFunc(s.shared.Calls, func(each activeCall) bool {
+		return each.Session == s.name() && each.Call.ID == note.Call.ID && each.Call.Entry.Ended.IsZero()
+	})
+	switch {
+	case note.Kind == turnlog.Began && at < 0 && !note.Call.ReadOnly:
+		call := note.Call
+		call.Entry = events.Entry{Tool: call.Entry.Tool, Command: fmt.Sprintf("%.4000s", call.Entry.Command), Began: note.At}
+		s.shared.Calls = append(s.shared.Calls, activeCall{Session: s.name(), Order: note.Order, Call: call})
+	case note.Kind == turnlog.Ended && at >= 0:
+		call := &s.shared.Calls[at].Call
+		call.Entry.Ended, call.Entry.Failed, call.Duration, call.Background = note.At, note.Call.Entry.Failed, note.Call.Duration, note.Call.Background
+		note.Call.Entry.Began, news.Others = call.Entry.Began, []turnlog.OtherCall{s.shared.Calls[at].asOther()}
+		for n, earlier := range s.shared.Calls[:at] {
+			s.shared.Calls[n].Passed = earlier.Passed || earlier.Session == s.name() && earlier.Call.Entry.Ended.IsZero()
+		}
+	}
+	if len(news.Others)+len(news.Ignored) > 0 {
+		for _, log := range s.neighbourLogs() {
+			_ = log.Append(news) // Without it, that session judges by the calls that it knows of.
+		}
+	}
+	s.shared.Calls = slices.DeleteFunc(s.shared.Calls, func(each activeCall) bool {
+		switch call := each.Call; {
+		case each.Session != s.name() || call.Entry.Ended.IsZero() || note.Tree.IsZero():
+			return false
+		case call.Background != "":
+			return note.Kind == turnlog.Notice && note.Call.Background == call.Background
+		default:
+			return call.Facts().Kind != owner.Edits || note.At.Sub(call.Entry.Ended) > owner.FormatterTime
+		}
+	})
+}
+
+// forgetCalls is for the end of a turn.
+func (s *Session) forgetCalls() {
+	s.shared.Calls = slices.DeleteFunc(s.shared.Calls, func(each activeCall) bool { return each.Session == s.name() })
+}
+
+// neighbours lists the folders of the other sessions that have an active call.
+func (s *Session) neighbours() (dirs []string) {
+	for _, each := range s.shared.Calls {
+		if dir := filepath.Join(s.workspace.Store(), rundir.SessionsFolder, each.Session); dir != s.Dir && !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}
+
+func (s *Session) neighbourLogs() (logs []turnlog.Log) {
+	for _, dir := range s.neighbours() {
+		if log, open := turnlog.Current(dir); open {
+			logs = append(logs, log)
+		}
+	}
+	return logs
 }

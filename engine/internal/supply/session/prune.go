@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
@@ -18,6 +18,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/supply/turnlog"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/journal"
+	"github.com/autocode/autocode/refusal"
 )
 
 // Remove deletes the session in dir, unless a process is writing it or it has changed since the summary
@@ -42,57 +43,18 @@ func Remove(dir, stamp string) (removed bool, err error) {
 	return true, rundir.RemoveRun(dir)
 }
 
+// sessionSize is about the size of a session's own files.
+const sessionSize = 48 << 10
+
 // Size is the space that the repository's store takes, without the stat caches. A session's own files are estimated.
 func (w *Workspace) Size() (size int64) {
-	const perSession = 48 << 10
-	return fsutil.FolderSize(w.Store()) + perSession*int64(len(w.Sessions()))
-}
-
-// overLimit reports whether the store is larger than max-history, and how large it is.
-func (w *Workspace) overLimit() (over bool, size int64) {
-	settings, err := w.settings()
-	size = w.Size()
-	return err == nil && size > settings.MaxHistory, size
-}
-
-// Trim removes the oldest sessions until the store is within max-history. It spares the open ones and the newest.
-// It removes a fifth at a time, since only a compaction shows how much space was theirs alone.
-func (w *Workspace) Trim(ctx context.Context) error {
-	lock, err := dirlock.Acquire(filepath.Join(w.Store(), rundir.SessionsFolder))
-	if err != nil {
-		return nil //nolint:nilerr // Another process is trimming, or there is no session.
-	}
-	defer lock.Close()
-	for over, _ := w.overLimit(); over; over, _ = w.overLimit() {
-		summaries := map[string]Summary{}
-		for _, dir := range w.Sessions() {
-			if summary, err := Summarize(ctx, dir, false); err == nil {
-				summaries[dir] = summary
-			}
-		}
-		oldest := slices.SortedFunc(maps.Keys(summaries), func(a, b string) int { return summaries[a].Active.Compare(summaries[b].Active) })
-		oldest = slices.DeleteFunc(oldest[:max(0, len(oldest)-1)], func(dir string) bool { return summaries[dir].Open() })
-		count := 0
-		for _, dir := range oldest[:(len(oldest)+4)/5] {
-			if removed, err := Remove(dir, summaries[dir].Stamp); err != nil {
-				return err
-			} else if removed {
-				count++
-			}
-		}
-		if count == 0 {
-			return nil
-		}
-		if err := w.Compact(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
+	return fsutil.FolderSize(w.Store()) + sessionSize*int64(len(w.Sessions()))
 }
 
 // Compact gives back the space of all that no session names. Hooks go on meanwhile.
 func (w *Workspace) Compact(ctx context.Context) error {
 	w.forgetWorktrees()
+	forgetConversations(w.state)
 	store, err := journal.OpenStore(w.Store())
 	if err != nil {
 		return err
@@ -103,7 +65,7 @@ func (w *Workspace) Compact(ctx context.Context) error {
 	return store.Compact(ctx, func(keep func(events.Ref)) error {
 		for _, dir := range w.Sessions() {
 			if stamp := stampOf(dir); listed[dir] != stamp {
-				if err := errors.Join(listSession(store, dir, listing), ctx.Err()); err != nil && fsutil.Exists(dir) {
+				if err := errors.Join(listSession(store, dir, listing), ctx.Err()); err != nil && fsutil.Exists(dir) && !isDamage(err) {
 					return fmt.Errorf("no space was given back, because the session in %s cannot be read: %w", dir, err)
 				}
 				listed[dir] = stamp
@@ -122,7 +84,7 @@ func listSession(store *journal.Store, dir string, listing *history.Listing) err
 	trees := []events.Digest{(&Session{Dir: dir}).latest().Tree}
 	for _, turn := range turnlog.Read(dir) {
 		for _, note := range turn.Notes {
-			trees = append(trees, note.Tree)
+			trees = append(trees, note.Trees()...)
 		}
 	}
 	for _, tree := range trees {
@@ -142,14 +104,24 @@ func listSession(store *journal.Store, dir string, listing *history.Listing) err
 	return errors.Join(listing.AddEvents(saved.Events()), saved.Close())
 }
 
-// forgetWorktrees deletes the stat cache of each worktree that is gone.
+// forgetWorktrees deletes the stat cache of each worktree that is gone, and the safety copies of each that has no run left to use them.
 func (w *Workspace) forgetWorktrees() {
 	parent := filepath.Join(w.Store(), rundir.WorktreesFolder)
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
 		var root []byte
+		uses := func(dir string) bool { return filepath.Base(rundir.WorktreeOf(dir)) == entry.Name() }
+		if runs, _ := rundir.Runs(w.rootOf(entry.Name())); len(runs) == 0 && !slices.ContainsFunc(w.Sessions(), uses) {
+			_ = os.RemoveAll(filepath.Join(parent, entry.Name(), keptFolder)) // As below.
+		}
 		if sealed.Load(filepath.Join(parent, entry.Name(), rundir.RootFile), &root) && !fsutil.Exists(string(root)) {
 			_ = os.RemoveAll(filepath.Join(parent, entry.Name(), rundir.CacheFolder)) // It is tried again the next time.
 		}
 	}
+}
+
+// isDamage reports whether a session cannot be read because it is damaged. What only that names is then given up.
+func isDamage(err error) bool {
+	refused := refusal.As(err)
+	return refused != nil && !strings.Contains(refused.Message, "a later release")
 }

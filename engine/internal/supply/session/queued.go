@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 
@@ -23,30 +24,36 @@ func (s *Session) queuePrompt(ctx context.Context, log turnlog.Log, prompt turnl
 	if earlier, waiting := s.queued(); waiting {
 		prompt.Text = turnlog.JoinPrompts(earlier.Text, prompt.Text)
 	}
-	prompt.TranscriptPath = log.First().TranscriptPath
-	if err := sealed.Save(filepath.Join(s.Dir, queuedFile), prompt); err != nil {
+	seen := prompt.AsSeen()
+	prompt.TranscriptPath, prompt.Evidence = log.First().TranscriptPath, prompt.Plain()
+	if err := errors.Join(log.Append(seen), sealed.Save(filepath.Join(s.Dir, queuedFile), prompt)); err != nil {
 		return false, err
 	}
-	_, turned, err = s.takeUpQueued(ctx, log, prompt)
+	_, turned, err = s.takeUpQueued(ctx, log, &prompt)
 	return turned, err
 }
 
 // takeUpQueued begins the turn of a queued prompt if it is due at this note, and returns the log that is then current.
 // A new call or a stop shows that the agent has gone on, even if an earlier call never reported its end.
-func (s *Session) takeUpQueued(ctx context.Context, log turnlog.Log, now turnlog.Note) (current turnlog.Log, turned bool, err error) {
+// The turn that ends then takes the note's evidence.
+func (s *Session) takeUpQueued(ctx context.Context, log turnlog.Log, now *turnlog.Note) (current turnlog.Log, turned bool, err error) {
 	prompt, waiting := s.queued()
-	if !waiting || now.Kind != turnlog.Began && now.Kind != turnlog.Stopped && log.IsBusy() {
+	if !waiting || now.Kind != turnlog.Began && now.Kind != turnlog.Stopped && s.busy() {
 		return log, false, nil
 	}
-	last := turnlog.Note{At: now.At, Tree: now.Tree}
-	if now.Kind != turnlog.Stopped { // A stop brings all that was said, which must count only once.
-		last = s.unreportedEnd(log, now.Tree)
+	last := now.AsSeen()
+	if now.Kind != turnlog.Stopped { // The Stop hook already carries the transcript.
+		last = s.unreportedEnd(log, *now)
 	}
-	last.Kind = turnlog.Stopped
-	if err := s.endTurn(ctx, log, last, s.secrets()); err != nil {
+	last.Kind, now.Evidence = turnlog.Stopped, now.Plain()
+	s.forgetCalls()
+	if err := s.endTurn(ctx, log, last); err != nil {
 		return log, false, err
 	}
-	current, err = s.beginQueued(ctx, prompt, last)
+	if prompt.Offset = sizeOf(prompt.TranscriptPath); now.Kind == turnlog.Stopped {
+		prompt.Offset = log.First().Offset
+	}
+	current, err = s.beginQueued(prompt, last)
 	return current, true, err
 }
 
@@ -56,17 +63,17 @@ func (s *Session) abandonQueued(ctx context.Context, last turnlog.Note) error {
 	if !waiting {
 		return nil
 	}
-	log, err := s.beginQueued(ctx, prompt, last)
+	log, err := s.beginQueued(prompt, last)
 	if err != nil {
 		return err
 	}
-	return log.Close(turnlog.Note{Kind: turnlog.Interrupted, At: last.At, Tree: last.Tree})
+	return s.endTurn(ctx, log, turnlog.Note{Kind: turnlog.Interrupted, At: last.At, Hook: last.Hook, Evidence: last.Plain()})
 }
 
 // beginQueued begins a prompt's turn where the note last ended the one before.
-func (s *Session) beginQueued(ctx context.Context, prompt, last turnlog.Note) (turnlog.Log, error) {
-	prompt.At, prompt.Tree = last.At, last.Tree
-	log, err := s.beginTurn(ctx, prompt, prompt.TranscriptPath)
+func (s *Session) beginQueued(prompt, last turnlog.Note) (turnlog.Log, error) {
+	prompt.At, prompt.Order, prompt.Evidence = last.At, last.Order, last.Plain()
+	log, err := s.beginTurn(prompt)
 	if err != nil {
 		return log, err
 	}

@@ -1,27 +1,25 @@
 package session
 
 import (
-	"crypto/rand"
-	"encoding/hex"
+	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/autocode/autocode/engine/internal/host/caller"
 	"github.com/autocode/autocode/engine/internal/host/config"
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
-	"github.com/autocode/autocode/engine/internal/host/sealed"
+	"github.com/autocode/autocode/engine/internal/host/shell"
 	"github.com/autocode/autocode/engine/internal/run/rundir"
+	"github.com/autocode/autocode/engine/internal/tree/git"
 	"github.com/autocode/autocode/engine/internal/tree/git/gitdir"
-	"github.com/autocode/autocode/events"
+	"github.com/autocode/autocode/engine/internal/tree/safety"
 )
 
-// The files by which recording is switched: idFile in the repository's Git folder, allFile in the state folder, and the others in a store.
+// The files by which recording is switched: allFile in the state folder, and the others in a store.
 const (
-	idFile       = "autocode-id"
 	allFile      = "record-all"
 	enabledFile  = "enabled"
 	disabledFile = "disabled"
@@ -36,8 +34,7 @@ type Workspace struct {
 	// state is the user's state folder.
 	state string
 	git   gitdir.Folders
-	// id names the repository's store, and is empty until it has one.
-	id string
+	identity
 }
 
 // At returns the worktree whose top is root. It creates nothing.
@@ -46,24 +43,18 @@ func At(root string, host caller.Host) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Workspace{Root: root, host: host}
-	if w.state, err = host.StateDir(); err != nil {
+	state, err := host.StateDir()
+	if err != nil {
 		return nil, err
 	}
-	if w.git = gitdir.Of(root); w.git.Own == "" {
-		w.id = "folder-" + events.Sum([]byte(root)).Short()
-	} else {
-		w.readID()
-	}
-	return w, nil
+	return at(root, state, host), nil
 }
 
-// readID takes the id from the Git folder, where it outlives `git clean` and moves with the repository.
-func (w *Workspace) readID() {
-	id := strings.TrimSpace(string(fsutil.ReadSmall(filepath.Join(w.git.Common, idFile))))
-	if _, err := hex.DecodeString(id); err == nil && len(id) <= 64 {
-		w.id = id
-	}
+// at is [At] for a folder that is known to exist, and whose path has no link.
+func at(root, state string, host caller.Host) *Workspace {
+	w := &Workspace{Root: root, host: host, state: state, git: gitdir.Of(root)}
+	w.identify()
+	return w
 }
 
 // Store is the folder of the repository's store, or "" if it never had one.
@@ -74,63 +65,32 @@ func (w *Workspace) Store() string {
 	return filepath.Join(w.state, storesFolder, w.id)
 }
 
-// name tells this worktree from the repository's others, and from a copy. It stays when the worktree is renamed.
-func (w *Workspace) name() string {
-	var folder syscall.Stat_t
-	if w.git.Own != "" {
-		_ = syscall.Stat(w.git.Own, &folder) // The folder was there a moment ago.
-	}
-	return strconv.FormatUint(folder.Ino, 10)
-}
-
 // folder is where the store keeps what it knows of this worktree.
 func (w *Workspace) folder() string {
-	return filepath.Join(w.Store(), rundir.WorktreesFolder, w.name())
+	return filepath.Join(w.Store(), rundir.WorktreesFolder, w.name)
 }
 
 // prepare gives the repository a store and this worktree its folder there, if they lack them.
 func (w *Workspace) prepare() error {
-	if w.id == "" {
-		if err := w.createID(); err != nil {
-			return fmt.Errorf("give the repository an id: %w", err)
-		}
+	if err := w.saveIDs(); err != nil {
+		return fmt.Errorf("give the repository an id: %w", err)
 	}
 	if err := os.MkdirAll(w.folder(), 0o700); err != nil {
 		return err
 	}
-	return w.rememberRoot()
-}
-
-// createID lets the first of several processes win. A file that is there and holds no id is replaced.
-func (w *Workspace) createID() error {
-	path, id := filepath.Join(w.git.Common, idFile), events.Sum([]byte(rand.Text())).Short()
-	draft := path + "-" + id
-	defer os.Remove(draft)
-	if err := os.WriteFile(draft, []byte(id+"\n"), 0o666); err != nil {
-		return err
+	if w.inherited {
+		if err := os.WriteFile(filepath.Join(w.Store(), enabledFile), nil, 0o600); err != nil {
+			return err
+		}
 	}
-	_ = os.Link(draft, path) // Reading the file shows whether this one or another was first.
-	if w.readID(); w.id != "" {
-		return nil
-	}
-	w.id = id
-	return os.Rename(draft, path)
-}
-
-// rememberRoot tells the worktree's sessions where it is now.
-func (w *Workspace) rememberRoot() error {
-	path := filepath.Join(w.folder(), rundir.RootFile)
-	if known := []byte(nil); sealed.Load(path, &known) && string(known) == w.Root {
-		return nil
-	}
-	return sealed.Save(path, []byte(w.Root))
+	return w.rememberPlace()
 }
 
 // Enabled reports whether sessions in this worktree are recorded.
 func (w *Workspace) Enabled() bool {
 	has := func(file string) bool { return w.id != "" && fsutil.Exists(filepath.Join(w.Store(), file)) }
-	everyRepository := w.git.Own != "" && !rundir.NoProject(w.Root, w.host.Getenv("HOME")) && fsutil.Exists(filepath.Join(w.state, allFile))
-	return has(enabledFile) || everyRepository && !has(disabledFile)
+	everyRepository := (w.git.Own != "" || w.id != "") && !rundir.NoProject(w.Root, w.host.Getenv("HOME")) && fsutil.Exists(filepath.Join(w.state, allFile))
+	return w.inherited || has(enabledFile) || everyRepository && !has(disabledFile)
 }
 
 // Sessions lists the folders of the repository's sessions, in all its worktrees.
@@ -138,7 +98,9 @@ func (w *Workspace) Sessions() (dirs []string) {
 	if w.id == "" {
 		return nil
 	}
-	_ = w.rememberRoot() // Without its folder, this worktree has had no session.
+	if w.name != "" && fsutil.Exists(w.folder()) {
+		_ = w.rememberPlace() // A store that cannot be written can still be read.
+	}
 	parent := filepath.Join(w.Store(), rundir.SessionsFolder)
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
@@ -150,9 +112,55 @@ func (w *Workspace) Sessions() (dirs []string) {
 }
 
 // Holds reports whether the session in dir took place in this worktree.
-func (w *Workspace) Holds(dir string) bool { return w.id != "" && rundir.WorktreeOf(dir) == w.folder() }
+func (w *Workspace) Holds(dir string) bool {
+	return w.name != "" && rundir.WorktreeOf(dir) == w.folder()
+}
 
 // settings returns the user's and the project's configuration.
 func (w *Workspace) settings() (config.Sessions, error) {
 	return config.LoadSessions(w.host.Getenv, w.Root)
+}
+
+// Owns reports whether the session in dir is this repository's, and not that of a copy which shares its store since an earlier release.
+func (w *Workspace) Owns(dir string) bool {
+	other := gitdir.Of(cmp.Or(rundir.WorkspaceAround(dir), w.Root))
+	return w.Holds(dir) || other.Common == "" || w.git.Common == "" || fsutil.Inside(other.Common, w.git.Common)
+}
+
+// checkReadable returns advice if Git will not read the repository, so that nothing could be recorded in it.
+func (w *Workspace) checkReadable(ctx context.Context) error {
+	if w.git.Own == "" {
+		return nil
+	}
+	_, err := git.ObjectFormat(ctx, w.Root)
+	if err != nil && strings.Contains(err.Error(), "safe.directory") {
+		return fmt.Errorf("%s belongs to another user, so Git will not read it and nothing can be recorded. If you trust it:\n  %s",
+			w.Root, shell.Join([]string{"git", "config", "--global", "--add", "safe.directory", w.Root}))
+	}
+	return err
+}
+
+// keptFolder, in a worktree's folder, holds its safety copies.
+const keptFolder = "kept"
+
+// Keeper has the worktree's safety copies and permissions.
+func (w *Workspace) Keeper() safety.Keeper {
+	return safety.Keeper{Root: w.Root, Dir: filepath.Join(w.folder(), keptFolder)}
+}
+
+// KeeperOf prepares the keeper of a workspace, whether or not its sessions are recorded, and returns it with its settings.
+func KeeperOf(root string, host caller.Host) (safety.Keeper, safety.Options, error) {
+	w, err := At(root, host)
+	if err != nil {
+		return safety.Keeper{}, safety.Options{}, err
+	}
+	settings, err := w.settings()
+	if err == nil {
+		err = w.prepare()
+	}
+	return w.Keeper(), keepOptions(settings), err
+}
+
+func keepOptions(settings config.Sessions) safety.Options {
+	return safety.Options{Off: !settings.KeepIgnored, Keep: settings.Keep}
 }

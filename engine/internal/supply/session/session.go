@@ -17,6 +17,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/run/dirlock"
 	"github.com/autocode/autocode/engine/internal/run/rundir"
 	"github.com/autocode/autocode/engine/internal/supply/turnlog"
+	"github.com/autocode/autocode/engine/internal/tree/worktree"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/journal"
 )
@@ -35,6 +36,13 @@ type Session struct {
 	lock  *dirlock.Lock
 	// keptOut is the list of ignored paths as it was read.
 	keptOut []string
+	// files are as the latest capture of this process found them.
+	files       *worktree.Worktree
+	secretFiles []string
+	// settleLater says that a turn has begun or ended, and that journalling it was left to another process.
+	settleLater bool
+	// shared is what the worktree's sessions know of each other. It is read when the lock is taken, and saved when that is given up.
+	shared activity
 }
 
 // Session returns the session that an agent knows by this id. It creates nothing.
@@ -45,7 +53,7 @@ func (w *Workspace) Session(agent, id string) *Session {
 		}
 		return -1
 	}, agent)
-	name := fmt.Sprintf("%.20s-%.8s", cmp.Or(plain, "agent"), events.Sum([]byte(agent+"\x00"+id+"\x00"+w.name())))
+	name := fmt.Sprintf("%.20s-%.8s", cmp.Or(plain, "agent"), events.Sum([]byte(agent+"\x00"+id+"\x00"+w.name)))
 	return &Session{Dir: filepath.Join(w.Store(), rundir.SessionsFolder, name), workspace: w, agent: agent, id: id}
 }
 
@@ -65,14 +73,14 @@ func open(dir string, host caller.Host) (*Session, error) {
 	}
 	// The session's own path says which store it is in, whatever the environment does.
 	store := filepath.Dir(filepath.Dir(dir))
-	w.state, w.id = filepath.Dir(filepath.Dir(store)), filepath.Base(store)
+	w.state, w.identity = filepath.Dir(filepath.Dir(store)), identity{id: filepath.Base(store), name: filepath.Base(rundir.WorktreeOf(dir))}
 	name, _, _ := strings.Cut(filepath.Base(dir), "-")
 	return &Session{Dir: dir, workspace: w, agent: name}, nil
 }
 
 // Close releases the worktree and the store.
 func (s *Session) Close() error {
-	err := s.unlockWorktree()
+	err := errors.Join(s.unlockWorktree(), s.closeFiles())
 	if s.store != nil {
 		err, s.store = errors.Join(err, s.store.Close()), nil
 	}
@@ -85,12 +93,16 @@ func (s *Session) lockWorktree(ctx context.Context) (err error) {
 		if s.lock, err = dirlock.Await(ctx, s.workspace.folder()); errors.Is(err, dirlock.ErrBusy) {
 			return errors.New("another hook has been capturing this worktree for too long")
 		}
+		s.shared = s.workspace.activity()
 	}
 	return err
 }
 
 func (s *Session) unlockWorktree() error {
-	err := s.lock.Close()
+	if s.lock == nil {
+		return nil
+	}
+	err := errors.Join(s.workspace.saveActivity(s.shared), s.lock.Close())
 	s.lock = nil
 	return err
 }
@@ -107,10 +119,10 @@ func (s *Session) openStore() (err error) {
 
 // prepareFolder creates the session's folder, which says in which worktree it takes place.
 func (s *Session) prepareFolder() error {
-	if err := os.MkdirAll(filepath.Join(s.Dir, turnlog.Folder), 0o700); err != nil || rundir.IsSession(s.Dir) {
+	if err := os.MkdirAll(filepath.Join(s.Dir, turnlog.Folder), 0o700); err != nil || rundir.WorktreeOf(s.Dir) != "" {
 		return err
 	}
-	return sealed.Save(filepath.Join(s.Dir, rundir.WorktreeFile), s.workspace.name())
+	return sealed.SaveDurably(filepath.Join(s.Dir, rundir.WorktreeFile), s.workspace.name)
 }
 
 // nextTurn is the occurrence of a turn that begins now. The caller holds the worktree's lock.
@@ -121,6 +133,9 @@ func (s *Session) nextTurn() (int, error) {
 	}
 	if !journal.IsRun(s.Dir) {
 		return 1, nil
+	}
+	if summary := (Summary{}); sealed.Load(filepath.Join(s.Dir, summaryFile), &summary) && summary.Stamp == stampOf(s.Dir) {
+		return summary.Dispatches + 1, nil
 	}
 	saved, err := journal.Open(s.Dir)
 	if err != nil {

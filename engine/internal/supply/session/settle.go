@@ -59,15 +59,11 @@ func (s *Session) settle(ctx context.Context, lock *dirlock.Lock) (r *run.Run, e
 
 // journalTurns gives the run the events of turns that were read under its lock, and deletes the logs of those that are over.
 func (s *Session) journalTurns(ctx context.Context, r *run.Run, turns []turnlog.Turn) error {
-	supplier := &turnlog.Supplier{Turns: turns, Store: r.Pack(), State: r.State}
+	supplier := &turnlog.Supplier{Turns: turns, Store: r.Pack(), State: r.State, Keep: r.SaveLocalSteps}
 	r.Clock = func() time.Time { return supplier.At }
 	err := r.Advance(ctx, supplier)
 	r.Clock = nil
-	for _, turn := range turns {
-		if turn.Turn <= r.State().Dispatches {
-			err = errors.Join(err, turn.Remove())
-		}
-	}
+	turnlog.Drop(s.Dir, r.State().Dispatches)
 	return err
 }
 
@@ -85,15 +81,23 @@ func (s *Session) firstEvent(settings config.Sessions) *events.RunCreated {
 }
 
 func (s *Session) create(ctx context.Context, draft run.Draft, turns []turnlog.Turn) (*run.Run, error) {
-	settings, err := s.workspace.settings()
-	if err != nil || len(turns) == 0 {
-		return nil, err
+	if len(turns) == 0 {
+		return nil, nil
 	}
+	settings, settingsErr := s.workspace.settings()
+	if settingsErr != nil { // The hook has reported that.
+		settings = config.DefaultSessions()
+	}
+	var err error
 	created := s.firstEvent(settings)
 	created.Brief, _ = turns[0].Start()
 	for _, turn := range turns {
 		_, tree := turn.Start()
 		created.Source = cmp.Or(created.Source, tree)
+	}
+	// With no capture of its own, the session begins on the worktree's last, so that its gap can be seen.
+	if created.Source.IsZero() && (turns[0].Closed || settingsErr != nil) {
+		created.Source = s.ifStored(s.workspace.activity().Tree)
 	}
 	if created.Source.IsZero() {
 		return nil, nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
@@ -19,6 +20,8 @@ import (
 const (
 	summaryFile = "summary"
 	turnsFile   = "summary-turns"
+	// summaryVersion begins each stamp, and changes with what those files hold.
+	summaryVersion = "3;"
 )
 
 // abandonedAfter is how long a turn that never ended still counts as open.
@@ -32,6 +35,11 @@ type Summary struct {
 	Status       history.Status
 	// Created and Active are the times of its first and its latest event.
 	Created, Active time.Time
+	// Order places its latest change or turn, and Dispatches counts the turns that it has begun.
+	Order      events.Order
+	Dispatches int
+	// Target is what it reversed or restored, if it is one of AutoCode's own.
+	Target history.Position
 	// Size is that of its own files. Its payloads are shared.
 	Size int64
 	// Turns is set only if it was asked for.
@@ -60,7 +68,7 @@ func stampOf(dir string) (stamp string) {
 	for _, log := range turnlog.Logs(dir) {
 		add(log.Stat())
 	}
-	return stamp + journal.Stamp(dir)
+	return summaryVersion + stamp + journal.Stamp(dir)
 }
 
 // Summarize describes the session in dir, with its turns if they are wanted.
@@ -68,7 +76,9 @@ func Summarize(ctx context.Context, dir string, withTurns bool) (summary Summary
 	stamp := stampOf(dir)
 	var kept keptTurns
 	if withTurns {
-		sealed.Load(filepath.Join(dir, turnsFile), &kept)
+		if sealed.Load(filepath.Join(dir, turnsFile), &kept); !strings.HasPrefix(kept.Stamp, summaryVersion) {
+			kept = keptTurns{}
+		}
 	}
 	if sealed.Load(filepath.Join(dir, summaryFile), &summary) && summary.Stamp == stamp && (!withTurns || kept.Stamp == stamp) {
 		summary.Turns = kept.Turns
@@ -89,6 +99,12 @@ func Summarize(ctx context.Context, dir string, withTurns bool) (summary Summary
 	summary = Summary{
 		Stamp: stamp, Agent: standing.State.Roles[events.RoleBuilder].Provider, Brief: fmt.Sprintf("%.2000s", saved.Created().Brief),
 		Status: standing.Status, Created: all[0].At, Active: all[len(all)-1].At, Size: fsutil.FolderSize(dir),
+	}
+	summary.Order, summary.Dispatches = events.OrderAt(summary.Active), standing.State.Dispatches
+	for _, event := range all {
+		if activity, _ := event.Activity(); activity.Notes != nil {
+			summary.Order, summary.Target = max(summary.Order, activity.Notes.Order), history.TargetOf(activity.Notes.Operation)
+		}
 	}
 	_ = sealed.Save(filepath.Join(dir, summaryFile), summary) // A store that cannot be written is only slower to read.
 	if !withTurns {

@@ -2,17 +2,19 @@ package turnlog
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/autocode/autocode/engine/internal/agent"
-	"github.com/autocode/autocode/engine/internal/read/transcript"
+	"github.com/autocode/autocode/engine/internal/host/fsutil"
+	"github.com/autocode/autocode/engine/internal/host/shell"
+	"github.com/autocode/autocode/engine/internal/supply/turnlog/owner"
+	"github.com/autocode/autocode/engine/internal/tree/safety"
 	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 )
 
-// Work is what a stretch of notes comes to.
+// Work is what the notes of a turn or a dispatch come to.
 type Work struct {
 	// Steps has one step for each call or mark, in the order in which they began.
 	Steps []events.Step
@@ -20,186 +22,309 @@ type Work struct {
 	Entries []events.Entry
 	// Source is the last tree that was captured.
 	Source events.Digest
+	// Local is what the steps did beside the trees. It stays on this machine.
+	Local []Local
+	Usage events.Usage
+	Model string
+	// Notes is nil if there is nothing to note, or the format has no room for it.
+	Notes *events.Notes
 }
 
-// Assemble gives each change between the notes' trees to the call that made it, starting from a tree.
-// What changed while no call was open is an outside edit, which lies between one step's Source and the next one's Before.
-func Assemble(store source.Payloads, from events.Digest, notes []Note) (Work, error) {
-	a := &assembler{store: store, seen: from, base: from, last: from, claims: map[string]Owner{}}
+// Assemble gives each change between the notes' trees to whoever made it, starting from a tree. The steps have
+// only the keys of a version's format. What no call made lies between one step's Source and the next one's Before.
+func Assemble(store source.Payloads, from events.Digest, notes []Note, version events.Version) (Work, error) {
+	notes = withStoredTrees(store, notes)
 	calls, callOf := pairCalls(notes)
-	a.calls = calls
+	a := &assembler{store: store, calls: calls, seen: from, claims: map[string]events.Ref{}, layout: newLayout(len(calls))}
 	for n, note := range notes {
 		if err := a.add(n, note, callOf[n]); err != nil {
 			return Work{}, err
 		}
 	}
-	if err := a.endGroup(); err != nil {
-		return Work{}, err
-	}
-	return Work{Steps: a.steps, Entries: entriesOf(a.calls, notes), Source: a.seen}, nil
+	task := len(notes) > 0 && notes[0].Kind == Dispatch
+	work := Work{Entries: entriesOf(calls, notes, task), Source: a.seen, Local: a.local}
+	work.sumUp(notes, a.gap(notes), version.Features())
+	var err error
+	work.Steps, err = a.steps(from, version.Features())
+	return work, err
 }
 
-// An assembler works through the notes. Calls that overlap form a group, whose steps are made once the last has ended.
+// withStoredTrees forgets each tree that the store lacks, as after a power loss. That costs its step's exactness, and not the turn.
+func withStoredTrees(store source.Payloads, notes []Note) []Note {
+	notes = slices.Clone(notes)
+	for n, note := range notes {
+		for _, tree := range note.Trees() {
+			if _, stored := store.Size(tree); !stored {
+				notes[n].Evidence = Evidence{Gap: "the captured files were lost", Checkout: note.Checkout, Ignored: note.Ignored}
+			}
+		}
+	}
+	return notes
+}
+
+// sumUp gathers what the notes say of the whole turn.
+func (w *Work) sumUp(notes []Note, gap string, features events.Features) {
+	all := events.Notes{Hooked: len(notes) == 0 || notes[0].Kind != Dispatch}
+	if gap != "" {
+		all.NotCaptured = []events.NotCaptured{{Path: events.WholeTree, Why: gap}}
+	}
+	for _, note := range notes {
+		w.Usage, w.Model = w.Usage.Add(note.Transcript.Usage), cmp.Or(note.Transcript.Model, w.Model)
+		all.Hooked, all.Commits = all.Hooked || note.Kind == Began, append(all.Commits, note.Commits...)
+		all.Operation = cmp.Or(all.Operation, note.Operation)
+		for _, path := range note.NotCaptured {
+			all.NotCaptured = AddNotCaptured(all.NotCaptured, path)
+		}
+		if features.Authors {
+			all.Checkout, all.Order, all.Continues = cmp.Or(all.Checkout, note.Checkout), cmp.Or(all.Order, note.Order), all.Continues || note.Continues
+		}
+	}
+	if len(notes) > 0 && notes[0].Joined {
+		w.Usage = events.Usage{}
+	}
+	if features.Sessions && !reflect.ValueOf(all).IsZero() {
+		w.Notes = &all
+	}
+}
+
+// An assembler works through the notes.
 type assembler struct {
 	store source.Payloads
 	calls []call
-	// open holds the calls that may have changed something since seen, the latest tree.
-	open   []int
-	seen   events.Digest
-	claims map[string]Owner
-
-	// group holds the calls that have no step yet. They began on the tree base, and changes is all that has happened since.
-	group   []int
-	base    events.Digest
-	changes []ownedChange
-
-	steps []events.Step
-	// last is the tree of the latest step, and told counts the agent's calls among the steps.
-	last events.Digest
-	told int
-}
-
-type ownedChange struct {
-	source.Change
-	owner int
+	// begun counts the calls so far. Active holds those that may have changed something since seen, the latest tree.
+	begun    int
+	active   []int
+	others   []OtherCall
+	seen     events.Digest
+	checkout events.Checkout
+	claims   map[string]events.Ref
+	layout   *layout
+	local    []Local
 }
 
 func (a *assembler) add(n int, note Note, index int) error {
-	for _, owner := range note.Owners {
-		a.claims[string(owner.Path)] = owner
+	for _, claim := range note.Owners {
+		if claim.Call == "" {
+			a.claims[string(claim.Path)] = claim.Ref
+		}
+	}
+	for _, other := range note.Others {
+		a.others = append(slices.DeleteFunc(a.others, func(o OtherCall) bool { return o.ID == other.ID && o.Session == other.Session }), other)
 	}
 	// A call whose first hook never came is known only now, and any change since the last capture may be its own.
 	if index >= 0 && a.calls[index].begins < 0 {
 		a.begin(index)
 	}
+	for _, open := range a.active {
+		if c := &a.calls[open]; c.ends < 0 {
+			c.facts.Interrupted = cmp.Or(c.facts.Interrupted, note.Transcript.InterruptedAt)
+		}
+	}
 	if !note.Tree.IsZero() {
-		if err := a.see(note.Tree); err != nil {
-			return err
-		}
-		// A call that never reports its end is taken to be over once a later one is.
-		a.open = slices.DeleteFunc(a.open, func(open int) bool {
-			ends := a.calls[open].ends
-			return ends >= 0 && ends <= n || ends < 0 && note.Kind == Ended && open < index && !a.calls[open].Delegates
-		})
-	}
-	if note.Kind == Takeover {
-		a.open = slices.DeleteFunc(a.open, func(open int) bool { return a.calls[open].ends < 0 })
-	}
-	if len(a.open) == 0 {
-		if err := a.endGroup(); err != nil {
+		if err := a.see(note, index); err != nil {
 			return err
 		}
 	}
-	if note.Kind == Began {
+	a.seeIgnored(note, index)
+	a.active = slices.DeleteFunc(a.active, func(open int) bool { return a.isOver(open, n, note, index) })
+	if note.Kind == Began && index >= 0 {
 		a.begin(index)
 	}
-	if index >= 0 && !a.calls[index].ReadOnly && note.Tree.IsZero() {
+	if index >= 0 && note.Gap != "" {
 		a.calls[index].inexact = true
 	}
 	return nil
 }
 
 func (a *assembler) begin(index int) {
-	c := &a.calls[index]
-	if a.group = append(a.group, index); !c.ReadOnly {
-		a.open, c.inexact = append(a.open, index), c.begins < 0 || c.ends < 0
+	a.begun++
+	if c := &a.calls[index]; c.mark == nil && c.facts.Kind != owner.Reads {
+		a.active, c.inexact = append(a.active, index), !c.Delegates && (c.Entry.Began.IsZero() || c.ends < 0)
 	}
 }
 
-// see takes in a capture.
-func (a *assembler) see(tree events.Digest) error {
-	defer clear(a.claims)
-	if len(a.open) == 0 {
-		err := a.endGroup()
-		a.seen, a.base = tree, tree
-		return err
+// isOver brings an active call up to date with note n, and reports whether it can change nothing from here on.
+func (a *assembler) isOver(open, n int, note Note, index int) bool {
+	c, captured := &a.calls[open], !note.Tree.IsZero()
+	ended := c.ends >= 0 && c.ends <= n
+	switch {
+	case note.Kind == Takeover:
+		return c.ends < 0
+	case captured && (note.Kind == Prompt || note.Kind == Stopped || note.Kind == Interrupted):
+		return true
+	case c.ends < 0:
+		c.facts.Passed = c.facts.Passed || note.Kind == Ended && open < index
+		return false
+	case !ended || !captured:
+		return false
+	case c.Background != "":
+		return note.Kind == Notice && note.Call.Background == c.Background
 	}
-	changes, err := source.Diff(a.store, a.seen, tree)
-	for _, change := range changes {
-		owner, exact := a.ownerOf(change)
-		if !exact && (change.Old.IsFile() || change.New.IsFile()) {
-			a.calls[owner].inexact = true
-		}
-		a.changes = append(a.changes, ownedChange{change, owner})
-	}
-	a.seen = tree
-	return err
+	// A file tool stays until a capture has seen what a formatter made of its file.
+	c.facts.Captured = true
+	return c.facts.Kind != owner.Edits || note.At.Sub(c.Entry.Ended) > owner.FormatterTime
 }
 
-// endGroup lays the group's changes out one call after another, with the outside edits first.
-func (a *assembler) endGroup() error {
-	byOwner := a.sortChanges()
-	remaining := len(byOwner)
-	// The last owner's tree is the one that was captured. Only those before it have to be made up.
-	advance := func(tree events.Digest, owner int) (events.Digest, error) {
-		if len(byOwner[owner]) == 0 {
-			return tree, nil
-		} else if remaining--; remaining == 0 {
-			return a.seen, nil
+// see takes in a capture, which note made for the call with this index, or for none.
+func (a *assembler) see(note Note, index int) (err error) {
+	tree := a.seen
+	for _, part := range []struct {
+		from, to events.Digest
+		at       slot
+	}{{note.Since, note.ByGit, a.gitSlot(index)}, {cmp.Or(note.ByGit, note.Since), note.Found, a.outsideSlot()}} {
+		if part.to.IsZero() {
+			continue
 		}
-		return source.Graft(a.store, a.store.Put, tree, byOwner[owner])
-	}
-	tree, err := advance(a.base, outside)
-	for _, index := range a.group {
-		c := a.calls[index]
-		step := events.Step{Label: transcript.Label(cmp.Or(c.mark, transcript.Call(c.Entry))), Exact: !c.inexact}
-		if c.mark == "" {
-			a.told++
-			step.Call, step.At = a.told, cmp.Or(c.Entry.Ended, c.Entry.Began)
-		}
-		if tree != a.last {
-			step.Before = tree
-		}
+		changes, err := source.Diff(a.store, part.from, part.to)
 		if err == nil {
-			tree, err = advance(tree, index)
+			tree, err = apply(a.store, tree, changes)
 		}
-		step.Source, a.last = tree, tree
-		a.steps = append(a.steps, step)
+		if err != nil {
+			return err
+		}
+		for _, change := range changes {
+			a.layout.add(change, part.at)
+		}
 	}
-	a.group, a.changes, a.base = nil, nil, a.seen
+	if moved := a.gitSlot(index); a.checkout != (events.Checkout{}) && note.Checkout != a.checkout && note.Checkout != (events.Checkout{}) {
+		// A move that no call made is noted on the next step, so that each step's branch is known.
+		if moved.step < len(a.calls) {
+			a.calls[moved.step].checkout = &note.Checkout
+		}
+	}
+	a.checkout = cmp.Or(note.Checkout, a.checkout)
+	changes, err := source.Diff(a.store, tree, note.Tree)
+	if len(changes) > 0 {
+		a.divide(note, index, changes)
+	}
+	a.seen, a.others = note.Tree, nil
+	clear(a.claims)
 	return err
 }
 
-// sortChanges gives each owner its changes. Where a call changed a path before an owner that is laid out
-// earlier did, only the later content can stand, and neither call is exact.
-func (a *assembler) sortChanges() map[int][]source.Change {
-	byOwner, nextOwner := map[int][]source.Change{}, map[string]int{}
-	for _, change := range slices.Backward(a.changes) {
-		switch next, changedAgain := nextOwner[change.Path]; {
-		case !changedAgain || change.owner < next:
-			byOwner[change.owner], nextOwner[change.Path] = append(byOwner[change.owner], change.Change), change.owner
-		case change.owner > next:
-			if a.calls[change.owner].inexact = true; next != outside {
-				a.calls[next].inexact = true
+// divide gives each of a capture's changes to its owner.
+func (a *assembler) divide(note Note, index int, changes []source.Change) {
+	writes := map[string]Write{}
+	for _, write := range note.Writes {
+		writes[string(write.Path)] = write
+	}
+	decide, slots, renamed := a.judge(note, index), map[string]slot{}, map[events.Ref]bool{}
+	for _, change := range changes {
+		renamed[change.Old.Ref] = true
+	}
+	// A folder that is made or emptied goes with what is in it.
+	for _, change := range slices.Backward(changes) {
+		at, below := slots[change.Path]
+		if ref, claimed := a.claims[change.Path]; claimed && ref == change.New.Ref {
+			at = a.outsideSlot()
+		} else if !below || source.OfFile(change) {
+			at = decide(owner.Change{Path: change.Path, Deleted: change.New.Kind == 0, Written: writes[change.Path].At}, source.OfFile(change))
+		}
+		for dir, _ := source.Split(change.Path); dir != ""; dir, _ = source.Split(dir) {
+			slots[dir] = at
+		}
+		if a.layout.add(change, at); writes[change.Path].Older && !renamed[change.New.Ref] && at.part >= surePart && a.mayMove(at.step, note) {
+			a.local = append(a.local, Local{Step: at.step + 1, Moved: fsutil.Path(change.Path)})
+		}
+	}
+}
+
+// mayMove reports whether a call may have moved in a file of which no tree has a copy.
+func (a *assembler) mayMove(index int, note Note) bool {
+	return slices.ContainsFunc(note.Ignored, func(change safety.Change) bool { return change.Deleted }) ||
+		slices.ContainsFunc(shell.Commands(a.calls[index].Entry.Command), func(command shell.Command) bool { return command.Program() == "mv" })
+}
+
+func (a *assembler) seeIgnored(note Note, index int) {
+	if len(note.Ignored) == 0 {
+		return
+	}
+	decide := a.judge(note, index)
+	for _, change := range note.Ignored {
+		if at := decide(owner.Change{Path: strings.TrimSuffix(string(change.Path), "/"), Deleted: change.Deleted, Written: change.Written}, false); at.part >= surePart {
+			a.local = append(a.local, Local{Step: at.step + 1, Ignored: change, Doubtful: at.part == doubtfulPart})
+		}
+	}
+}
+
+// judge returns the function that says where a change belongs which a note has found. Doubt about it
+// makes its call inexact, if it counts.
+func (a *assembler) judge(note Note, index int) func(change owner.Change, counts bool) slot {
+	type candidate struct {
+		OtherCall
+		index int
+	}
+	var candidates []candidate
+	for _, open := range a.active {
+		candidates = append(candidates, candidate{OtherCall{Order: a.calls[open].order, Call: a.calls[open].facts}, open})
+	}
+	for _, other := range a.others {
+		candidates = append(candidates, candidate{other, owner.Outside})
+	}
+	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.Order, b.Order) })
+	calls := make([]owner.Call, len(candidates))
+	for n, each := range candidates {
+		calls[n] = each.Call
+	}
+	return func(change owner.Change, counts bool) slot {
+		if change.Written.IsZero() || change.Written.After(note.At) {
+			change.Written = note.At
+		}
+		verdict := owner.Decide(change, calls)
+		switch {
+		case verdict.Call == owner.Outside && note.Kind == Mark:
+			return slot{index, surePart}
+		case verdict.Call == owner.Outside || candidates[verdict.Call].index == owner.Outside:
+			return a.outsideSlot()
+		}
+		at := slot{candidates[verdict.Call].index, surePart}
+		if a.calls[at.step].inexact = a.calls[at.step].inexact || verdict.Inexact && counts; verdict.Doubtful {
+			at.part = doubtfulPart
+		}
+		return at
+	}
+}
+
+// outsideSlot is before the first call that is still running, or else before the next.
+func (a *assembler) outsideSlot() slot {
+	for _, open := range a.active {
+		if facts := a.calls[open].facts; !facts.Captured && !facts.Passed && !facts.Background {
+			return slot{open, outsidePart}
+		}
+	}
+	return slot{a.begun, outsidePart}
+}
+
+// gitSlot is with the call that may have run Git: one that says so, else the last that can run anything, else a mark.
+func (a *assembler) gitSlot(index int) slot {
+	at := a.outsideSlot()
+	if index >= 0 && a.calls[index].mark != nil {
+		at = slot{index, gitPart}
+	}
+	says := false
+	for _, open := range a.active {
+		c := a.calls[open]
+		if names := strings.Contains(c.Entry.Command, "git"); c.facts.Kind == owner.Runs && !c.facts.Unlikely && !c.facts.Passed && (names || !says && !c.facts.Background) {
+			at, says = slot{open, gitPart}, names
+		}
+	}
+	return at
+}
+
+// gap says why a call's changes may be missing: no capture came before it, or none after it.
+func (a *assembler) gap(notes []Note) string {
+	first, last, why := -1, -1, ""
+	for n, note := range notes {
+		if why = cmp.Or(why, note.Gap); !note.Tree.IsZero() {
+			if last = n; first < 0 {
+				first = n
 			}
 		}
 	}
-	for _, changes := range byOwner {
-		slices.SortFunc(changes, func(a, b source.Change) int { return strings.Compare(a.Path, b.Path) })
-	}
-	return byOwner
-}
-
-// entriesOf puts each message before the first call that began after it.
-func entriesOf(calls []call, notes []Note) (entries []events.Entry) {
-	var messages []agent.Message
-	for _, note := range notes {
-		messages = append(messages, note.Transcript.Messages...)
-		if note.Kind == Stopped && len(note.Transcript.Messages) == 0 && note.Text != "" {
-			messages = append(messages, agent.Message{Text: note.Text, At: note.At})
+	for _, c := range a.calls {
+		if c.mark == nil && c.facts.Kind != owner.Reads && (first < 0 || c.begins >= 0 && c.begins < first || max(c.begins+1, c.ends) > last) {
+			return why
 		}
 	}
-	tell := func(before time.Time) {
-		for ; len(messages) > 0 && (before.IsZero() || !messages[0].At.IsZero() && !messages[0].At.After(before)); messages = messages[1:] {
-			entries = append(entries, events.Entry{Kind: events.EntryMessage, Text: messages[0].Text, Began: messages[0].At})
-		}
-	}
-	for _, c := range calls {
-		if c.mark == "" {
-			tell(cmp.Or(c.Entry.Began, c.Entry.Ended))
-			entries = append(entries, c.Entry)
-		}
-	}
-	tell(time.Time{})
-	return entries
+	return ""
 }

@@ -30,7 +30,7 @@ func TestStepsAccountForEveryChange(t *testing.T) {
 					delete(files, path)
 				}
 			}
-			note := Note{Kind: Began, Tree: store.Tree(files), Call: Call{ID: strconv.Itoa(n), Paths: []string{rapid.SampledFrom([]string{"a", "b"}).Draw(t, "named")}}}
+			note := Note{Kind: Began, At: time.Unix(1000, int64(n)*1e8), Evidence: Evidence{Tree: store.Tree(files)}, Call: Call{ID: strconv.Itoa(n), Paths: []string{rapid.SampledFrom([]string{"a", "b"}).Draw(t, "named")}}}
 			if at := rapid.IntRange(-1, len(open)-1).Draw(t, "ended"); at >= 0 {
 				note.Kind, note.Call.ID = Ended, open[at]
 				if open = slices.Delete(open, at, at+1); len(open) == 0 && notes[n-1].Kind == Began {
@@ -42,7 +42,7 @@ func TestStepsAccountForEveryChange(t *testing.T) {
 			note.Call.Entry = events.Entry{Kind: events.EntryTool, Command: note.Call.ID}
 			notes = append(notes, note)
 		}
-		work, err := Assemble(store, from, notes)
+		work, err := Assemble(store, from, notes, events.Newest())
 		if err != nil || work.Source != notes[len(notes)-1].Tree || len(work.Steps) != len(work.Entries) {
 			t.Fatalf("got %+v, %v", work, err)
 		}
@@ -70,7 +70,7 @@ func TestMessagesStandBetweenTheCalls(t *testing.T) {
 	work, err := Assemble(sourcetest.New(), events.Digest{}, []Note{
 		{Kind: Began, At: at(2), Call: call}, {Kind: Ended, At: at(3), Call: call},
 		{Kind: Stopped, At: at(5), Transcript: agent.Transcript{Messages: []agent.Message{{Text: "looking", At: at(1)}, {Text: "found", At: at(4)}}}},
-	})
+	}, events.Newest())
 	var got []string
 	for _, entry := range work.Entries {
 		got = append(got, entry.Text+entry.Command)

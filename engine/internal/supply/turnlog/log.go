@@ -16,7 +16,7 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-// Folder is in a session's folder. It holds the logs of the turns that are not yet in its journal.
+// Folder is in a run's folder. It holds the logs of the turns and dispatches that are not yet in its journal.
 const Folder = "turns"
 
 const (
@@ -62,7 +62,7 @@ func Current(dir string) (Log, bool) {
 // Begin creates the log of a turn, with its first note.
 func Begin(dir string, turn int, first Note) (Log, error) {
 	log := Log{Turn: turn, path: filepath.Join(dir, Folder, strconv.Itoa(turn)+openSuffix)}
-	return log, log.write(first, os.O_CREATE)
+	return log, errors.Join(os.MkdirAll(filepath.Dir(log.path), 0o700), log.write(first, os.O_CREATE|os.O_TRUNC))
 }
 
 // Append adds a note. Any number of processes may, at once.
@@ -86,9 +86,6 @@ func (l Log) write(note Note, flag int) error {
 func (l Log) Close(last Note) error {
 	return errors.Join(l.Append(last), os.Rename(l.path, strings.TrimSuffix(l.path, openSuffix)+closedSuffix))
 }
-
-// Remove deletes the log of a turn whose end is journalled.
-func (l Log) Remove() error { return os.Remove(l.path) }
 
 // Stat describes the log's file.
 func (l Log) Stat() (fs.FileInfo, error) { return os.Stat(l.path) }
@@ -148,4 +145,36 @@ func (t Turn) Start() (prompt string, tree events.Digest) {
 		}
 	}
 	return prompt, tree
+}
+
+// OfTask reports whether the log is that of a task's dispatch. The run's own process ends that, and no [Supplier] does.
+func (t Turn) OfTask() bool { return len(t.Notes) > 0 && t.Notes[0].Kind == Dispatch }
+
+// Drop deletes the logs of the first count dispatches, which the journal now holds.
+func Drop(dir string, count int) {
+	for _, log := range Logs(dir) {
+		if log.Turn <= count {
+			_ = os.Remove(log.path) // One that stays is merely never asked for again.
+		}
+	}
+}
+
+// IsNew reports whether the log has nothing after its first note.
+func (l Log) IsNew() bool {
+	count := 0
+	for range l.Notes() {
+		if count++; count > 1 {
+			return false
+		}
+	}
+	return true
+}
+
+// Sync puts the log on the disk.
+func (l Log) Sync() error {
+	file, err := fsutil.OpenRegular(l.path, os.O_WRONLY)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close(), fsutil.SyncFolder(filepath.Dir(l.path)))
 }

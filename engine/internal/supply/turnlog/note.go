@@ -2,6 +2,7 @@ package turnlog
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -9,8 +10,11 @@ import (
 
 	"github.com/autocode/autocode/engine/internal/agent"
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
+	"github.com/autocode/autocode/engine/internal/host/shell"
 	"github.com/autocode/autocode/engine/internal/secret"
 	"github.com/autocode/autocode/engine/internal/secret/masking"
+	"github.com/autocode/autocode/engine/internal/supply/turnlog/owner"
+	"github.com/autocode/autocode/engine/internal/tree/safety"
 	"github.com/autocode/autocode/events"
 )
 
@@ -19,12 +23,18 @@ type Kind string
 
 // The kinds of note.
 const (
-	Prompt Kind = "prompt"
-	Began  Kind = "began"
-	Ended  Kind = "ended"
-	// Mark is an `autocode mark`, whose label is the note's Text.
+	// Prompt begins a session's turn, and Dispatch a dispatch of a task.
+	Prompt   Kind = "prompt"
+	Dispatch Kind = "dispatch"
+	Began    Kind = "began"
+	Ended    Kind = "ended"
+	// Notice says that a command in the background has ended.
+	Notice Kind = "notice"
+	// Mark is a step that is no hooked call: an `autocode mark`, a call that the agent's stream told of, or a look on a timer.
 	Mark Kind = "mark"
-	// Claim says who changed some paths while the calls of several sessions were open in one worktree.
+	// Seen is a capture that belongs to no call, or news of another session's calls.
+	Seen Kind = "seen"
+	// Claim says that some paths are about to get content that no call of this session gave them.
 	Claim Kind = "claim"
 	// Takeover says that AutoCode is about to change the files itself. A call that never reports its end is over by then.
 	Takeover Kind = "takeover"
@@ -35,18 +45,25 @@ const (
 
 // Note is what one hook reported.
 type Note struct {
-	Kind Kind      `json:"kind"`
-	At   time.Time `json:"at"`
-	// Tree is the source at that moment. It is zero if the hook did not capture, or could not.
-	Tree        events.Digest        `json:"tree,omitzero"`
-	NotCaptured []events.NotCaptured `json:"not_captured,omitempty"`
+	Kind  Kind         `json:"kind"`
+	At    time.Time    `json:"at"`
+	Order events.Order `json:"order,omitzero"`
+	// Hook is the digest of the hook's input.
+	Hook events.Digest `json:"hook,omitzero"`
+	Evidence
 	// Text is the prompt, the answer or the mark's label.
 	Text   string  `json:"text,omitzero"`
 	Call   Call    `json:"call,omitzero"`
 	Owners []Owner `json:"owners,omitempty"`
+	// Inexact marks a mark whose capture raced the agent. Streamed is its call's number in the agent's stream, if it has one.
+	Inexact  bool `json:"inexact,omitzero"`
+	Streamed int  `json:"streamed,omitzero"`
 	// Operation is on the first note of a turn of AutoCode's own.
 	Operation events.Operation `json:"operation,omitzero"`
-
+	// Continues is on the first note of a turn that goes on with the one before, and Joined on that of a turn which
+	// began in another worktree, where its usage is counted.
+	Continues bool `json:"continues,omitzero"`
+	Joined    bool `json:"joined,omitzero"`
 	// TranscriptPath is the agent's own file, Offset its size, and Head the commit, all as the turn began.
 	TranscriptPath string          `json:"transcript_path,omitzero"`
 	Offset         int64           `json:"offset,omitzero"`
@@ -58,24 +75,84 @@ type Note struct {
 	Commits    []events.Commit  `json:"commits,omitempty"`
 }
 
+// Evidence is what a capture found, beside what the agent said.
+type Evidence struct {
+	// Tree is the source at that moment. It is zero if the hook did not capture, or could not.
+	Tree        events.Digest        `json:"tree,omitzero"`
+	NotCaptured []events.NotCaptured `json:"not_captured,omitempty"`
+	// Gap says why a capture failed.
+	Gap      string          `json:"gap,omitzero"`
+	Checkout events.Checkout `json:"checkout,omitzero"`
+	// Since is the tree of the capture before. ByGit is that tree with Git's changes, and Found is that one with
+	// the file that a tool edited, as the tool found it. Each is zero if it would tell nothing.
+	Since events.Digest `json:"since,omitzero"`
+	ByGit events.Digest `json:"by_git,omitzero"`
+	Found events.Digest `json:"found,omitzero"`
+	// Writes has the times of the changes since then, as far as they are known.
+	Writes []Write `json:"writes,omitempty"`
+	// Ignored has the changes that no tree shows.
+	Ignored []safety.Change `json:"ignored,omitempty"`
+	// Others are the calls of other sessions in the worktree that are under way, or have just ended.
+	Others []OtherCall `json:"others,omitempty"`
+}
+
+// Trees returns the trees that the evidence names.
+func (e Evidence) Trees() []events.Digest {
+	return slices.DeleteFunc([]events.Digest{e.Tree, e.Since, e.ByGit, e.Found}, events.Digest.IsZero)
+}
+
+// Write is the latest time at which a path can have been changed.
+type Write struct {
+	Path fsutil.Path `json:"path"`
+	At   time.Time   `json:"at,omitzero"`
+	// Older says that the file is new to the tree, and its content is older than the capture before.
+	Older bool `json:"older,omitzero"`
+}
+
+// OtherCall is a call of another session.
+type OtherCall struct {
+	ID    string       `json:"id"`
+	Order events.Order `json:"order"`
+	owner.Call
+}
+
 // Call is a tool call, as it begins or ends.
 type Call struct {
 	ID    string       `json:"id"`
 	Entry events.Entry `json:"entry"`
 	// Paths are the files that the input names, relative to the workspace.
 	Paths []string `json:"paths,omitempty"`
-	// ReadOnly and Delegates are as in [agent.Call].
-	ReadOnly  bool `json:"read_only,omitzero"`
-	Delegates bool `json:"delegates,omitzero"`
+	// These are as in [agent.Call].
+	ReadOnly   bool           `json:"read_only,omitzero"`
+	Delegates  bool           `json:"delegates,omitzero"`
+	Duration   *time.Duration `json:"duration,omitzero"`
+	Background string         `json:"background,omitzero"`
+	// Away says that it runs in another folder, and names nothing in this workspace.
+	Away bool `json:"away,omitzero"`
 }
 
-// Owner says which call gave a path its content.
+// Facts returns what decides whose a change is, as far as the call's own hooks tell it.
+func (c Call) Facts() owner.Call {
+	facts := owner.Call{
+		Kind: owner.Runs, Names: c.Paths, Began: c.Entry.Began, Ended: c.Entry.Ended, Duration: c.Duration,
+		Background: c.Background != "", Unlikely: c.Away || c.Delegates,
+	}
+	if c.ReadOnly || c.Away && agent.EditsFiles(c.Entry.Tool) {
+		facts.Kind = owner.Reads
+	} else if len(c.Paths) > 0 && agent.EditsFiles(c.Entry.Tool) {
+		facts.Kind, facts.Unlikely = owner.Edits, c.Entry.Failed
+	} else if c.Entry.Tool == "" && len(c.Paths) == 0 && !c.Away {
+		facts.Names = shell.Names(c.Entry.Command)
+	}
+	return facts
+}
+
+// Owner says that a path with this content is not the work of this session's calls.
 type Owner struct {
-	Path []byte     `json:"path"`
-	Ref  events.Ref `json:"ref"`
-	// Call is the id of one of this session's calls, or empty for another session's.
-	Call  string `json:"call,omitzero"`
-	Exact bool   `json:"exact,omitzero"`
+	Path fsutil.Path `json:"path"`
+	Ref  events.Ref  `json:"ref"`
+	// Call is set only in a log of format 2, where it names one of those calls after all.
+	Call string `json:"call,omitzero"`
 }
 
 // maxText leaves room for JSON's escapes within the limit of a report.
@@ -83,8 +160,10 @@ const maxText = events.MaxText / 8
 
 // NoteOf returns the note for a hook in a workspace, with its secrets masked. Its kind is empty if there is nothing to note.
 func NoteOf(hook agent.Hook, workspace string, known *secret.Set) Note {
-	note := Note{At: time.Now().UTC()}
+	note := Note{At: cmp.Or(hook.At, time.Now().UTC()), Hook: hook.Digest}
 	switch hook.Kind {
+	case agent.HookNotice:
+		note.Kind, note.Call.Background = Notice, hook.Call.Background
 	case agent.HookPrompt:
 		note.Kind, note.Text = Prompt, shorten(known.Mask(hook.Prompt), events.MaxText)
 		note.TurnID, note.Transcript.Model = hook.Turn, hook.Model
@@ -118,19 +197,41 @@ func callOf(hook agent.Hook, workspace string, known *secret.Set) Call {
 	if entry.Tool != "" { // It only sums up the input, and reads better without the workspace's place.
 		entry.Command = strings.ReplaceAll(entry.Command, workspace+"/", "")
 	}
-	call := Call{ID: reported.ID, Entry: entry, ReadOnly: reported.ReadOnly, Delegates: reported.Delegates}
-	for _, path := range reported.Paths {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(hook.Dir, path)
-		}
-		if resolved, err := fsutil.Resolve(path); err == nil {
-			path = resolved
-		}
-		if relative, err := filepath.Rel(workspace, path); err == nil {
+	call := Call{
+		ID: reported.ID, Entry: entry, ReadOnly: reported.ReadOnly, Delegates: reported.Delegates,
+		Duration: reported.Duration, Background: reported.Background,
+	}
+	for _, path := range Named(hook) {
+		if relative, err := filepath.Rel(workspace, path); err == nil && filepath.IsLocal(relative) {
 			call.Paths = append(call.Paths, filepath.ToSlash(relative))
 		}
 	}
+	call.Away = len(call.Paths) == 0 && (len(reported.Paths) > 0 && agent.EditsFiles(reported.Tool) || hook.Dir != "" && !fsutil.Inside(hook.Dir, workspace))
 	return call
+}
+
+// Named returns the absolute paths that a hook's call spells out and may write.
+func Named(hook agent.Hook) (paths []string) {
+	const most = 500
+	if hook.Call.ReadOnly {
+		return nil
+	}
+	names := hook.Call.Paths
+	if hook.Call.Tool == "" {
+		names = slices.Concat(names, shell.Names(hook.Call.Command))
+	}
+	for _, name := range names[:min(len(names), max(most, len(hook.Call.Paths)))] {
+		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(name, "~/") {
+			name = filepath.Join(home, name[2:])
+		} else if !filepath.IsAbs(name) {
+			name = filepath.Join(hook.Dir, name)
+		}
+		// A tool may write through a link, or replace the link itself.
+		dir, _ := fsutil.Resolve(filepath.Dir(name))
+		target, _ := fsutil.Resolve(name)
+		paths = append(paths, slices.Compact([]string{target, filepath.Join(dir, filepath.Base(name))})...)
+	}
+	return paths
 }
 
 // JoinPrompts makes one prompt of two that the agent is given together.
@@ -156,3 +257,11 @@ func AddNotCaptured(list []events.NotCaptured, path events.NotCaptured) []events
 	}
 	return append(list, path)
 }
+
+// Plain returns only what a capture found, and not how that differs from the one before. It is for a turn that begins there.
+func (e Evidence) Plain() Evidence {
+	return Evidence{Tree: e.Tree, NotCaptured: e.NotCaptured, Gap: e.Gap, Checkout: e.Checkout}
+}
+
+// AsSeen returns a note that has only this one's evidence.
+func (n Note) AsSeen() Note { return Note{Kind: Seen, At: n.At, Order: n.Order, Evidence: n.Evidence} }

@@ -2,8 +2,8 @@ package turnlog
 
 import (
 	"bytes"
-	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -14,7 +14,7 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-// The reasons with which a turn ends as failed.
+// The reasons with which a turn ends as failed. They are for people to read.
 const (
 	// ReasonInterrupted is that of a turn which the agent never finished.
 	ReasonInterrupted = "interrupted"
@@ -32,6 +32,10 @@ type Supplier struct {
 	EndOpen bool
 	// At is when the latest event that it supplied happened.
 	At time.Time
+	// Open says that the latest event ends a turn which is still under way.
+	Open bool
+	// Keep is given what a turn's steps did beside the trees, before the turn's end is supplied.
+	Keep func(events.DispatchID, []Local) error
 }
 
 // Supply returns the event that answers the request, or nil if the logs do not hold it yet.
@@ -42,17 +46,19 @@ func (s *Supplier) Supply(_ context.Context, request controller.Request) (events
 		return nil, nil
 	}
 	turn := s.Turns[at]
-	if turn.Turn > state.Dispatches+1 { // A log was lost, and its turn is all that is.
+	if turn.Turn > state.Dispatches+1 { // This turn's log is missing, so record an empty turn.
 		turn = Turn{Log: Log{Closed: true}}
 	}
-	turn.Notes = s.withStoredTrees(turn.Notes)
+	turn.Notes = withStoredTrees(s.Store, turn.Notes)
 	prompt, tree := turn.Start()
 	if len(turn.Notes) > 0 {
 		s.At = turn.Notes[0].At
+	} else if !turn.Closed {
+		return nil, nil // Its first note could not be written.
 	}
 	switch {
 	case request.Kind == controller.Finish && (turn.Closed || s.EndOpen):
-		return s.end(turn, state.Source)
+		return s.end(turn, request.Dispatch.ID(), state)
 	case request.Kind == controller.Finish:
 		return nil, nil
 	case request.Kind != controller.Start:
@@ -72,31 +78,27 @@ func (s *Supplier) Supply(_ context.Context, request controller.Request) (events
 	return started, nil
 }
 
-func (s *Supplier) end(turn Turn, from events.Digest) (events.Data, error) {
-	work, err := Assemble(s.Store, from, turn.Notes)
+func (s *Supplier) end(turn Turn, dispatch events.DispatchID, state controller.State) (events.Data, error) {
+	work, err := Assemble(s.Store, state.Source, turn.Notes, state.Created.Version())
 	if err != nil {
 		return nil, err
 	}
-	end := &events.DispatchFinished{Outcome: events.OutcomeFailed, Reason: ReasonOpen, Source: work.Source}
-	if end.Notes = (&events.Notes{Hooked: true}); turn.Closed {
-		end.Reason = ReasonInterrupted
+	end := &events.DispatchFinished{Outcome: events.OutcomeFailed, Reason: ReasonInterrupted, Source: work.Source}
+	if end.Usage, end.Model, end.Notes = work.Usage, work.Model, work.Notes; len(turn.Notes) == 0 {
+		end.Notes.NotCaptured = []events.NotCaptured{{Path: events.WholeTree, Why: "what its hooks reported is lost"}}
+	}
+	if s.Open = !turn.Closed; s.Open {
+		end.Reason = ReasonOpen
 	}
 	for _, note := range turn.Notes {
-		s.At = note.At
-		end.Usage, end.Model = end.Usage.Add(note.Transcript.Usage), cmp.Or(note.Transcript.Model, end.Model)
-		end.Notes.Commits = append(end.Notes.Commits, note.Commits...)
-		end.Notes.Operation = cmp.Or(end.Notes.Operation, note.Operation)
-		for _, path := range note.NotCaptured {
-			end.Notes.NotCaptured = AddNotCaptured(end.Notes.NotCaptured, path)
-		}
-		if note.Kind == Stopped {
+		if s.At = note.At; note.Kind == Stopped {
 			if end.Report, err = events.Marshal(events.AnswerReport{Answer: answerOf(note)}); err != nil {
 				return nil, err
 			}
-			end.Outcome, end.Reason = events.OutcomeOK, ""
+			end.Outcome, end.Reason, s.Open = events.OutcomeOK, "", false
 		}
 	}
-	if err := s.store(&end.Activity, work); err != nil {
+	if err := errors.Join(s.store(&end.Activity, work), s.Keep(dispatch, work.Local)); err != nil {
 		return nil, err
 	}
 	return end, nil
@@ -107,17 +109,6 @@ func answerOf(stopped Note) string {
 		return shorten(messages[len(messages)-1].Text, maxText)
 	}
 	return stopped.Text
-}
-
-// withStoredTrees forgets each tree that the store lacks, as after a power loss. That costs its step's exactness, and not the turn.
-func (s *Supplier) withStoredTrees(notes []Note) []Note {
-	notes = slices.Clone(notes)
-	for n, note := range notes {
-		if _, stored := s.Store.Size(note.Tree); !stored {
-			notes[n].Tree = events.Digest{}
-		}
-	}
-	return notes
 }
 
 func (s *Supplier) store(activity *events.Activity, work Work) (err error) {

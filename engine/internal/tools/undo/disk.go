@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/autocode/autocode/engine/internal/tree/safety"
 	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 )
@@ -23,6 +24,9 @@ type disk struct {
 	*os.Root
 	// seen holds the status of each file whose content was read.
 	seen map[string]fs.FileInfo
+	// touched holds the folders in which names have been added or removed.
+	touched     map[string]bool
+	permissions safety.Permissions
 }
 
 // lstat returns nil where there is nothing. It follows no link, not even one above the path.

@@ -75,6 +75,9 @@ type merger struct {
 	edits edits
 	// stepwise tries a path's edits one by one before it joins them, since the files may stand between two.
 	stepwise bool
+	// markers lets a file whose lines clash be merged with conflict markers. Marked holds those that were.
+	markers bool
+	marked  map[string]bool
 
 	// have and want are the file at each path that is edited, now and afterwards.
 	have, want map[string]version
@@ -82,7 +85,7 @@ type merger struct {
 }
 
 func (m *merger) mergeFiles() error {
-	m.have, m.want, m.clashes = map[string]version{}, map[string]version{}, clashes{}
+	m.have, m.want, m.clashes, m.marked = map[string]version{}, map[string]version{}, clashes{}, map[string]bool{}
 	for path, list := range m.edits {
 		entry, err := source.Lookup(m.store, m.now, path)
 		if err != nil {
@@ -98,6 +101,8 @@ func (m *merger) mergeFiles() error {
 		}
 		if err != nil {
 			return err
+		} else if clash == hasMarkers {
+			m.marked[path] = true
 		} else if clash != "" {
 			want, m.clashes[path] = have, clash
 		}
@@ -127,6 +132,9 @@ func either[T comparable](base, ours, theirs T) (T, bool) {
 // maxMerged is the size of the largest file whose lines are merged.
 const maxMerged = 64 << 20
 
+// hasMarkers is the clash of a file that was merged with conflict markers.
+const hasMarkers = "it has conflict markers"
+
 func (m *merger) merge(base, ours, theirs version) (merged version, clash string, err error) {
 	merged, ok := either(base, ours, theirs)
 	switch {
@@ -154,11 +162,13 @@ func (m *merger) merge(base, ours, theirs version) (merged version, clash string
 		}
 	}
 	text, clean, err := git.MergeFile(m.ctx, texts[0], texts[1], texts[2])
-	if !clean {
+	if !clean && (!m.markers || text == nil) {
 		return ours, "both sides changed the same lines, or it is binary", err
+	} else if !clean {
+		clash = hasMarkers
 	}
 	merged.ref, err = m.store.PutVersion(text, ours.ref)
-	return merged, "", err
+	return merged, clash, err
 }
 
 // followRenames moves a file with its other changes, where the edits only move it and nothing else has its content.
@@ -204,7 +214,7 @@ func (m *merger) tree() (events.Digest, error) {
 	if err != nil {
 		return tree, err
 	}
-	folders = slices.DeleteFunc(folders, func(folder source.Change) bool { return !m.isFree(tree, folder.Path) })
+	folders = slices.DeleteFunc(folders, func(folder source.Change) bool { return !source.IsFree(m.store, tree, folder.Path) })
 	if tree, err = source.Graft(m.store, m.store.Put, tree, folders); err != nil {
 		return tree, err
 	}
@@ -222,14 +232,4 @@ func (m *merger) tree() (events.Digest, error) {
 		return nil
 	})
 	return tree, err
-}
-
-// isFree reports whether a tree has nothing at a path, and no file above it.
-func (m *merger) isFree(tree events.Digest, path string) bool {
-	for above := path; above != ""; above, _ = source.Split(above) {
-		if entry, err := source.Lookup(m.store, tree, above); err != nil || entry.Kind != 0 {
-			return err == nil && above != path && entry.Kind == events.Directory
-		}
-	}
-	return true
 }

@@ -5,17 +5,20 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/autocode/autocode/engine/internal/host/caller"
+	"github.com/autocode/autocode/engine/internal/host/sealed"
 	"github.com/autocode/autocode/engine/internal/host/shell"
 	"github.com/autocode/autocode/engine/internal/read/catalog"
 	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/supply/session"
 	"github.com/autocode/autocode/engine/internal/supply/turnlog"
+	"github.com/autocode/autocode/engine/internal/tree/git"
 	"github.com/autocode/autocode/engine/internal/tree/patch"
 	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
@@ -23,28 +26,58 @@ import (
 
 // Request is one operation on a workspace.
 type Request struct {
-	Kind      events.OperationKind
 	Workspace string
 	Host      caller.Host
-	// Position is that of an undo, where it may be empty, or of a restore.
-	Position string
-	// Paths and Before belong to a restore, and Source to an apply.
-	Paths  []string
-	Before bool
+	Asked
+	// Source is what an apply brings in.
 	Source *history.History
-
-	// DryRun, Patches and Confirm are as in engine.EditOptions.
+	// DryRun, Patches, Confirm and AskDoubtful are as in engine.EditOptions.
 	DryRun, Patches bool
 	Confirm         func(Result) error
+	AskDoubtful     func(paths []string) (bool, error)
+}
+
+// Asked is what tells one request from another. It is kept while the files are written, so that the same request can finish after a crash.
+type Asked struct {
+	Kind events.OperationKind
+	// Position is that of an undo, where it may be zero, or of a restore. For an apply it has the name of the source.
+	Position history.Position
+	// Paths narrow an undo or a restore, and Before belongs to a restore.
+	Paths  []string
+	Before bool
+	// All also takes back doubtful changes, and Merge goes on past conflicts.
+	All, Merge bool
+}
+
+// askedFile, in an operation's session, remembers its [Asked].
+const askedFile = "asked"
+
+// isAskedIn reports whether the operation whose session is in dir was asked for in the same way.
+func (a Asked) isAskedIn(dir string) bool {
+	var was Asked
+	return sealed.Load(filepath.Join(dir, askedFile), &was) && was.Kind == a.Kind && was.Position.String() == a.Position.String() &&
+		slices.Equal(was.Paths, a.Paths) && was.Before == a.Before
 }
 
 // Result is what an operation did, or would do.
 type Result struct {
 	// Target is the position that is reversed or restored, or the name of what is applied. Prompt is what led to that work.
-	Target, Prompt string
-	Changes        []Change
-	// Spared are files that stay, because the recording may lack them only for having left them out.
-	Spared []string
+	Target  history.Position
+	Prompt  string
+	Changes []Change
+	// Spared are files that stay. Either the recording may lack them only for having left them out, or
+	// they are the only copy of a moved file, or they are among Doubtful, whose changes may be someone else's.
+	Spared, Doubtful []string
+	// Lost are ignored paths that were deleted or overwritten, and of which there is no copy. Overwritten have one.
+	Lost        []string
+	Overwritten []Overwritten
+	// Conflicts are the files that were left with conflict markers, or as they were. Reasons has one for each.
+	Conflicts, Reasons []string
+	// PassedOver are newer turns whose changes are gone already.
+	PassedOver []history.Position
+	// HeadWas and HeadNow differ if Git moved during the turn that is reversed. GitBack is then the command that goes back, if one does.
+	HeadWas, HeadNow events.Checkout
+	GitBack          []string
 	// Commits were made by the turn that is reversed, and stay.
 	Commits []events.Commit
 	// Inexact says that the recording cannot tell the target's changes from all others.
@@ -54,7 +87,7 @@ type Result struct {
 	// Applied says that files were changed.
 	Applied bool
 	// Position is that of the turn which records it, if one does.
-	Position string
+	Position history.Position
 }
 
 // Change is the change of one file or link.
@@ -63,31 +96,43 @@ type Change struct {
 	patch.Stat
 	// Patch is for reading, as that of [patch.Preview] is.
 	Patch string
+	// Ignored says that the file is ignored, and comes from its safety copy. Stale says that the file had changed since that copy.
+	Ignored, Stale bool
 }
 
 // command is what a person would type, and becomes the prompt of the operation's turn.
 func (r Request) command() string {
 	words := []string{"autocode", string(r.Kind)}
-	if r.Before {
-		words = append(words, "--before")
+	for flag, set := range map[string]bool{"--before": r.Before, "--all": r.All, "--merge": r.Merge} {
+		if set {
+			words = append(words, flag)
+		}
 	}
-	if r.Source != nil {
-		words = append(words, nameOf(r.Source))
-	} else if r.Position != "" {
-		words = append(words, r.Position)
+	if slices.Sort(words[2:]); !r.Position.IsZero() {
+		words = append(words, r.Position.String())
 	}
 	return strings.ToValidUTF8(shell.Join(append(words, r.Paths...)), "\uFFFD")
 }
 
 // Do carries the request out.
 func Do(ctx context.Context, r Request) (Result, error) {
+	if r.Source != nil {
+		r.Position = history.Position{Run: nameOf(r.Source)}
+	}
 	if r.Confirm == nil || r.DryRun {
+		r.AskDoubtful = nil
 		return r.attempt(ctx, nil)
 	}
 	// No hook can wait for a person, so the worktree is free while they think.
 	look := r
 	look.DryRun = true
 	shown, err := look.attempt(ctx, nil)
+	if err == nil && len(shown.Doubtful) > 0 && r.AskDoubtful != nil {
+		if look.All, err = r.AskDoubtful(shown.Doubtful); look.All && err == nil {
+			r.All = true
+			shown, err = look.attempt(ctx, nil)
+		}
+	}
 	if err == nil && len(shown.Changes) > 0 {
 		err = r.Confirm(shown)
 	}
@@ -103,7 +148,10 @@ type operation struct {
 	known  catalog.Catalog
 	editor *session.Editor
 	files  *disk
-	past   *past
+	past   past
+	// checkout is where Git stands now, and opened holds the histories to close.
+	checkout events.Checkout
+	opened   []*history.History
 }
 
 // attempt makes no changes but those that were shown, if any were.
@@ -122,20 +170,26 @@ func (r Request) attempt(ctx context.Context, shown *Result) (result Result, err
 		return result, err
 	}
 	defer root.Close()
-	o.files = &disk{root, map[string]fs.FileInfo{}}
+	o.files = &disk{Root: root, seen: map[string]fs.FileInfo{}, touched: map[string]bool{}}
+	o.checkout = git.StateOf(ctx, worktree.Root).Checkout
+	defer func() {
+		for _, h := range o.opened {
+			h.Close()
+		}
+	}()
 	if o.known, err = catalog.Of(r.Workspace, r.Host); err != nil {
 		return result, err
 	}
-	turns, err := o.known.Log(ctx, catalog.Filter{}, r.Host.Observer)
+	turns, err := o.known.LogWithDamage(ctx, catalog.Filter{})
 	if err != nil {
 		return result, err
 	}
 	o.past = pastOf(turns)
 	halfway, isHalfway := o.past.unfinished()
-	if isHalfway = isHalfway && len(halfway.Calls) == 1; isHalfway {
+	if isHalfway {
 		o.files.tidy(o.editor.Store(), halfway.Calls[0], halfway.Name)
 	}
-	if isHalfway && halfway.Prompt == r.command() {
+	if isHalfway && r.isAskedIn(halfway.Dir) {
 		// A restore does not merge, so it can start afresh where its rest would clash.
 		if result, err = o.finish(ctx, halfway, shown); r.Kind != events.OperationRestore || !errors.As(err, new(*Conflict)) {
 			return result, err
@@ -146,12 +200,11 @@ func (r Request) attempt(ctx context.Context, shown *Result) (result Result, err
 
 // finish makes the changes that a turn of AutoCode's own recorded, and did not get to.
 func (o *operation) finish(ctx context.Context, turn catalog.Turn, shown *Result) (Result, error) {
-	h, err := history.Open(turn.Dir)
+	at, err := o.locate(ctx, turn.Position())
 	if err != nil {
 		return Result{}, err
 	}
-	defer h.Close()
-	t := &target{history: h, name: turn.Notes.Operation.Target}
+	t := &target{history: at.History, name: history.ParsePosition(turn.Notes.Operation.Target), finishes: turn.Calls[0].Local}
 	if err := t.addEdits(turn.Calls[0].From, turn.Calls[0].To); err != nil {
 		return Result{}, err
 	}
@@ -160,89 +213,115 @@ func (o *operation) finish(ctx context.Context, turn catalog.Turn, shown *Result
 		return result, err
 	}
 	err = o.write(ctx, p, turn.Dir)
-	result.Applied, result.Position = err == nil, positionOf(turn)
+	result.Applied, result.Position = err == nil, turn.Position()
 	return result, err
 }
 
-func (o *operation) start(ctx context.Context, shown *Result) (Result, error) {
-	t, err := o.target(ctx)
-	if t != nil && t.history != o.Source {
-		defer t.history.Close()
+// locate opens a position's history until the operation ends.
+func (o *operation) locate(ctx context.Context, position history.Position) (place, error) {
+	at, err := locate(ctx, o.known, position)
+	if err == nil {
+		o.opened = append(o.opened, at.History)
 	}
-	if err != nil {
-		return Result{}, err
+	return at, err
+}
+
+func (o *operation) start(ctx context.Context, shown *Result) (result Result, err error) {
+	var t *target
+	var p plan
+	if o.Kind == events.OperationUndo && o.Position.IsZero() {
+		t, p, result, err = o.reverseNewest(ctx, shown)
+	} else if t, err = o.target(ctx); err == nil {
+		p, result, err = o.prepare(ctx, t, shown)
 	}
-	p, result, err := o.prepare(ctx, t, shown)
-	// An undo of what is gone already is recorded too, so that the next one goes further back.
-	reverses := (o.Kind == events.OperationUndo || o.Kind == events.OperationRedo) && t.edits.changeFiles()
-	if err != nil || o.DryRun || len(p.changes) == 0 && !reverses {
+	if err != nil || o.DryRun {
 		return result, err
 	}
-	if halfway, isHalfway := o.past.unfinished(); isHalfway {
+	// An operation that changes nothing is not recorded, unless that settles an earlier one of AutoCode's own.
+	halfway, isHalfway := o.past.unfinished()
+	if !p.changesAnything() && !t.own {
+		return result, nil
+	} else if isHalfway {
 		if err := o.editor.End(ctx, halfway.Dir, turnlog.Interrupted); err != nil {
 			return result, err
 		}
 	}
-	partial := len(o.Paths) > 0 && !slices.Contains(o.Paths, ".")
-	dir, err := o.editor.Begin(ctx, o.command(), events.Operation{Kind: o.Kind, Target: t.name, Partial: partial}, p.before, p.after)
+	dir, err := o.editor.NewSession()
+	if err == nil {
+		err = errors.Join(sealed.SaveDurably(filepath.Join(dir, askedFile), o.Asked), o.files.keepReplaced(o.editor.Keeper(), p.ignored))
+	}
+	if err == nil {
+		operation := events.Operation{Kind: o.Kind, Target: t.name.String(), Partial: len(o.Paths) > 0 && !slices.Contains(o.Paths, ".")}
+		err = o.editor.Begin(ctx, dir, session.Change{Command: o.command(), Operation: operation, Before: p.before, After: p.after, Ignored: p.ignored})
+	}
 	if err != nil {
 		return result, fmt.Errorf("nothing was changed, because the files could not be recorded first: %w", err)
 	}
 	err = o.write(ctx, p, dir)
-	result.Applied, result.Position = err == nil && len(p.changes) > 0, filepath.Base(dir)+":turn#1"
+	result.Applied, result.Position = err == nil && p.changesAnything(), history.Position{Run: filepath.Base(dir), At: "turn#1"}
 	return result, err
 }
 
-// target finds what the request is about. Its history is open, even beside an error.
+// target finds what a request is about, other than a bare undo.
 func (o *operation) target(ctx context.Context) (*target, error) {
+	position := o.Position
 	if o.Source != nil {
 		return applyHistory(ctx, o.Source)
-	} else if o.Position != "" {
-		at, err := locate(ctx, o.known, o.Position)
-		if err != nil {
-			return nil, err
+	} else if o.Kind == events.OperationRedo {
+		turn, found := o.past.unfinished()
+		if !found {
+			turn, found = o.past.toRedo()
 		}
-		var t *target
-		if o.Kind == events.OperationRestore {
-			t, err = restorePlace(ctx, at, o.Before)
-		} else {
-			t, err = reversePlace(ctx, at, o.past.reversed)
+		if position = turn.Position(); !found {
+			return nil, errors.New("there is no undo or restore in this worktree to take back")
 		}
-		if err != nil {
-			return nil, errors.Join(err, at.Close())
+	}
+	at, err := o.locate(ctx, position)
+	if err != nil {
+		return nil, err
+	} else if o.Kind == events.OperationRestore {
+		return restorePlace(ctx, at, o.Before)
+	}
+	var undone map[string]bool
+	for _, turn := range o.past {
+		if turn.Name == at.name && !turn.Undone && (turn.Dispatch == at.point.Dispatch || slices.Contains(turn.Continued, at.point.Dispatch)) {
+			undone = turn.UndoneCalls
 		}
-		return t, nil
 	}
-	var turns []catalog.Turn
-	nothing := "no turn in this worktree has changed files and is not undone; `autocode log` shows the turns"
-	if o.Kind == events.OperationUndo {
-		turns = o.past.toUndo(ctx, o.known)
-	} else if turn, found := o.past.toRedo(); found {
-		turns = []catalog.Turn{turn}
-	} else {
-		nothing = "there is no undo or restore in this worktree to take back"
+	t, err := o.reverse(ctx, at, undone)
+	if err != nil {
+		return nil, err
 	}
-	if halfway, isHalfway := o.past.unfinished(); isHalfway {
-		turns = slices.Insert(turns, 0, halfway)
+	if gap := t.notes.Gap(); gap != "" {
+		o.Host.Observer.Warn("%s was not wholly captured, so some of its changes may stay: %s", t.name, gap)
 	}
-	t, err := newestTurn(turns, o.past.reversed)
-	if t == nil && err == nil {
-		err = errors.New(nothing)
+	for _, path := range o.Paths {
+		changed := slices.Concat(slices.Collect(maps.Keys(t.edits)), slices.Collect(maps.Keys(t.doubtful)))
+		for _, each := range t.local {
+			changed = append(changed, string(each.Ignored.Path))
+		}
+		if !slices.ContainsFunc(changed, func(other string) bool { return within(other, path) }) {
+			return nil, fmt.Errorf("%s did not change %s; `autocode log` shows what it did change", t.name, path)
+		}
 	}
-	return t, err
+	return t, nil
 }
 
 // prepare makes the plan, and describes it.
 func (o *operation) prepare(ctx context.Context, t *target, shown *Result) (plan, Result, error) {
 	result := Result{Target: t.name, Prompt: t.prompt, Commits: t.commits, Inexact: t.inexact}
-	p, err := makePlan(ctx, o.editor, o.files, t, o.Paths)
+	p, err := makePlan(ctx, o.editor, o.files, t, o.Paths, o.Merge)
 	if conflict, ok := errors.AsType[*Conflict](err); ok {
 		conflict.Advice = o.advice(t, conflict)
 	}
 	if err != nil {
 		return p, result, err
 	}
-	result.Spared = p.spared
+	result.Doubtful, result.Lost, result.Overwritten = slices.Sorted(maps.Keys(t.doubtful)), p.lost, p.overwritten
+	result.Spared = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.spared, result.Doubtful))))
+	clashing := p.conflicts.conflict(true)
+	result.Conflicts, result.Reasons = clashing.Paths, clashing.Reasons
+	result.HeadWas, result.HeadNow, result.GitBack = t.was, t.now, t.gitBack(o.checkout)
 	for _, change := range p.changes {
 		if !change.Old.IsFile() && !change.New.IsFile() {
 			continue
@@ -254,7 +333,17 @@ func (o *operation) prepare(ctx context.Context, t *target, shown *Result) (plan
 		} else if !o.Patches {
 			text.Reset()
 		}
-		result.Changes = append(result.Changes, Change{change, stat, text.String()})
+		result.Changes = append(result.Changes, Change{Change: change, Stat: stat, Patch: text.String()})
+	}
+	for _, each := range p.ignored {
+		change := Change{Change: source.Change{Path: string(each.Path)}, Ignored: true, Stale: slices.Contains(p.stale, string(each.Path))}
+		if !each.Old.IsZero() {
+			change.Old = events.TreeEntry{Kind: events.File, Ref: each.Old}
+		}
+		if !each.Deleted {
+			change.New = events.TreeEntry{Kind: events.File, Ref: each.New}
+		}
+		result.Changes = append(result.Changes, change)
 	}
 	if shown != nil && (shown.Target != result.Target || !slices.Equal(shown.Changes, result.Changes)) {
 		return p, result, errors.New("the files changed while you were asked, so nothing was done; run the command again")
@@ -269,12 +358,14 @@ func (o *operation) advice(t *target, conflict *Conflict) string {
 		return "Move what is in the way, and run the command again."
 	case o.Kind == events.OperationApply:
 		return "If the files still hold the attempt that this one replaces, `autocode undo` takes that back first."
-	case t.history.IsRun() && strings.HasPrefix(t.name, nameOf(t.history)+":") && len(conflict.Paths) <= 20:
-		words := []string{"autocode", "restore", "--before", t.name}
-		for _, path := range conflict.Paths {
-			words = append(words, filepath.Join(o.files.Name(), path))
+	case t.history.IsRun() && len(conflict.Paths) <= 20:
+		words := []string{"autocode", "restore", "--before", t.name.String()}
+		words = append(words, absolute(o.files.Name(), conflict.Paths)...)
+		merge := ""
+		if o.Kind == events.OperationUndo {
+			merge = "This takes back the rest, and leaves conflict markers:\n  " + shell.Join(append([]string{"autocode", "undo", "--merge", t.name.String()}, absolute(o.files.Name(), o.Paths)...)) + "\n"
 		}
-		return "This sets them back and drops their later changes, which `autocode redo` can return:\n  " + shell.Join(words)
+		return merge + "This sets them back and drops their later changes, which `autocode redo` can return:\n  " + shell.Join(words)
 	}
 	return ""
 }
@@ -285,9 +376,12 @@ func (o *operation) write(ctx context.Context, p plan, dir string) error {
 	if err == nil {
 		err = o.files.write(ctx, o.editor.Store(), p.changes, p.after, filepath.Base(dir))
 	}
-	if err != nil {
+	if err == nil && len(p.ignored) > 0 {
+		err = errors.Join(o.files.writeIgnored(o.editor.Keeper(), p.ignored, filepath.Base(dir)), o.editor.WroteIgnored(ctx))
+	}
+	if err = errors.Join(err, o.files.sync()); err != nil {
 		back := "undo"
-		if o.command() == "autocode undo" {
+		if o.Kind == events.OperationUndo && o.Position.IsZero() {
 			back = "redo"
 		}
 		return fmt.Errorf("%w\nOnly some files were changed, and nothing is lost. The same command finishes, and `autocode %s` goes back", err, back)
@@ -296,4 +390,11 @@ func (o *operation) write(ctx context.Context, p plan, dir string) error {
 		return fmt.Errorf("the files were changed, but the end of that could not be recorded: %w", err)
 	}
 	return nil
+}
+
+func absolute(root string, paths []string) (joined []string) {
+	for _, path := range paths {
+		joined = append(joined, filepath.Join(root, path))
+	}
+	return joined
 }

@@ -1,10 +1,9 @@
 package undo
 
 import (
+	"cmp"
 	"context"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/autocode/autocode/engine/internal/read/catalog"
 	"github.com/autocode/autocode/engine/internal/read/history"
@@ -12,90 +11,68 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-// past is what has happened in one worktree, as far as it decides what to take back next.
-type past struct {
-	// turns are the worktree's, newest first.
-	turns []catalog.Turn
-	// reversed holds the positions of the turns and calls that are undone at present.
-	reversed map[string]bool
-	// standing are AutoCode's own turns that are not undone, newest first.
-	standing []catalog.Turn
-}
+// past holds what has happened in one worktree, newest first.
+type past []catalog.Turn
 
-func positionOf(turn catalog.Turn) string { return turn.Name + ":" + string(turn.Dispatch) }
-
-// isOwn reports whether a turn took the files back or forth. An apply brings new work, so it counts as an agent's.
-func isOwn(turn catalog.Turn) bool {
-	return turn.Notes.Operation.Kind != "" && turn.Notes.Operation.Kind != events.OperationApply
-}
-
-func pastOf(turns []catalog.Turn) *past {
-	p := &past{turns: slices.DeleteFunc(turns, func(turn catalog.Turn) bool { return !turn.Here }), reversed: map[string]bool{}}
-	for _, turn := range p.turns {
-		if !isOwn(turn) || p.isReversed(turn) {
-			continue
-		}
-		p.standing = append(p.standing, turn)
-		if operation := turn.Notes.Operation; operation.Kind != events.OperationRestore && turn.Trouble == "" {
-			p.reversed[operation.Target] = true
-		}
-	}
-	return p
-}
-
-// isReversed reports whether a turn is undone, as a whole or call by call.
-func (p *past) isReversed(turn catalog.Turn) bool {
-	stands := func(call history.Call) bool { return len(call.Paths) > 0 && !p.reversed[turn.Name+":"+call.At] }
-	return p.reversed[positionOf(turn)] || turn.Notes.Hooked && len(turn.Paths) > 0 && !slices.ContainsFunc(turn.Calls, stands)
+func pastOf(turns []catalog.Turn) past {
+	return slices.DeleteFunc(slices.Clone(turns), func(turn catalog.Turn) bool { return !turn.Here })
 }
 
 // unfinished returns the operation that was killed or failed halfway, if one was. The caller holds the worktree's lock.
-func (p *past) unfinished() (catalog.Turn, bool) {
-	for _, turn := range p.turns {
-		if turn.Notes.Operation.Kind != "" && turn.Trouble == turnlog.ReasonOpen {
+func (p past) unfinished() (catalog.Turn, bool) {
+	for _, turn := range p {
+		if turn.Notes.Operation.Kind != "" && turn.Open && len(turn.Calls) == 1 {
 			return turn, true
 		}
 	}
 	return catalog.Turn{}, false
 }
 
-// toRedo returns the last undo or restore that stands. Going back from half an operation is none to take back.
-func (p *past) toRedo() (catalog.Turn, bool) {
-	for _, turn := range p.standing {
-		halfway := func(other catalog.Turn) bool {
-			return positionOf(other) == turn.Notes.Operation.Target && other.Notes.Operation.Kind != "" && other.Trouble != ""
+// toRedo returns the last undo or restore that stands. It skips an undo that only rolled back an interrupted operation.
+func (p past) toRedo() (catalog.Turn, bool) {
+	for _, turn := range p {
+		interrupted := func(other catalog.Turn) bool {
+			return other.Position() == history.TargetOf(turn.Notes.Operation) && other.Notes.Operation.Kind != "" && other.Trouble != ""
 		}
-		if turn.Notes.Operation.Kind != events.OperationRedo && len(turn.Paths) > 0 && !slices.ContainsFunc(p.turns, halfway) {
+		if turn.TakesBack() && !turn.Undone && turn.Notes.Operation.Kind != events.OperationRedo && lastChange(turn) > 0 && !slices.ContainsFunc(p, interrupted) {
 			return turn, true
 		}
 	}
 	return catalog.Turn{}, false
 }
 
-// toUndo returns the agents' turns that changed files and are not undone, starting with the one that changed a file last.
-func (p *past) toUndo(ctx context.Context, known catalog.Catalog) []catalog.Turn {
-	turns := slices.DeleteFunc(slices.Clone(p.turns), func(turn catalog.Turn) bool { return isOwn(turn) || len(turn.Paths) == 0 || p.isReversed(turn) })
-	for _, restore := range p.standing {
-		if operation := restore.Notes.Operation; operation.Kind == events.OperationRestore && !operation.Partial && restore.Trouble == "" {
-			place, err := locate(ctx, known, operation.Target)
+// toUndo returns the agents' turns that may have changed files and are not undone, starting with the one
+// that changed a file last. If a session is named, they are only its own.
+func (p past) toUndo(ctx context.Context, known catalog.Catalog, session string) []catalog.Turn {
+	turns := slices.DeleteFunc(slices.Clone(p), func(turn catalog.Turn) bool {
+		return turn.TakesBack() || turn.Undone || lastChange(turn) == 0 || session != "" && turn.Name != session
+	})
+	for _, restore := range p {
+		if operation := restore.Notes.Operation; operation.Kind == events.OperationRestore && !operation.Partial && restore.Trouble == "" && !restore.Undone {
+			place, err := locate(ctx, known, history.TargetOf(operation))
 			if err != nil {
 				continue // It has been pruned, and so have the turns around it.
 			}
-			turns = slices.DeleteFunc(turns, func(turn catalog.Turn) bool { return place.precedes(turn) && turn.At.Before(restore.At) })
+			turns = slices.DeleteFunc(turns, func(turn catalog.Turn) bool { return place.precedes(turn, p) && lastChange(turn) < restore.Order })
 			place.Close()
 		}
 	}
-	slices.SortStableFunc(turns, func(a, b catalog.Turn) int { return lastChange(b).Compare(lastChange(a)) })
+	slices.SortStableFunc(turns, func(a, b catalog.Turn) int { return cmp.Compare(lastChange(b), lastChange(a)) })
 	return turns
 }
 
-func lastChange(turn catalog.Turn) time.Time {
-	for _, call := range slices.Backward(turn.Calls) {
-		if len(call.Paths) > 0 && !call.Time.IsZero() {
-			return call.Time
+// lastChange places the last time that a turn changed files, or may have. It is zero if the turn surely changed none.
+func lastChange(turn catalog.Turn) (last events.Order) {
+	if turn.Damage != "" || turn.Notes.Gap() != "" {
+		last = turn.Order
+	}
+	matters := func(local turnlog.Local) bool { return !local.Ignored.Built }
+	for _, call := range turn.Work() {
+		if len(call.Paths)+len(call.Git) > 0 || slices.ContainsFunc(call.Local, matters) {
+			last = max(last, call.Order, turn.Order)
 		}
 	}
-	return turn.At
+	return last
 }
 
 // A place is a point in an open history.
@@ -105,16 +82,9 @@ type place struct {
 	point history.Point
 }
 
-// splitPosition returns the two parts of NAME:AT. The name is empty for an AT of the newest.
-func splitPosition(position string) (name, at string) {
-	colon := strings.LastIndexByte(position, ':')
-	return position[:max(colon, 0)], position[colon+1:]
-}
-
-func locate(ctx context.Context, known catalog.Catalog, position string) (place, error) {
-	name, at := splitPosition(position)
-	dir, err := known.Named(name)
-	if name == "" {
+func locate(ctx context.Context, known catalog.Catalog, position history.Position) (place, error) {
+	dir, err := known.Named(position.Run)
+	if position.Run == "" {
 		dir, err = known.Newest(ctx)
 	}
 	if err != nil {
@@ -124,7 +94,7 @@ func locate(ctx context.Context, known catalog.Catalog, position string) (place,
 	if err != nil {
 		return place{}, err
 	}
-	point, err := h.Locate(at)
+	point, err := h.Locate(position.At)
 	if err != nil {
 		h.Close()
 		return place{}, err
@@ -132,12 +102,25 @@ func locate(ctx context.Context, known catalog.Catalog, position string) (place,
 	return place{h, nameOf(h), point}, nil
 }
 
+func (p place) position() history.Position {
+	return history.Position{Run: p.name, At: p.point.String()}
+}
+
 // precedes reports whether all of a turn's work came after the place.
-func (p place) precedes(turn catalog.Turn) bool {
+func (p place) precedes(turn catalog.Turn, all past) bool {
 	if turn.Name != p.name {
-		return turn.At.After(p.Events()[p.point.Seq-1].At)
+		order := events.OrderAt(p.Events()[p.point.Seq-1].At)
+		for _, other := range all {
+			if other.Name == p.name && other.Dispatch == p.point.Dispatch {
+				order = max(order, other.Order)
+			}
+		}
+		return turn.Order > order
 	}
 	end, err := p.Locate(string(turn.Dispatch))
+	if err != nil {
+		return false
+	}
 	started := p.StartOf(end)
-	return err == nil && (started > p.point.Seq || started == p.point.Seq && p.point.Tool == 0)
+	return started > p.point.Seq || started == p.point.Seq && p.point.Tool == 0
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/supply/session"
+	"github.com/autocode/autocode/engine/internal/tree/safety"
 	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/engine/internal/tree/spool"
 	"github.com/autocode/autocode/events"
@@ -20,11 +21,24 @@ type plan struct {
 	changes       []source.Change
 	// spared are the files that stay, because the recording may merely lack them.
 	spared []string
+	// conflicts are the files that get conflict markers, or that are left as they are, because their changes clash.
+	conflicts clashes
+	// ignored are the changes to ignored files. Stale are those among them whose copy is older than the file was.
+	ignored     []safety.Change
+	stale, lost []string
+	overwritten []Overwritten
 }
 
-// makePlan captures the files and merges the target's edits into them. Paths narrow a restore.
+func (p plan) changesAnything() bool { return len(p.changes)+len(p.ignored) > 0 }
+
+// selects reports whether a path is, or lies below, one of some paths. With none, all are selected.
+func selects(paths []string, path string) bool {
+	return len(paths) == 0 || slices.ContainsFunc(paths, func(top string) bool { return within(path, top) })
+}
+
+// makePlan captures the files and merges the target's edits into them. Paths narrow it.
 // The editor's store then holds all of both trees, and nothing on disk is in the way.
-func makePlan(ctx context.Context, editor *session.Editor, files *disk, t *target, paths []string) (p plan, err error) {
+func makePlan(ctx context.Context, editor *session.Editor, files *disk, t *target, paths []string, markers bool) (p plan, err error) {
 	like := ""
 	if t.history.IsRun() {
 		like = t.history.Dir
@@ -38,23 +52,43 @@ func makePlan(ctx context.Context, editor *session.Editor, files *disk, t *targe
 			return p, err
 		}
 	}
+	maps.DeleteFunc(t.edits, func(path string, _ []edit) bool { return !selects(paths, path) })
+	maps.DeleteFunc(t.doubtful, func(path string, _ bool) bool { return !selects(paths, path) })
+	files.permissions = editor.Keeper().Permissions()
+	if err := p.planIgnored(t, editor.Keeper(), files, paths); err != nil {
+		return p, err
+	}
+	p.finishIgnored(t.finishes, files)
 	if p.before, err = adopt(editor.Store(), store, files, p.before, t.edits); err != nil {
 		return p, err
 	}
-	m := &merger{ctx: ctx, store: store, now: p.before, edits: t.edits, stepwise: t.stepwise}
+	m := &merger{ctx: ctx, store: store, now: p.before, edits: t.edits, stepwise: t.stepwise, markers: markers}
 	if err := m.mergeFiles(); err != nil {
 		return p, err
 	}
+	p.conflicts = clashes{}
 	for _, path := range slices.Sorted(maps.Keys(t.edits)) {
+		clashing := m.clashes[path] != "" || m.marked[path]
+		if first := t.edits[path][0].from.file(); t.doubtful[path] && clashing || t.carried[path] && (m.have[path] != first || first == version{}) {
+			m.want[path] = m.have[path]
+			delete(m.clashes, path)
+			continue
+		} else if m.marked[path] {
+			p.conflicts[path] = hasMarkers
+		}
 		if list := t.edits[path]; m.have[path] == (version{}) || list[len(list)-1].to.file() != (version{}) || m.want[path] != (version{}) && m.clashes[path] == "" {
 			continue
 		}
 		if spare, err := t.spares(path); err != nil {
 			return p, err
-		} else if spare {
+		} else if spare || p.isOnlyCopy(t, path, m.have[path].ref) {
 			m.want[path], p.spared = m.have[path], append(p.spared, path)
 			delete(m.clashes, path)
 		}
+	}
+	if markers {
+		maps.Copy(p.conflicts, m.clashes)
+		clear(m.clashes)
 	}
 	unmerged := len(m.clashes)
 	if p.after, err = m.tree(); err != nil {

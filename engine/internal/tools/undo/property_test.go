@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/tools/undo"
 	"github.com/autocode/autocode/events"
 )
@@ -61,10 +62,10 @@ func TestAnyOperationLosesNothing(t *testing.T) {
 		}
 		later := rapid.SliceOfN(anyCommand, 0, 2).Draw(draw, "later")
 		p.Sh(strings.Join(later, "\n"))
-		request := undo.Request{Kind: rapid.SampledFrom([]events.OperationKind{"undo", "restore"}).Draw(draw, "kind"), Position: "turn#1", Before: true}
+		request := undo.Request{Asked: undo.Asked{Kind: rapid.SampledFrom([]events.OperationKind{"undo", "restore"}).Draw(draw, "kind"), Position: history.Position{At: "turn#1"}, Before: true}}
 		call := rapid.IntRange(0, len(calls)).Draw(draw, "call")
 		if call > 0 {
-			request.Position += fmt.Sprint(".", call)
+			request.Position.At += fmt.Sprint(".", call)
 		}
 		all := p.files()
 		captured, ignored := sorted(all)
@@ -83,7 +84,7 @@ func TestAnyOperationLosesNothing(t *testing.T) {
 			draw.Fatalf("the files are %q, and were %q", got, want)
 		}
 		if result.Applied && len(result.Changes) > 0 {
-			if _, err := p.try(undo.Request{Kind: events.OperationRedo}); err != nil {
+			if _, err := p.try(undo.Request{Asked: undo.Asked{Kind: events.OperationRedo}}); err != nil {
 				draw.Fatal(err)
 			}
 		}

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/autocode/autocode/engine/internal/read/catalog"
 	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/run"
+	"github.com/autocode/autocode/engine/internal/supply/turnlog"
 	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 )
@@ -20,9 +20,10 @@ import (
 type target struct {
 	history *history.History
 	// name is the operation's Target, and prompt what led to that work.
-	name, prompt string
-	edits        edits
-	stepwise     bool
+	name     history.Position
+	prompt   string
+	edits    edits
+	stepwise bool
 	// restores is the tree that a restore sets. Its edits follow from the capture.
 	restores events.Digest
 	// wanted are trees that the edits lead to. A file that they lack may only have been left out, as may those in notes.
@@ -32,6 +33,19 @@ type target struct {
 	commits []events.Commit
 	// inexact says that the edits may hold changes which another call, or a person, made.
 	inexact bool
+	// doubtful are the files with changes that someone else may have made, which the edits leave out.
+	doubtful map[string]bool
+	// carried are the files that a call changed on another branch. They are edited only if they are as it left them.
+	carried map[string]bool
+	// local is what the reversed calls did that no tree shows, the latest first. Own says that they were AutoCode's.
+	local []localChange
+	own   bool
+	// finishes has the changes to ignored files of an operation that is being finished.
+	finishes []turnlog.Local
+
+	// was and now are where Git stood at the two ends of what is reversed. ByGit says that Git changed files on the way.
+	was, now events.Checkout
+	byGit    bool
 }
 
 func nameOf(h *history.History) string {
@@ -49,48 +63,6 @@ func (t *target) addEdits(from, to events.Digest) error {
 	}
 	t.edits.add(changes)
 	return err
-}
-
-// reverseTurn takes back a turn's calls, but for those that are undone already. Outside edits between them stay.
-func reverseTurn(h *history.History, turn history.Turn, reversed map[string]bool) (*target, error) {
-	t := &target{history: h, name: nameOf(h) + ":" + string(turn.Dispatch), prompt: turn.Prompt, commits: turn.Notes.Commits}
-	calls := slices.Clone(turn.Calls)
-	if !turn.Notes.Hooked { // What no step shows is the agent's too.
-		rest := history.Call{From: turn.From, To: turn.To, Exact: true}
-		if len(calls) > 0 {
-			rest.From = calls[len(calls)-1].To
-		}
-		calls = append(calls, rest)
-	}
-	for _, call := range slices.Backward(calls) {
-		if reversed[nameOf(h)+":"+call.At] || call.From == call.To {
-			continue
-		}
-		if err := t.addEdits(call.To, call.From); err != nil {
-			return nil, err
-		}
-		t.wanted, t.inexact = []events.Digest{call.From}, t.inexact || turn.Notes.Hooked && !call.Exact
-	}
-	if t.notes = turn.Notes; turn.Notes.Operation.Kind != "" { // It created only files that were not there.
-		t.wanted, t.notes = nil, events.Notes{}
-	}
-	return t, nil
-}
-
-// reversePlace takes back a turn, one call, or what an event changed.
-func reversePlace(ctx context.Context, at place, reversed map[string]bool) (*target, error) {
-	turn, err := at.turn(ctx)
-	if err != nil {
-		return nil, err
-	} else if at.point.Dispatch != "" && (at.point.Tool == 0 || turn.Notes.Operation.Kind != "") {
-		return reverseTurn(at.History, turn, reversed)
-	}
-	before := at.Before(at.point).Source
-	t := &target{history: at.History, name: at.name + ":" + at.point.String(), wanted: []events.Digest{before}, notes: turn.Notes}
-	if at.point.Tool > 0 && !at.point.Outside {
-		t.prompt, t.inexact = turn.Prompt, !at.point.Exact
-	}
-	return t, t.addEdits(at.point.Source, before)
 }
 
 // turn returns the turn that the place lies in, or else the next, or else the last. The same captures served both.
@@ -111,18 +83,24 @@ func (p place) turn(ctx context.Context) (history.Turn, error) {
 // restorePlace sets the files to what they were after a place, or before it.
 func restorePlace(ctx context.Context, at place, before bool) (*target, error) {
 	turn, err := at.turn(ctx)
-	t := &target{history: at.History, name: at.name + ":" + at.point.String(), notes: turn.Notes}
+	t := &target{history: at.History, name: at.position(), notes: turn.Notes}
 	switch whole := at.point.Dispatch != "" && at.point.Tool == 0; {
 	case before && whole:
 		at.point, _ = at.Locate(fmt.Sprint(at.StartOf(at.point))) // That event is there.
-		t.name = at.name + ":" + at.point.String()
+		t.name = at.position()
 	case before:
 		at.point = at.Before(at.point)
-		t.name = at.name + ":" + at.point.String()
+		t.name = at.position()
 	case whole && at.StartOf(at.point) != at.point.Seq:
-		t.name = at.name + ":" + string(at.point.Dispatch)
+		t.name.At = string(at.point.Dispatch)
 	}
 	t.restores, t.wanted = at.point.Source, []events.Digest{at.point.Source}
+	if gap := turn.Notes.Gap(); gap != "" && at.point.Dispatch != "" {
+		return nil, fmt.Errorf("the files were not captured at %s: %s", t.name, gap)
+	}
+	if err == nil {
+		t.local, err = at.localAfter(ctx)
+	}
 	return t, err
 }
 
@@ -133,15 +111,13 @@ func (t *target) addRestoring(store source.Payloads, now events.Digest, paths []
 		today, err := source.Lookup(store, now, path)
 		if err = errors.Join(thenErr, err); err != nil {
 			return err
-		} else if then.Kind == 0 && today.Kind == 0 {
+		} else if then.Kind == 0 && today.Kind == 0 && !slices.ContainsFunc(t.local, func(each localChange) bool { return within(string(each.Ignored.Path), path) }) {
 			return fmt.Errorf("%s is captured neither at %s nor now; `autocode log` shows the turns that changed a path", path, t.name)
 		}
 	}
 	changes, err := source.Diff(store, now, t.restores)
 	t.edits = edits{}
-	t.edits.add(slices.DeleteFunc(changes, func(change source.Change) bool {
-		return len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool { return within(change.Path, path) })
-	}))
+	t.edits.add(changes)
 	return err
 }
 
@@ -151,7 +127,7 @@ func within(path, top string) bool {
 
 // applyHistory makes a history's whole change. The files may be those from which a fork went on, so that tree is a stop on the way.
 func applyHistory(ctx context.Context, h *history.History) (*target, error) {
-	t := &target{history: h, name: nameOf(h), prompt: h.Created().Brief, edits: edits{}}
+	t := &target{history: h, name: history.Position{Run: nameOf(h)}, prompt: h.Created().Brief, edits: edits{}}
 	end, err := h.Locate("end")
 	if err != nil {
 		return nil, err
@@ -193,20 +169,19 @@ func (t *target) spares(path string) (bool, error) {
 	return false, nil
 }
 
-// newestTurn returns the target that reverses the first of the turns whose changes do not cancel out.
-func newestTurn(turns []catalog.Turn, reversed map[string]bool) (*target, error) {
-	for _, turn := range turns {
-		h, err := history.Open(turn.Dir)
-		if err != nil {
-			return nil, err
-		}
-		t, err := reverseTurn(h, turn.Turn, reversed)
-		if err == nil && t.edits.changeFiles() {
-			return t, nil
-		}
-		if err = errors.Join(err, h.Close()); err != nil {
-			return nil, err
+// localAfter returns the changes to ignored files that came after the place, the latest first.
+func (p place) localAfter(ctx context.Context) (local []localChange, err error) {
+	turns, err := p.Turns(ctx, 0)
+	for _, turn := range slices.Backward(turns) {
+		for _, call := range slices.Backward(turn.Calls) {
+			if len(call.Local) == 0 {
+				continue
+			}
+			if point, err := p.Locate(call.At); err != nil || point.Seq < p.point.Seq || point.Seq == p.point.Seq && point.Tool <= p.point.Tool && !p.point.Outside {
+				return local, err
+			}
+			local = appendLocal(local, history.Position{Run: p.name, At: call.At}, call.Local)
 		}
 	}
-	return nil, nil
+	return local, err
 }

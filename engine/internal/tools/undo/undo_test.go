@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/autocode/autocode/engine/internal/read/catalog"
+	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/supply/session/sessiontest"
 	"github.com/autocode/autocode/engine/internal/tools/undo"
 	"github.com/autocode/autocode/events"
@@ -37,7 +38,7 @@ func (p project) try(r undo.Request) (undo.Result, error) {
 
 func (p project) do(kind events.OperationKind, position string) undo.Result {
 	p.Helper()
-	result, err := p.try(undo.Request{Kind: kind, Position: position})
+	result, err := p.try(undo.Request{Asked: undo.Asked{Kind: kind, Position: history.ParsePosition(position)}})
 	p.Must(err)
 	return result
 }
@@ -128,7 +129,7 @@ func TestUndoKeepsLaterWorkOrChangesNothing(t *testing.T) {
 			p.agent.Turn("work", edit+c.agent)
 			p.Sh(edit + c.later)
 			before, git := p.files(), p.Sh("git rev-parse HEAD; cksum .git/index")
-			result, err := p.try(undo.Request{Kind: events.OperationUndo})
+			result, err := p.try(undo.Request{Asked: undo.Asked{Kind: events.OperationUndo}})
 			if c.conflict != "" {
 				if conflict, ok := errors.AsType[*undo.Conflict](err); !ok || strings.Join(conflict.Paths, " ") != c.conflict {
 					t.Fatalf("want a conflict at %s, got %v", c.conflict, err)
@@ -169,7 +170,7 @@ func TestWhatIsTakenBackNext(t *testing.T) {
 		t.Log(step)
 		p.expect(after[step.want])
 	}
-	if _, err := p.try(undo.Request{Kind: events.OperationUndo}); err == nil || !strings.Contains(err.Error(), "no turn") {
+	if _, err := p.try(undo.Request{Asked: undo.Asked{Kind: events.OperationUndo}}); err == nil || !strings.Contains(err.Error(), "no turn") {
 		t.Errorf("with everything undone: %v", err)
 	}
 }
@@ -222,10 +223,10 @@ func TestACallUnderWayIsNotBlamedForAnUndo(t *testing.T) {
 func TestRestoreOfSomePaths(t *testing.T) {
 	p := newProject(t)
 	p.agent.Turn("work", "echo 1 > list; rm -r d; mkdir d; touch d/y made")
-	_, err := p.try(undo.Request{Kind: events.OperationRestore, Position: "turn#1", Before: true, Paths: []string{"d", "made"}})
+	_, err := p.try(undo.Request{Asked: undo.Asked{Kind: events.OperationRestore, Position: history.ParsePosition("turn#1"), Before: true, Paths: []string{"d", "made"}}})
 	p.Must(err)
 	p.expect(filesAfter(t, "echo 1 > list"))
-	if _, err := p.try(undo.Request{Kind: events.OperationRestore, Position: "1", Paths: []string{"lsit"}}); err == nil || !strings.Contains(err.Error(), "lsit") {
+	if _, err := p.try(undo.Request{Asked: undo.Asked{Kind: events.OperationRestore, Position: history.ParsePosition("1"), Paths: []string{"lsit"}}}); err == nil || !strings.Contains(err.Error(), "lsit") {
 		t.Errorf("with a path that never was: %v", err)
 	}
 }
@@ -244,7 +245,7 @@ func TestAFileKeepsItsPermissionsAndItsOtherNameItsBytes(t *testing.T) {
 func TestNothingIsDoneThatWasNotShown(t *testing.T) {
 	p := newProject(t)
 	p.agent.Turn("work", "rm list")
-	_, err := p.try(undo.Request{Kind: events.OperationRestore, Position: "1", Confirm: func(undo.Result) error {
+	_, err := p.try(undo.Request{Asked: undo.Asked{Kind: events.OperationRestore, Position: history.ParsePosition("1")}, Confirm: func(undo.Result) error {
 		p.agent.Turn("meanwhile", "echo dear > made") // A hook does not wait for the person's answer.
 		return nil
 	}})

@@ -8,9 +8,11 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"syscall"
 
+	"github.com/autocode/autocode/engine/internal/host/fsutil"
 	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
@@ -31,7 +33,7 @@ func (d *disk) write(ctx context.Context, store source.Payloads, changes []sourc
 		if change.Old.IsFile() {
 			if err := errors.Join(ctx.Err(), d.unchanged(change.Path)); err != nil {
 				return err
-			} else if err := d.Remove(change.Path); err != nil {
+			} else if err := d.remove(change.Path); err != nil {
 				return err
 			}
 			dir, _ = source.Split(dir)
@@ -41,9 +43,9 @@ func (d *disk) write(ctx context.Context, store source.Payloads, changes []sourc
 	for _, change := range changes {
 		err := ctx.Err()
 		if err == nil && change.New.IsFile() {
-			err = d.place(store, change, draftName(change.Path, session))
+			err = d.place(change.Path, session, func(draft string) error { return d.draft(store, change, draft) })
 		} else if above, _ := d.lstat(path.Dir(change.Path)); change.New.Kind == events.Directory && (above == nil || above.IsDir()) {
-			_ = d.MkdirAll(change.Path, 0o777) // An empty directory gives way to anything.
+			_ = d.makeFolder(change.Path) // An empty directory gives way to anything.
 		}
 		if err != nil {
 			return err
@@ -63,6 +65,9 @@ func (d *disk) prune(store source.Payloads, tree events.Digest, dir string) {
 
 // tidy removes what a write that was killed may have left: a draft, and directories that it had just made or emptied.
 func (d *disk) tidy(store source.Payloads, killed history.Call, session string) {
+	for _, local := range killed.Local {
+		_ = d.Remove(draftName(string(local.Ignored.Path), session)) // As below.
+	}
 	for _, name := range killed.Paths {
 		_ = d.Remove(draftName(name, session)) // At most one is there.
 		dir, _ := source.Split(name)
@@ -75,7 +80,7 @@ func (d *disk) removeDirectory(dir string) error {
 	if info, err := d.lstat(dir); info == nil || !info.IsDir() {
 		return err
 	}
-	return d.Remove(dir)
+	return d.remove(dir)
 }
 
 // unchanged requires that a path is as it was seen. One that was not seen must be free.
@@ -88,25 +93,70 @@ func (d *disk) unchanged(name string) error {
 	return err
 }
 
-// place gives a path its new file all at once.
-func (d *disk) place(store source.Payloads, change source.Change, draft string) error {
-	if info, _ := d.lstat(change.Path); info != nil && info.IsDir() {
-		if err := d.walk(change.Path, func(name string, _ bool) error { return d.removeDirectory(name) }); err != nil {
+// place gives a path its new file all at once, which write makes under another name.
+func (d *disk) place(name, session string, write func(draft string) error) error {
+	if info, _ := d.lstat(name); info != nil && info.IsDir() {
+		if err := d.walk(name, func(name string, _ bool) error { return d.removeDirectory(name) }); err != nil {
 			return err
 		}
 	}
-	err := d.MkdirAll(path.Dir(change.Path), 0o777)
+	draft := draftName(name, session)
+	err := d.makeFolder(path.Dir(name))
 	if err == nil {
-		err = d.draft(store, change, draft)
+		err = write(draft)
 	}
 	if err == nil {
-		err = d.unchanged(change.Path)
+		err = d.unchanged(name)
 	}
-	if err == nil {
-		err = d.Rename(draft, change.Path)
+	if d.touched[path.Dir(name)] = true; err == nil {
+		err = d.Rename(draft, name)
 	}
 	if err != nil {
 		_ = d.Remove(draft) // The next operation tries again.
+	}
+	return err
+}
+
+func (d *disk) remove(name string) error {
+	d.touched[path.Dir(name)] = true
+	return d.Remove(name)
+}
+
+// makeFolder makes a folder and those above it, each as private as it last was.
+func (d *disk) makeFolder(dir string) error {
+	if info, err := d.lstat(dir); err != nil || info != nil && info.IsDir() {
+		return err
+	} else if err := d.makeFolder(path.Dir(dir)); err != nil {
+		return err
+	}
+	mode, known := d.modeFor(dir, events.TreeEntry{Kind: events.Directory})
+	d.touched[path.Dir(dir)] = true
+	if err := d.Mkdir(dir, mode|0o700); err != nil || !known {
+		return err
+	}
+	return d.Chmod(dir, mode|0o700)
+}
+
+// modeFor returns the mode for something new at a path. Unless it is known, it is that of its folder, and the umask applies.
+func (d *disk) modeFor(name string, entry events.TreeEntry) (mode fs.FileMode, known bool) {
+	old := d.seen[name]
+	replaces := old != nil && old.Mode().IsRegular() && entry.Kind != events.Directory
+	if mode, known = d.permissions.Of(name, entry, replaces); known {
+		return mode, true
+	} else if replaces {
+		return old.Mode().Perm(), true
+	} else if folder, err := d.Stat(path.Dir(name)); err == nil {
+		return source.UsualMode(entry.Kind, folder.Mode()), false
+	}
+	return source.UsualMode(entry.Kind, 0o700), false
+}
+
+// sync puts on the disk the names that have been added and removed.
+func (d *disk) sync() (err error) {
+	for dir := range d.touched {
+		if info, _ := d.lstat(dir); info != nil && info.IsDir() {
+			err = errors.Join(err, fsutil.SyncFolder(filepath.Join(d.Name(), dir)))
+		}
 	}
 	return err
 }
@@ -124,25 +174,28 @@ func (d *disk) draft(store source.Payloads, change source.Change, draft string) 
 		return err
 	}
 	defer content.Close()
-	mode, old := fs.FileMode(0o666), d.seen[change.Path]
-	replaces := old != nil && old.Mode().IsRegular()
-	if replaces {
-		mode = old.Mode().Perm()
-	}
+	mode, known := d.modeFor(change.Path, change.New)
 	if change.New.Kind == events.Executable && mode&0o100 == 0 {
 		mode |= 0o100 | mode&0o044>>2
 	} else if change.New.Kind == events.File && mode&0o100 != 0 {
 		mode &^= 0o111
 	}
+	return d.create(draft, change.Path, content, mode, known)
+}
+
+// create writes, durably, the draft of the file at a path. An exact mode is not narrowed by the umask.
+func (d *disk) create(draft, name string, content io.Reader, mode fs.FileMode, exact bool) error {
 	file, err := d.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
-	if _, err = io.Copy(file, content); err == nil && replaces {
+	if old := d.seen[name]; old != nil {
 		if owner, ok := old.Sys().(*syscall.Stat_t); ok {
 			_ = file.Chown(int(owner.Uid), int(owner.Gid)) // Only root may give a file away.
 		}
-		err = errors.Join(file.Chmod(mode), file.Sync())
 	}
-	return errors.Join(err, file.Close())
+	if _, err = io.Copy(file, content); err == nil && exact {
+		err = file.Chmod(mode)
+	}
+	return errors.Join(err, file.Sync(), file.Close())
 }

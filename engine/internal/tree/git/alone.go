@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/autocode/autocode/engine/internal/host/shell"
 	"github.com/autocode/autocode/engine/internal/tree/git/gitdir"
 	"github.com/autocode/autocode/engine/internal/tree/patch"
 	"github.com/autocode/autocode/engine/internal/tree/source"
@@ -24,8 +25,8 @@ type Interval struct {
 	Changes  []source.Change
 	Tree     events.Digest
 	Was, Now gitdir.State
-	// Commands are the arguments of each call of Git that was running, from its subcommand on.
-	Commands [][]string
+	// Commands are the calls of Git that were running.
+	Commands []shell.Command
 }
 
 // Alone returns those parts of the changes that Git alone explains: what a checkout, pull, merge, rebase,
@@ -36,7 +37,7 @@ func (in Interval) Alone(ctx context.Context) (byGit []source.Change, err error)
 	for _, each := range r.moves(in.Was, in.Now, in.Commands) {
 		r.addEdits(each, edits, submodules)
 	}
-	inNested := slices.ContainsFunc(in.Commands, BringsFiles)
+	inNested := slices.ContainsFunc(in.Commands, shell.Command.BringsFiles)
 	if len(edits)+len(submodules) == 0 && !inNested {
 		return nil, ctx.Err()
 	}

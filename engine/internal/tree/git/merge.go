@@ -24,7 +24,7 @@ func MergeFile(ctx context.Context, base, ours, theirs []byte) (merged []byte, c
 			return nil, false, err
 		}
 	}
-	merged, err = output(unfiltered(ctx, dir, "merge-file", "--stdout", "--quiet", "ours", "base", "theirs"))
+	merged, err = output(unfiltered(ctx, dir, "merge-file", "--stdout", "--quiet", "-L", "now", "-L", "base", "-L", "incoming", "ours", "base", "theirs"))
 	// Up to 127, the status counts the conflicts.
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() > 0 && exit.ExitCode() <= 127 {
 		return merged, false, nil

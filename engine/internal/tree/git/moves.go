@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/autocode/autocode/engine/internal/host/shell"
 	"github.com/autocode/autocode/engine/internal/tree/git/gitdir"
 	"github.com/autocode/autocode/events"
 )
@@ -58,7 +59,7 @@ type move struct {
 }
 
 // moves works out what Git did to the files between two states. Commands are those of Git that calls were running.
-func (r repository) moves(was, now gitdir.State, commands [][]string) (moves []move) {
+func (r repository) moves(was, now gitdir.State, commands []shell.Command) (moves []move) {
 	for _, id := range now.Stashes {
 		if !slices.Contains(was.Stashes, id) {
 			for _, applied := range r.stash(id) {
@@ -81,8 +82,8 @@ func (r repository) moves(was, now gitdir.State, commands [][]string) (moves []m
 			moves = append(moves, r.stash(id)...)
 		}
 	}
-	for _, args := range commands {
-		moves = append(moves, r.traceless(args, was, now)...)
+	for _, command := range commands {
+		moves = append(moves, r.traceless(command.Git(), was, now)...)
 	}
 	return moves
 }
@@ -106,7 +107,7 @@ func (r repository) bringing(state gitdir.State) move {
 
 // headMoves follows HEAD's log. A commit that was written meanwhile is no move, since its changes were in the files first.
 // Finished says that one of them ended a merge or a pick that was unfinished at the start.
-func (r repository) headMoves(was, now events.CommitID, unfinished bool, commands [][]string) (moves []move, finished bool) {
+func (r repository) headMoves(was, now events.CommitID, unfinished bool, commands []shell.Command) (moves []move, finished bool) {
 	if was == now || now == "" {
 		return nil, false
 	}
@@ -121,7 +122,7 @@ func (r repository) headMoves(was, now events.CommitID, unfinished bool, command
 	}
 	if !logged || len(entries) == 0 {
 		// With no log, only the commands tell a commit from a move.
-		if slices.ContainsFunc(commands, func(args []string) bool { return args[0] == "commit" }) && !slices.ContainsFunc(commands, BringsFiles) || r.commit(was) == "" && was != "" {
+		if slices.ContainsFunc(commands, func(c shell.Command) bool { return c.Git()[0] == "commit" }) && !slices.ContainsFunc(commands, shell.Command.BringsFiles) || r.commit(was) == "" && was != "" {
 			return nil, unfinished
 		}
 		return []move{{from: was, to: now}}, false
@@ -148,11 +149,6 @@ func (r repository) headMoves(was, now events.CommitID, unfinished bool, command
 		at = next
 	}
 	return moves, finished
-}
-
-// BringsFiles reports whether the arguments of Git, from its subcommand on, may bring in files from commits.
-func BringsFiles(args []string) bool {
-	return len(args) > 0 && slices.Contains([]string{"checkout", "switch", "pull", "merge", "rebase", "cherry-pick", "stash", "submodule"}, args[0])
 }
 
 // traceless returns the moves of a command that brings in files and leaves no trace in the state.

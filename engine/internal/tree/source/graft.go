@@ -76,3 +76,13 @@ func (g grafter) directory(dir string, ref events.Ref, changes []Change) (events
 	}
 	return g.put(grafted.Encode())
 }
+
+// IsFree reports whether a tree has nothing at a path, and no file above it.
+func IsFree(store Payloads, tree events.Digest, path string) bool {
+	for above := path; above != ""; above, _ = Split(above) {
+		if entry, err := Lookup(store, tree, above); err != nil || entry.Kind != 0 {
+			return err == nil && above != path && entry.Kind == events.Directory
+		}
+	}
+	return true
+}

@@ -1,4 +1,4 @@
-package steps
+package socket
 
 import (
 	"bytes"
@@ -15,8 +15,8 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-// SocketVariable names, in an agent's environment, the socket on which its dispatch takes marks and hooks.
-const SocketVariable = "AUTOCODE_MARK_SOCKET"
+// Variable names, in an agent's environment, the socket on which its dispatch takes marks and hooks.
+const Variable = "AUTOCODE_MARK_SOCKET"
 
 // A mark's caller sends the label and closes its side. The reply is this, or what went wrong.
 const marked = "ok"
@@ -27,14 +27,14 @@ const separator = "\x00"
 // HookHandler takes what the named agent gave to a hook, and returns once the tree is captured.
 type HookHandler func(agent string, input []byte) error
 
-// Listener takes marks for a recorder.
+// Listener takes marks and hooks.
 type Listener struct {
 	dir      string
 	listener net.Listener
 }
 
 // Listen opens a socket in a private folder. The caller owes a Close.
-func Listen(recorder *Recorder, hook HookHandler) (*Listener, error) {
+func Listen(mark func(label string) error, hook HookHandler) (*Listener, error) {
 	// A socket's path is limited to about 100 bytes, which a deep TMPDIR would exceed.
 	parent := os.TempDir()
 	if len(parent) > 60 {
@@ -54,13 +54,13 @@ func Listen(recorder *Recorder, hook HookHandler) (*Listener, error) {
 			if err != nil {
 				return
 			}
-			go answer(caller, recorder, hook)
+			go answer(caller, mark, hook)
 		}
 	}()
 	return &Listener{dir: dir, listener: listener}, nil
 }
 
-func answer(caller net.Conn, recorder *Recorder, hook HookHandler) {
+func answer(caller net.Conn, mark func(string) error, hook HookHandler) {
 	defer caller.Close()
 	err := caller.SetReadDeadline(time.Now().Add(time.Minute))
 	sent, readErr := io.ReadAll(io.LimitReader(caller, events.MaxOutputLine))
@@ -68,7 +68,7 @@ func answer(caller net.Conn, recorder *Recorder, hook HookHandler) {
 		if parts := bytes.SplitN(sent, []byte(separator), 3); len(parts) == 3 {
 			err = hook(string(parts[1]), parts[2])
 		} else {
-			err = recorder.Mark(string(sent))
+			err = mark(string(sent))
 		}
 	}
 	reply := marked
@@ -79,7 +79,7 @@ func answer(caller net.Conn, recorder *Recorder, hook HookHandler) {
 }
 
 // Variable is the NAME=VALUE that lets a process find the listener.
-func (l *Listener) Variable() string { return SocketVariable + "=" + l.listener.Addr().String() }
+func (l *Listener) Variable() string { return Variable + "=" + l.listener.Addr().String() }
 
 // Close stops taking marks.
 func (l *Listener) Close() error { return errors.Join(l.listener.Close(), os.RemoveAll(l.dir)) }

@@ -1,0 +1,43 @@
+package catalog
+
+import (
+	"github.com/autocode/autocode/engine/internal/read/history"
+	"github.com/autocode/autocode/events"
+)
+
+// TakesBack reports whether a turn is AutoCode's own, and took the files back or forth. An apply brings new work, so it counts as an agent's.
+func (t Turn) TakesBack() bool { return !history.TargetOf(t.Notes.Operation).IsZero() }
+
+// markUndone says which turns and calls are undone at present, given AutoCode's own turns, newest first.
+func markUndone(turns, operations []Turn) {
+	type target struct {
+		worktree string
+		history.Position
+	}
+	// An undo takes back only what came before it, and a turn can go on afterwards.
+	reversed := map[target]events.Order{}
+	mark := func(turn *Turn) {
+		whole, stands := reversed[target{turn.Worktree, turn.Position()}], false
+		for _, call := range turn.Work() {
+			if at := max(whole, reversed[target{turn.Worktree, turn.PositionOf(call)}]); at > 0 && (at > call.Order || turn.Notes.Operation.Kind != "") {
+				if turn.UndoneCalls == nil {
+					turn.UndoneCalls = map[string]bool{}
+				}
+				turn.UndoneCalls[call.At] = true
+			} else if len(call.Paths) > 0 {
+				stands = true
+			}
+		}
+		turn.Undone = !stands && (whole > 0 || len(turn.Paths) > 0 && len(turn.UndoneCalls) > 0)
+	}
+	for _, turn := range operations {
+		operation := turn.Notes.Operation
+		if mark(&turn); turn.TakesBack() && !turn.Undone && turn.Trouble == "" && operation.Kind != events.OperationRestore && !operation.Partial {
+			key := target{turn.Worktree, history.TargetOf(operation)}
+			reversed[key] = max(reversed[key], turn.Order)
+		}
+	}
+	for n := range turns {
+		mark(&turns[n])
+	}
+}

@@ -1,0 +1,2 @@
+// Package socket carries marks and hooks from an agent's processes to the dispatch that they run under.
+package socket
