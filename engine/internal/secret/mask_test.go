@@ -35,6 +35,10 @@ var (
 		{"Anthropic key", "s" + "k-ant-oat01-" + filler(93) + "AA"},
 		{"AWS access key", aws},
 		{"Google key", "AI" + "za" + filler(35)},
+		{"Google key", "A" + "Q." + filler(12) + "_" + filler(20) + "-" + filler(16)},
+		{"xAI key", "xa" + "i-" + filler(80)},
+		{"Groq key", "gs" + "k_" + filler(52)},
+		{"Amazon Bedrock key", "bedrock-api" + "-key-" + filler(200) + "+/" + filler(900) + "=="},
 		{"Google client secret", "GOC" + "SPX-" + filler(28)},
 		{"Google token", "ya" + "29." + filler(90)},
 		{"Slack token", "xo" + "xb-1234567890-1234567890-" + filler(24)},
@@ -72,7 +76,7 @@ func TestShapes(t *testing.T) {
 func TestOrdinaryTextStays(t *testing.T) {
 	set := New([]string{"KEY=short", "HOME=/home/somebody", "TOKEN=ääääääa", "SECRET=         "})
 	for _, text := range []string{
-		"", "short /home/somebody ääääääa          indented",
+		"", "short /home/somebody ääääääa          indented", "pip install xai-sdk; gsk_render_node_get_bounds(node); FAQ.ThisIsAVeryLongIdentifierName",
 		strings.Repeat("0123456789abcdef", 4), "123e4567-e89b-12d3-a456-426614174000",
 		"task-runner-configuration-for-the-nightly-build", "task-" + filler(40), "disk-0123456789abcdef0123456789abcdef",
 		"sk-learn", "sk-learn-compatible-estimator-interface-version-2", "sk-ecdsa-sha2-nistp256-cert-v01@openssh.com",

@@ -25,6 +25,10 @@ func appendShapes(patterns []pattern) []pattern {
 	// The agents' own logins are the likeliest to be printed, also cut short, and their vendors keep changing the length.
 	add(pattern{kind: "Anthropic key", find: prefixed(generated)}, "sk-ant-api", "sk-ant-oat", "sk-ant-ort")
 	add(pattern{kind: "OpenAI key", find: prefixed(generated), word: true}, "sk-")
+	add(pattern{kind: "Google key", find: prefixed(generated), word: true}, "AQ.")
+	add(pattern{kind: "xAI key", find: prefixed(generated), word: true}, "xai-")
+	add(pattern{kind: "Groq key", find: prefixed(generated), word: true}, "gsk_")
+	add(pattern{kind: "Amazon Bedrock key", find: prefixed(atLeast(20, base64Chars))}, "bedrock-api-key-")
 	add(pattern{kind: "GitHub token", find: prefixed(generated)}, "ghp_", "github_pat_")
 	add(pattern{kind: "Google client secret", find: prefixed(atLeast(24, urlSafe))}, "GOCSPX-")
 	add(pattern{kind: "Google token", find: prefixed(atLeast(40, dotted)), word: true}, "ya29.")
