@@ -30,6 +30,9 @@ func Doctor(ctx context.Context, workspace string, host caller.Host) (all []call
 	_, err := fsutil.ExistingFolder(workspace)
 	note("workspace", workspace, err, caller.Broken)
 	version, err := git.Command(ctx, "/", "--version").Output()
+	if err == nil {
+		err = checkGitVersion(strings.TrimSpace(string(version)))
+	}
 	note("git", strings.TrimSpace(string(version)), err, caller.Broken)
 	if err == nil && git.IsRepository(workspace) {
 		_, err := git.ObjectFormat(ctx, workspace)
@@ -74,6 +77,17 @@ func Doctor(ctx context.Context, workspace string, host caller.Host) (all []call
 
 // series returns the major and minor number of the first version in a text.
 func series(text string) string { return regexp.MustCompile(`\d+\.\d+`).FindString(text) }
+
+// The oldest Git that has all the options that AutoCode uses.
+const gitMajor, gitMinor = 2, 33
+
+func checkGitVersion(version string) error {
+	var major, minor int
+	if _, err := fmt.Sscanf(series(version), "%d.%d", &major, &minor); err != nil || cmp.Or(major-gitMajor, minor-gitMinor) < 0 {
+		return fmt.Errorf("%s; AutoCode needs Git %d.%d or later, and with an older one turns list no commits", version, gitMajor, gitMinor)
+	}
+	return nil
+}
 
 // distrusted puts advice in place of Git's refusal to read a repository that is another user's, as in many containers.
 func distrusted(workspace string, err error) error {
