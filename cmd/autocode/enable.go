@@ -15,6 +15,12 @@ import (
 	"github.com/autocode/autocode/engine"
 )
 
+type enabledAgent struct {
+	engine.HookedAgent
+	// Skill is the file of the skill, if that was installed.
+	Skill string `json:"skill,omitempty"`
+}
+
 func enableCommand() command {
 	return command{
 		name:    "enable",
@@ -25,6 +31,7 @@ func enableCommand() command {
 		declare: func(flags *pflag.FlagSet) action {
 			var options engine.EnableOptions
 			parsedFlag(flags, "agent", "install hooks for `NAME`: "+strings.Join(engine.Agents(), ", ")+" (default: all that are found)", nonBlank, appendTo(&options.Agents))
+			skill := flags.Bool("skill", false, "also install a skill that tells the agent about log, show, bisect and undo")
 			scope := declareScope(flags, "record every repository")
 			return func(ctx context.Context, a *app, _ []string) (err error) {
 				if options.Workspace, err = scope(); err != nil {
@@ -33,16 +40,27 @@ func enableCommand() command {
 				if options.Binary, err = ownPath(); err != nil {
 					return err
 				}
-				agents, err := engine.Enable(ctx, options, a.quietHost())
+				hooked, err := engine.Enable(ctx, options, a.quietHost())
 				if err != nil {
 					return err
 				}
+				agents := make([]enabledAgent, len(hooked))
+				for i, agent := range hooked {
+					if agents[i].HookedAgent = agent; *skill {
+						if agents[i].Skill, err = engine.InstallSkill(agent.Agent, options.Binary, a.quietHost()); err != nil {
+							a.warn(fmt.Sprintf("%s has its hooks, but no skill: %v", agent.Agent, err))
+						}
+					}
+				}
 				a.answer(struct {
-					Agents    []engine.HookedAgent `json:"agents"`
-					Workspace string               `json:"workspace,omitempty"`
+					Agents    []enabledAgent `json:"agents"`
+					Workspace string         `json:"workspace,omitempty"`
 				}{agents, options.Workspace}, func(out *term.Stream) {
 					for _, agent := range agents {
 						out.Printf("%-9s hooks in %s\n", agent.Agent, agent.File)
+						if agent.Skill != "" {
+							out.Printf("          skill in %s\n", agent.Skill)
+						}
 						if agent.Advice != "" {
 							out.Printf("%s\n", term.Block("          ", agent.Advice))
 						}

@@ -25,6 +25,8 @@ const (
 	realCLIEndless = "echo begun > begun.txt; while test -e begun.txt; do sleep 0.2; done"
 )
 
+var realCLIs = []string{"opencode", "qwen", "gemini", "copilot", "codex", "claude"}
+
 // realCLISession is a conversation in three starts of a CLI, of which the second is interrupted.
 type realCLISession struct {
 	*testing.T
@@ -77,6 +79,8 @@ func (s realCLISession) start(turn int) (*exec.Cmd, *bytes.Buffer) {
 		"codex":    {"exec -s workspace-write", "resume --last -"},
 		"opencode": {"run --title session", "--continue"},
 		"gemini":   {"--yolo", "--resume latest"},
+		"copilot":  {"--allow-all-tools", "--continue"},
+		"qwen":     {"--yolo", "--continue"},
 	}[s.cli]
 	args := append(strings.Fields(flags[0]), "--model", s.model.Model)
 	if turn > 1 {
@@ -133,7 +137,7 @@ func (s realCLISession) ask(answer any, args ...string) {
 
 func TestRealSessions(t *testing.T) {
 	t.Parallel()
-	for _, cli := range []string{"opencode", "gemini", "codex", "claude"} {
+	for _, cli := range realCLIs {
 		t.Run(cli, func(t *testing.T) {
 			t.Parallel()
 			s := realCLISession{T: t, cli: cli, project: t.TempDir()}

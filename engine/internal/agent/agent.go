@@ -8,7 +8,7 @@ type Agent struct {
 	Name string
 	// Package is the npm package that installs the program.
 	Package string
-	// Tested is the version of the program that AutoCode is tested with.
+	// Tested is the version of the program that AutoCode is tested with. It is empty if the agent has never been run.
 	Tested string
 	// ProjectSettings names, in lower case, the files and folders by which a project configures or instructs the agent.
 	// A folder's name ends in a slash.
@@ -17,6 +17,8 @@ type Agent struct {
 	Private Private
 	// Hooks says how the agent reports a session that a person drives.
 	Hooks HookFormat
+	// Conversations says how a person goes on with a session, and how one is shortened.
+	Conversations Conversations
 
 	// ReportsCost says that the agent tells what a dispatch cost, and not only its tokens.
 	ReportsCost bool
@@ -51,7 +53,9 @@ func AllPrivate(list func(Private) []string) (all []string) {
 }
 
 // All lists the built-in agents, in order of preference.
-func All() []Agent { return []Agent{codex(), claude(), opencode(), gemini()} }
+func All() []Agent {
+	return []Agent{codex(), claude(), opencode(), gemini(), copilot(), qwen(), cursor()}
+}
 
 // Named returns the built-in agent of that name.
 func Named(name string) (Agent, bool) {

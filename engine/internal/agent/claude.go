@@ -5,7 +5,7 @@ func claude() Agent {
 	return Agent{
 		Name:            "claude",
 		Package:         "@anthropic-ai/claude-code",
-		Tested:          "2.1.328",
+		Tested:          "2.1.358",
 		ReportsCost:     true,
 		ProjectSettings: []string{".claude/", ".mcp.json", "claude.md", "claude.local.md"},
 		Private: Private{
@@ -13,7 +13,12 @@ func claude() Agent {
 			Personal: []string{"CLAUDE.local.md", "**/.claude/settings.local.json"}, Worktrees: []string{"**/.claude/worktrees/"},
 			Logins: []string{".claude.json", "**/.claude/.credentials.json"},
 		},
-		Hooks:     claudeHooks(),
+		Hooks: claudeHooks(),
+		Conversations: Conversations{
+			resume: []string{"claude", "--resume"}, start: []string{"claude"},
+			// A prompt is put in the queue before its own line is written, and must not be left waiting there.
+			shorten: logCopy{reply: "assistant", path: besideOriginal, startsPrompt: startsClaudePrompt, leaveOut: []string{"queue-operation"}}.shorten,
+		},
 		newDriver: func(d *Dispatch) driver { return &claudeDriver{Dispatch: d} },
 		login:     "claude auth login",
 		diagnoses: []diagnosis{{`no conversation found`, lostSessionAdvice}},

@@ -64,10 +64,19 @@ type claudeUsage struct {
 	CacheWritten int64 `json:"cache_creation_input_tokens"`
 	CacheRead    int64 `json:"cache_read_input_tokens"`
 	Output       int64 `json:"output_tokens"`
+	// Iterations are the requests behind a reply, and Type is the kind of one.
+	Iterations []claudeUsage
+	Type       string
 }
 
 func (u claudeUsage) tokens() events.Usage {
-	return events.Usage{InputTokens: u.Input + u.CacheWritten, CachedTokens: u.CacheRead, OutputTokens: u.Output}
+	used := events.Usage{InputTokens: u.Input + u.CacheWritten, CachedTokens: u.CacheRead, OutputTokens: u.Output}
+	for _, part := range u.Iterations {
+		if part.Type == "advisor_message" || part.Type == "compaction" { // The reply's own counts leave these out.
+			used = used.Add(part.tokens())
+		}
+	}
+	return used
 }
 
 func (c *claudeDriver) read(line []byte) bool {

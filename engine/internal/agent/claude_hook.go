@@ -18,9 +18,10 @@ func claudeHooks() HookFormat {
 		Folder: func(env []string) string {
 			return cmp.Or(environ.Get(env, "CLAUDE_CONFIG_DIR"), filepath.Join(environ.Get(env, "HOME"), ".claude"))
 		},
-		File:      "settings.json",
-		Events:    append(events, hookEvents(3, "SessionEnd")...),
-		OffSwitch: Setting{Pointer: "/disableAllHooks", Value: "true"},
+		File:         "settings.json",
+		Events:       append(events, hookEvents(3, "SessionEnd")...),
+		OffSwitch:    Setting{Pointer: "/disableAllHooks", Value: "true"},
+		ProjectFiles: []string{".claude/settings.local.json", ".claude/settings.json"},
 
 		tools:          claudeTools(),
 		read:           readClaudeHook,
@@ -46,6 +47,12 @@ func claudeTools() toolSet {
 }
 
 func readClaudeHook(payload []byte) Hook {
+	return readClaudeLayout(payload, claudeTools(), claudeResult)
+}
+
+// readClaudeLayout reads Claude Code's events and keys, which other agents took over with tools of their own.
+// A call that failed has its error as its output by the time that result is given it.
+func readClaudeLayout(payload []byte, tools toolSet, result func(call *Call, response json.RawMessage)) Hook {
 	event := decode[struct {
 		commonHook
 		Answer   string `json:"last_assistant_message"`
@@ -56,10 +63,8 @@ func readClaudeHook(payload []byte) Hook {
 		"UserPromptSubmit": HookPrompt, "PreToolUse": HookCallBegan, "PostToolUse": HookCallEnded, "PostToolUseFailure": HookCallEnded,
 		"Stop": HookTurnEnded, "StopFailure": HookInterrupted, "SessionEnd": HookSessionEnded,
 	}
-	hook := event.hook(kinds[event.Event], claudeTools())
-	if event.Duration != nil && *event.Duration >= 0 && *event.Duration < 1e9 {
-		hook.Call.Duration = new(time.Duration(*event.Duration * float64(time.Millisecond)))
-	}
+	hook := event.hook(kinds[event.Event], tools)
+	hook.Call.Duration = milliseconds(event.Duration)
 	switch event.Event {
 	case "UserPromptSubmit":
 		if notice, ok := strings.CutPrefix(strings.TrimSpace(event.Prompt), "<task-notification>"); ok {
@@ -70,19 +75,23 @@ func readClaudeHook(payload []byte) Hook {
 	case "Stop":
 		hook.Answer = event.Answer
 	case "PostToolUse":
-		claudeSuccess(&hook.Call, event.Response)
+		result(&hook.Call, event.Response)
 	case "PostToolUseFailure":
 		hook.Call.Failed, hook.Call.Output = true, event.Error
-		var code int
-		if _, err := fmt.Sscanf(event.Error, "Exit code %d", &code); hook.Call.Tool == "" && err == nil {
-			_, hook.Call.Output, _ = strings.Cut(event.Error, "\n")
-			hook.Call.ExitCode = &code
-		}
+		result(&hook.Call, nil)
 	}
 	return hook
 }
 
-func claudeSuccess(call *Call, response json.RawMessage) {
+func claudeResult(call *Call, response json.RawMessage) {
+	if call.Failed {
+		var code int
+		if _, err := fmt.Sscanf(call.Output, "Exit code %d", &code); call.Tool == "" && err == nil {
+			_, call.Output, _ = strings.Cut(call.Output, "\n")
+			call.ExitCode = &code
+		}
+		return
+	}
 	result := decode[struct {
 		Stdout, Stderr, OriginalFile               *string
 		Interrupted                                bool
@@ -134,4 +143,20 @@ func readClaudeLine(line []byte) transcriptLine {
 		}
 	}
 	return read
+}
+
+// startsClaudePrompt goes by the prompt's id where there is one. At the hook, the file
+// may still lack the last reply, or all the lines that a fork takes over from its parent.
+func startsClaudePrompt(mark Bookmark, line []byte, offset int64) bool {
+	record := decode[struct {
+		PromptID   string
+		Attachment struct{ Type string }
+	}](line)
+	switch {
+	case mark.Turn == "":
+		return offset == mark.Offset
+	case mark.Queued:
+		return offset >= mark.Offset && record.Attachment.Type == "queued_command"
+	}
+	return record.PromptID == mark.Turn
 }

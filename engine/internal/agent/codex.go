@@ -17,16 +17,17 @@ func codex() Agent {
 	return Agent{
 		Name:            "codex",
 		Package:         "@openai/codex",
-		Tested:          "0.169.0",
+		Tested:          "0.177.4",
 		ProjectSettings: []string{".codex/", ".agents/", "agents.md", "agents.override.md"},
 		Private: Private{
 			Home: []string{".codex"}, Variables: []string{"CODEX_HOME"}, Logins: []string{"**/.codex/auth.json"},
 		},
-		Hooks:     codexHooks(),
-		newDriver: func(d *Dispatch) driver { return &codexDriver{Dispatch: d, shown: map[string]bool{}} },
-		login:     "codex login",
-		diagnoses: []diagnosis{{`bwrap:|sandbox-exec:`, codexSandboxAdvice}, {`no rollout found`, lostSessionAdvice}},
-		selfTest:  testCodexSandbox,
+		Hooks:         codexHooks(),
+		Conversations: Conversations{resume: []string{"codex", "resume"}, start: []string{"codex"}, shorten: forkCodexThread},
+		newDriver:     func(d *Dispatch) driver { return &codexDriver{Dispatch: d, shown: map[string]bool{}} },
+		login:         "codex login",
+		diagnoses:     []diagnosis{{`bwrap:|sandbox-exec:`, codexSandboxAdvice}, {`no rollout found`, lostSessionAdvice}},
+		selfTest:      testCodexSandbox,
 	}
 }
 

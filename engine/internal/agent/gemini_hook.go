@@ -18,10 +18,12 @@ func geminiHooks() HookFormat {
 		Folder: func(env []string) string {
 			return filepath.Join(cmp.Or(environ.Get(env, "GEMINI_CLI_HOME"), environ.Get(env, "HOME")), ".gemini")
 		},
-		File:      "settings.json",
-		Events:    hookEvents(60_000, "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd"),
-		OffSwitch: Setting{Pointer: "/hooksConfig/enabled", Value: "false"},
-		Advice:    "Gemini CLI runs hooks only in a folder that you trust. Trust this one when it asks, or in /permissions.",
+		File:           "settings.json",
+		Events:         hookEvents(60_000, "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd"),
+		OffSwitch:      Setting{Pointer: "/hooksConfig/enabled", Value: "false"},
+		ProjectFiles:   []string{".gemini/settings.json"},
+		AllowsComments: true,
+		Advice:         "Gemini CLI runs hooks only in a folder that you trust. Trust this one when it asks, or in /permissions.",
 
 		tools:                  geminiTools(),
 		read:                   readGeminiHook,
@@ -64,11 +66,7 @@ func readGeminiHook(payload []byte) Hook {
 		hook.Call.Output, hook.Call.Failed = cmp.Or(result.Error.Message, responseText(result.LLMContent)), result.Error.Message != ""
 		if hook.Call.Tool == "" && !hook.Call.Failed {
 			readGeminiShellResult(&hook.Call)
-			if input := decode[struct {
-				Background bool `json:"is_background"`
-			}](event.Input); input.Background {
-				hook.Call.Background = hook.Call.ID
-			}
+			hook.Call.noteBackground()
 		}
 	case HookTurnEnded:
 		hook.Answer = event.Answer

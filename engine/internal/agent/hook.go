@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/autocode/autocode/engine/internal/host/text"
@@ -28,15 +30,19 @@ const (
 	HookSessionEnded
 	// HookNotice tells the agent that a command in the background has ended. It is no prompt.
 	HookNotice
+	// HookSaid brings a message, in Answer, from an agent that has no transcript file.
+	HookSaid
 )
 
 func (k HookKind) String() string {
-	return [...]string{"other", "prompt", "call began", "call ended", "turn ended", "interrupted", "session ended", "notice"}[k]
+	return [...]string{"other", "prompt", "call began", "call ended", "turn ended", "interrupted", "session ended", "notice", "said"}[k]
 }
 
 // Hook is one report from a session that a person drives. Whatever the agent did not say is zero.
 type Hook struct {
 	Kind HookKind
+	// Agent sent the hook. It differs from the name in the hook's command if one agent took over another's hooks.
+	Agent string
 	// Digest is that of the hook's input, so it is the same for a hook that arrives twice.
 	Digest events.Digest
 	// At is when the hook was called.
@@ -53,6 +59,9 @@ type Hook struct {
 	Prompt         string
 	Answer         string
 	Call           Call
+	// Since is set by the caller of [Hook.Complete]: to the Until of the session's previous transcript, or else to
+	// when the turn began. No reply up to then is counted, so none that a compaction or a fork wrote again.
+	Since time.Time
 	// Transcript is set when a turn ends: by [Hook.Complete], or at once by an agent that has no transcript file.
 	Transcript Transcript
 
@@ -99,7 +108,11 @@ func ReadHook(name string, payload []byte) (Hook, error) {
 		return Hook{}, errors.New("the hook's input is not a JSON object")
 	}
 	hook := hookFormat(name).read(payload)
-	hook.Digest, hook.At = events.Sum(payload), now
+	// Codex can import Claude Code's hooks word for word.
+	if name == "claude" && strings.HasPrefix(filepath.Base(hook.TranscriptPath), "rollout-") {
+		name, hook = "codex", readCodexHook(payload)
+	}
+	hook.Agent, hook.Digest, hook.At = name, events.Sum(payload), now
 	return hook, nil
 }
 
@@ -163,4 +176,12 @@ func deriveCallID(tool string, input []byte) string {
 	sorted, _ := json.Marshal(decode[any](input)) // What was decoded can be encoded.
 	sum := sha256.Sum256(append([]byte(tool+"\x00"), sorted...))
 	return fmt.Sprintf("%x", sum[:12])
+}
+
+// milliseconds returns nil for a duration that is missing or makes no sense.
+func milliseconds(count *float64) *time.Duration {
+	if count == nil || *count < 0 || *count >= 1e9 {
+		return nil
+	}
+	return new(time.Duration(*count * float64(time.Millisecond)))
 }

@@ -1,6 +1,10 @@
 package agent
 
-import "time"
+import (
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
 
 // HookFormat is how one agent's hooks are installed and read.
 type HookFormat struct {
@@ -11,10 +15,16 @@ type HookFormat struct {
 	// Events go into the file's JSON object under "hooks", in the layout that Claude Code began and others took over.
 	// A change to them makes every user of Codex trust the hooks again.
 	Events []HookEvent
-	// Plugin is set instead of Events if the whole file is ours. It returns a program that runs the shell command as its hook.
+	// Flat says that an event lists its handlers with no groups around them, in a file that also needs "version": 1.
+	Flat bool
+	// AllowsComments says that the agent reads a file that has comments. None reads one with trailing commas.
+	AllowsComments bool
+	// Plugin is set instead of Events if the whole file is ours. It returns a file that runs the shell command as its hook.
 	Plugin func(command string) string
 	// OffSwitch, if set, is the setting in the file that stops all hooks.
 	OffSwitch Setting
+	// ProjectFiles are the files of a project in which the OffSwitch wins over the user's, the strongest first.
+	ProjectFiles []string
 	// Advice is what the user must do before new hooks run.
 	Advice string
 
@@ -25,10 +35,12 @@ type HookFormat struct {
 	completeCall func(*Hook)
 	// readLine is nil if the agent keeps no transcript file.
 	readLine func(line []byte) transcriptLine
-	// subagentFiles lists the transcripts of the session's subagents. It may leave out those that ended before the turn began.
+	// subagentFiles, if set, lists the transcripts of the session's subagents. It may leave out those that ended before the turn began.
 	subagentFiles func(hook *Hook, began time.Time) []string
 	// transcriptLags is true if the last reply of a turn reaches the file only after the hook has started.
 	transcriptLags bool
+	// logsItsHooks is true if the file lags too, but gets a line for the hook that ends a turn.
+	logsItsHooks bool
 	// answerHoldsAllMessages is true if the hook's answer is all of the turn's messages, joined.
 	answerHoldsAllMessages bool
 }
@@ -57,4 +69,10 @@ func hookEvents(timeout int, names ...string) []HookEvent {
 		list[i] = HookEvent{name, timeout}
 	}
 	return list
+}
+
+// jsonString escapes only what JSON must, so that a command stays readable.
+func jsonString(text string) string {
+	literal, _ := jsontext.AppendQuote(nil, text) // A byte that is not UTF-8 is replaced.
+	return string(literal)
 }

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -52,6 +53,7 @@ func describeHook(hook Hook) string {
 
 // Each folder holds what a real CLI sent in three turns against the scripted model,
 // of which the second was interrupted, and an extract of its transcripts of the first.
+// Cursor's is made up, after its documentation.
 func TestCapturedHooks(t *testing.T) {
 	for _, each := range All() {
 		t.Run(each.Name, func(t *testing.T) {
@@ -65,6 +67,7 @@ func TestCapturedHooks(t *testing.T) {
 			}); err != nil {
 				t.Fatal(err)
 			}
+			t.Setenv("COPILOT_HOME", filepath.Join(dir, "transcripts"))
 			payloads, _ := os.ReadFile(filepath.Join(dir, "payloads.jsonl"))
 			var got strings.Builder
 			var first Hook
@@ -183,6 +186,48 @@ func TestClaudesLateReplyIsAwaited(t *testing.T) {
 	}
 }
 
+func claudeReplyAt(id string, second, output int, more string) string {
+	return fmt.Sprintf(`{"type":"assistant","timestamp":"2026-01-01T00:00:%02dZ","message":{"id":%q,"content":[{"type":"text","text":%[2]q}],"usage":{"output_tokens":%d%s}}}`+"\n", second, id, output, more)
+}
+
+func writeFile(t *testing.T, path, text string) {
+	t.Helper()
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestEachReplyCountsOnce(t *testing.T) {
+	dir := t.TempDir()
+	path, subagent := filepath.Join(dir, "s.jsonl"), filepath.Join(dir, "s/subagents/agent-x.jsonl")
+	hook := Hook{Kind: HookTurnEnded, TranscriptPath: path, Since: time.Date(2026, 1, 1, 0, 0, 5, 0, time.UTC)}
+	check := func(offset int, tokens int64, said string) {
+		t.Helper()
+		hook.Complete("claude", int64(offset))
+		if got := hook.Transcript; got.Usage.OutputTokens != tokens || len(got.Messages) != 1 || got.lastMessage() != said {
+			t.Errorf("got %+v, want %d tokens and %q", got, tokens, said)
+		}
+		hook.Since = hook.Transcript.Until
+	}
+	// A fork's file begins with its parent's replies.
+	first := claudeReplyAt("parent", 1, 5000, "") + claudeReplyAt("first", 10, 500, "")
+	writeFile(t, path, first)
+	writeFile(t, subagent, claudeReplyAt("early", 9, 1, ""))
+	check(0, 501, "first")
+
+	// The subagent works on between the turns, compaction writes a reply again, and the new one asks an advisor.
+	advised := `,"iterations":[{"type":"message","output_tokens":30},{"type":"advisor_message","output_tokens":600}]`
+	writeFile(t, subagent, claudeReplyAt("early", 9, 1, "")+claudeReplyAt("late", 15, 9000, ""))
+	writeFile(t, path, first+claudeReplyAt("first", 10, 500, "")+claudeReplyAt("second", 20, 30, advised))
+	check(len(first), 9630, "second")
+}
+
+func TestCodexMayCallClaudesHook(t *testing.T) {
+	if got := readHook(t, "claude", `{"hook_event_name":"Interrupt","transcript_path":"/h/rollout-1.jsonl"}`); got.Agent != "codex" || got.Kind != HookInterrupted {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestANamedPipeIsNoTranscript(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "pipe")
 	if err := syscall.Mkfifo(path, 0o600); err != nil {
@@ -207,7 +252,7 @@ func FuzzHook(f *testing.F) {
 	f.Fuzz(func(t *testing.T, which uint8, payload []byte) {
 		name := agents[int(which)%len(agents)].Name
 		hook, _ := ReadHook(name, payload)
-		if isCall := hook.Kind == HookCallBegan || hook.Kind == HookCallEnded; isCall != (hook.Call.ID != "") || hook.Call.ReadOnly && hook.Call.Tool == "" {
+		if isCall := hook.Kind == HookCallBegan || hook.Kind == HookCallEnded; isCall != (hook.Call.ID != "") {
 			t.Errorf("got %+v", hook)
 		}
 		for _, u := range []events.Usage{hook.Transcript.Usage, ReadTranscript(name, bytes.NewReader(payload)).Usage} {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/autocode/autocode/engine/internal/host/shell"
@@ -89,4 +90,19 @@ func EditsFiles(tool string) bool {
 func RecordedCall(agent string, entry events.Entry) Call {
 	tools := hookFormat(agent).tools
 	return tools.call(cmp.Or(entry.Tool, tools.shell), []byte(entry.Input))
+}
+
+// noteBackground marks a command whose input asks for the background, in the words of Gemini CLI and Qwen Code.
+func (c *Call) noteBackground() {
+	if input := decode[struct {
+		Background bool `json:"is_background"`
+	}](c.Input); input.Background && c.Tool == "" && !c.Failed {
+		c.Background = c.ID
+	}
+}
+
+func (c *Call) setExitCode(digits string) {
+	if code, err := strconv.Atoi(digits); err == nil {
+		c.ExitCode, c.Failed = &code, code != 0
+	}
 }

@@ -22,11 +22,7 @@ func opencodeHooks() HookFormat {
 		},
 		File: "plugins/autocode-hook.js",
 		Plugin: func(command string) string {
-			var literal strings.Builder
-			encoder := json.NewEncoder(&literal)
-			encoder.SetEscapeHTML(false)
-			_ = encoder.Encode(command) // Any string can be encoded.
-			return strings.Replace(opencodePlugin, `"COMMAND"`, strings.TrimSpace(literal.String()), 1)
+			return strings.Replace(opencodePlugin, `"COMMAND"`, jsonString(command), 1)
 		},
 		tools: opencodeTools(),
 		read:  readOpencodeHook,

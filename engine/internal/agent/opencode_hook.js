@@ -7,6 +7,9 @@ export const AutoCodeHook = async ({ client, directory }) => {
   const roots = new Map() // A session's id leads to the session that a person drives: itself, or a subagent's ancestor.
   const turns = new Map() // Such a session's id leads to what its turn has said and used so far.
   const calls = new Map() // The id of a call that has begun leads to its description.
+  const begun = new Map() // The id of a session that began in this process leads to when it did.
+  const copies = new Set() // The ids of messages that a fork took over from its parent, which has counted them.
+  const summaries = new Set() // The ids of messages that compaction wrote. They use tokens, and answer nobody.
 
   // OpenCode does not wait for event handlers, so one queue keeps the reports in order. No failure leaves it.
   let queue = Promise.resolve()
@@ -61,12 +64,13 @@ export const AutoCodeHook = async ({ client, directory }) => {
   }
 
   const partUpdated = async ({ part }) => {
+    if (copies.has(part.messageID)) return
     const root = await rootOf(part.sessionID)
     if (part.type === "step-finish") {
       const turn = turnOf(root)
       turn.steps.set(part.id, part)
       if (root === part.sessionID) turn.failed = false // The model answered, so any earlier error has passed.
-    } else if (part.type === "text" && part.time?.end && !part.synthetic && root === part.sessionID) {
+    } else if (part.type === "text" && part.time?.end && !part.synthetic && !summaries.has(part.messageID) && root === part.sessionID) {
       turnOf(root).messages.set(part.id, { text: part.text, at: part.time.start })
     } else if (part.type === "tool" && part.state.status === "error") {
       // A call that fails or is refused has no tool.execute.after.
@@ -75,7 +79,14 @@ export const AutoCodeHook = async ({ client, directory }) => {
   }
 
   const handlers = {
-    "session.created": async ({ info }) => roots.set(info.id, info.parentID ? await rootOf(info.parentID) : info.id),
+    "session.created": async ({ info }) => {
+      begun.set(info.id, info.time?.created)
+      roots.set(info.id, info.parentID ? await rootOf(info.parentID) : info.id)
+    },
+    "message.updated": ({ info }) => {
+      if (info.time?.created < begun.get(info.sessionID)) copies.add(info.id)
+      if (info.summary === true) summaries.add(info.id)
+    },
     "session.error": ({ sessionID }) => turns.has(sessionID) && (turns.get(sessionID).failed = true),
     "session.idle": async ({ sessionID }) => {
       if (turns.has(sessionID)) turns.get(sessionID).idle = true

@@ -3,10 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -76,7 +73,7 @@ func (o *opencodeDriver) gather(ctx context.Context) {
 				Parts []opencodePart
 			}
 		}
-		if err := o.export(ctx, session, &exported); err != nil {
+		if err := exportOpencodeSession(ctx, o.program, o.scratch, session, &exported); err != nil {
 			o.addText("The calls of a subagent could not be read: " + err.Error())
 		}
 		for _, message := range exported.Messages {
@@ -93,23 +90,6 @@ func (o *opencodeDriver) gather(ctx context.Context) {
 			}
 		}
 	}
-}
-
-// export goes through a file, because OpenCode may exit before a pipe has taken all that it wrote.
-func (o *opencodeDriver) export(ctx context.Context, session string, into any) error {
-	file, err := os.Create(filepath.Join(o.scratch, "export.json"))
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	if _, err := o.program.Run(ctx, Invocation{Args: []string{"export", session}, Stdout: file, Timeout: queryTimeout}); err != nil {
-		return err
-	}
-	text, err := os.ReadFile(file.Name())
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(text, into)
 }
 
 func (part opencodePart) usage() events.Usage {

@@ -21,8 +21,10 @@ type Program struct {
 // Invocation says how to start an agent's program once.
 type Invocation struct {
 	// Args and Env are added to the program's own.
-	Args, Env      []string
-	Stdin          string
+	Args, Env []string
+	Stdin     string
+	// MoreStdin, if set, follows Stdin, and so keeps the program's input open until it ends.
+	MoreStdin      io.Reader
 	Stdout, Stderr io.Writer
 	// Timeout is zero for none.
 	Timeout time.Duration

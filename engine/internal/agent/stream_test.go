@@ -51,7 +51,7 @@ func TestCapturedStreams(t *testing.T) {
 		events.OutcomeInvalid: {"prose"},
 		events.OutcomeFailed:  {"silent", "truncated", "cut", "unauthorized", "rejected"},
 	}
-	for _, cli := range Names() {
+	for _, cli := range Providers() {
 		t.Run(cli, func(t *testing.T) {
 			var got strings.Builder
 			for _, outcome := range []events.Outcome{events.OutcomeOK, events.OutcomeInvalid, events.OutcomeFailed} {
@@ -85,7 +85,7 @@ func TestCapturedStreams(t *testing.T) {
 }
 
 func TestUsageIsPerDispatch(t *testing.T) {
-	for _, cli := range Names() {
+	for _, cli := range Providers() {
 		first, _ := parse(cli, Session{}, captured(t, cli, "build"))
 		second, _ := parse(cli, first.Session, captured(t, cli, "resume"))
 		// The scripted model gave four replies and then two, each of 70, 30 and 20 tokens.
@@ -99,7 +99,7 @@ func TestUsageIsPerDispatch(t *testing.T) {
 }
 
 func TestANewSessionInPlaceOfTheOldIsNoticed(t *testing.T) {
-	for _, cli := range Names() {
+	for _, cli := range Providers() {
 		fresh, _ := parse(cli, Session{}, captured(t, cli, "build"))
 		old := Session{ID: "an-earlier-session", Totals: events.Usage{InputTokens: 1, CostUSD: 1e-6}}
 		result, entries := parse(cli, old, captured(t, cli, "build"))
@@ -110,7 +110,7 @@ func TestANewSessionInPlaceOfTheOldIsNoticed(t *testing.T) {
 }
 
 func TestNoBeginningOfAStreamIsAFinish(t *testing.T) {
-	for _, cli := range Names() {
+	for _, cli := range Providers() {
 		stream := strings.TrimSpace(captured(t, cli, "build"))
 		for end := len(stream) - 1; end >= 0; end-- {
 			if stream[end] != '\n' && end != len(stream)-1 {
@@ -125,7 +125,7 @@ func TestNoBeginningOfAStreamIsAFinish(t *testing.T) {
 
 func TestUnknownLinesAreKept(t *testing.T) {
 	noise := []string{`{"type":"future.event"}`, `{"type":7}`, "[1]", "null", "\x00\xff not JSON"}
-	for _, cli := range Names() {
+	for _, cli := range Providers() {
 		lines := strings.Join(noise, "\n") + "\n"
 		result, entries := parse(cli, Session{}, lines+captured(t, cli, "build")+lines)
 		for _, line := range noise {
@@ -167,8 +167,8 @@ func TestClaudeKeepsItsLastStructuredOutput(t *testing.T) {
 }
 
 func FuzzStream(f *testing.F) {
-	names := append(Names(), "mine")
-	for i, cli := range Names() {
+	names := append(Providers(), "mine")
+	for i, cli := range Providers() {
 		for _, name := range []string{"resume", "unauthorized"} {
 			f.Add(uint8(i), captured(f, cli, name))
 		}

@@ -26,6 +26,8 @@ type Transcript struct {
 	Messages []Message `json:"messages,omitempty"`
 	// InterruptedAt is when the user stopped the agent, if only the transcript tells and the agent has not gone on since.
 	InterruptedAt time.Time `json:"interrupted_at,omitzero"`
+	// Until is the time of the latest line that was read, in the agent's file or a subagent's.
+	Until time.Time `json:"until,omitzero"`
 }
 
 // Message is something that an agent said.
@@ -39,7 +41,7 @@ type Message struct {
 // one turn. The file's format is no promise, so a line that cannot be read
 // costs only itself. [Hook.Complete] does this too, and counts subagents.
 func ReadTranscript(name string, transcript io.Reader) Transcript {
-	turn := newTurnReader(hookFormat(name))
+	turn := newTurnReader(hookFormat(name), time.Time{})
 	if turn.format.readLine != nil {
 		turn.eachLine(transcript, turn.add)
 	}
@@ -53,20 +55,24 @@ type transcriptLine struct {
 	reply, model, text string
 	usage              events.Usage
 	interrupted        bool
+	// endsTurn marks the agent's own record of calling the hook that ends a turn.
+	endsTurn bool
 }
 
 // turnReader gathers the lines of one turn.
 type turnReader struct {
 	format HookFormat
 	read   Transcript
-	// began is the time of the first line that has one.
-	began time.Time
+	// since is as in [Hook], and began is the time of the first later line.
+	since, began time.Time
+	// ended says that no reply has followed a line that ends the turn.
+	ended bool
 	usage map[string]events.Usage
 	texts map[string]string
 }
 
-func newTurnReader(format HookFormat) *turnReader {
-	return &turnReader{format: format, usage: map[string]events.Usage{}, texts: map[string]string{}}
+func newTurnReader(format HookFormat, since time.Time) *turnReader {
+	return &turnReader{format: format, since: since, read: Transcript{Until: since}, usage: map[string]events.Usage{}, texts: map[string]string{}}
 }
 
 func (t *turnReader) eachLine(transcript io.Reader, visit func(transcriptLine, time.Time)) {
@@ -75,7 +81,13 @@ func (t *turnReader) eachLine(transcript io.Reader, visit func(transcriptLine, t
 		text, err := reader.ReadBytes('\n')
 		line := t.format.readLine(text)
 		at, _ := time.Parse(time.RFC3339, line.timestamp) // A message is worth keeping without its time.
-		if visit(line, at); err != nil {
+		if at.IsZero() || at.After(t.since) {
+			visit(line, at)
+		}
+		if at.After(t.read.Until) {
+			t.read.Until = at
+		}
+		if err != nil {
 			return
 		}
 	}
@@ -98,6 +110,7 @@ func (t *turnReader) add(line transcriptLine, at time.Time) {
 	} else if line.reply != "" && at.After(t.read.InterruptedAt) {
 		t.read.InterruptedAt = time.Time{}
 	}
+	t.ended = line.endsTurn || t.ended && line.reply == ""
 	t.read.Model = cmp.Or(line.model, t.read.Model)
 	t.addUsage(line)
 	if strings.TrimSpace(line.text) != "" && (line.reply == "" || line.text != t.texts[line.reply]) {
@@ -134,31 +147,36 @@ func (f HookFormat) completeTurn(hook *Hook, offset int64) {
 	var turn *turnReader
 	var answered bool
 	for deadline := time.Now().Add(lagLimit); ; time.Sleep(lagLimit / 40) {
-		turn = newTurnReader(f)
+		turn = newTurnReader(f, hook.Since)
 		turn.eachLineOfFile(hook.TranscriptPath, offset, turn.add)
 		last := strings.TrimSpace(turn.read.lastMessage())
 		answered = last != "" && strings.HasSuffix(strings.TrimSpace(hook.Answer), last)
-		if answered || hook.Answer == "" || !f.transcriptLags || time.Now().After(deadline) {
+		behind := f.transcriptLags && !answered && hook.Answer != "" ||
+			f.logsItsHooks && !turn.ended && hook.Kind != HookInterrupted && exists(filepath.Dir(hook.TranscriptPath))
+		if !behind || time.Now().After(deadline) {
 			break
 		}
 	}
 	if answered && f.answerHoldsAllMessages {
 		hook.Answer = turn.read.lastMessage()
 	}
-	if !turn.began.IsZero() {
-		turn.addSubagents(f.subagentFiles(hook, turn.began))
+	if turn.since.IsZero() && !turn.began.IsZero() {
+		turn.since = turn.began.Add(-time.Nanosecond)
+	}
+	if f.subagentFiles != nil && !turn.since.IsZero() {
+		turn.addSubagents(f.subagentFiles(hook, turn.since))
 	}
 	hook.Transcript = turn.result()
 }
 
-// addSubagents counts what subagents used since the turn began. One may have been resumed from an earlier turn.
+// addSubagents counts what subagents used since the last count. One may have worked on after an earlier turn, or been resumed.
 func (t *turnReader) addSubagents(paths []string) {
 	for _, path := range paths {
-		if info, err := os.Stat(path); err != nil || info.ModTime().Before(t.began.Add(-time.Second)) {
+		if info, err := os.Stat(path); err != nil || info.ModTime().Before(t.since.Add(-time.Second)) {
 			continue
 		}
 		t.eachLineOfFile(path, 0, func(line transcriptLine, at time.Time) {
-			if !at.Before(t.began) {
+			if !at.IsZero() {
 				t.addUsage(line)
 			}
 		})

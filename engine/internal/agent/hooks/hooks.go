@@ -5,12 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/autocode/autocode/engine/internal/agent"
-	"github.com/autocode/autocode/engine/internal/host/environ"
-	"github.com/autocode/autocode/engine/internal/host/shell"
 )
 
 // Installed is the outcome of [Install].
@@ -32,21 +29,17 @@ func Install(name, binary string, env []string) (Installed, error) {
 	installed := Installed{File: path, Advice: format.Advice}
 	var after []byte
 	if format.Plugin != nil {
-		if len(before) > 0 && !isOurs(name, string(before)) {
+		if len(before) > 0 && !pluginCall(before).ours() {
 			return Installed{}, fmt.Errorf("%s was not written by AutoCode; rename it and try again", path)
 		}
 		after = []byte(format.Plugin(command(name, binary)))
 	} else {
 		settings, err := parseSettings(before)
 		if err == nil {
-			err = settings.install(name, command(name, binary), format.Events)
+			err = settings.install(command(name, binary), format)
 		}
 		if err != nil {
 			return Installed{}, unusable(path, err)
-		}
-		if settings.has(format.OffSwitch) {
-			key := strings.ReplaceAll(format.OffSwitch.Pointer[1:], "/", ".")
-			installed.Advice = strings.TrimSpace(fmt.Sprintf("No hook runs until you remove %s from %s. %s", key, path, format.Advice))
 		}
 		after = settings.bytes()
 	}
@@ -55,79 +48,70 @@ func Install(name, binary string, env []string) (Installed, error) {
 			return Installed{}, err
 		}
 	}
+	if obstacle := obstacleTo(name, format, "", env); obstacle != "" {
+		installed.Advice = strings.TrimSpace("No hook runs until you " + obstacle + ". " + format.Advice)
+	}
 	return installed, nil
 }
 
-// Remove takes out what [Install] put in, whichever binary it named. It does nothing if that is not there.
-func Remove(name string, env []string) error {
+// Remove takes out every hook that calls AutoCode, whoever wrote it, and reports whether there was one.
+// A command that also does something else stays, and is named in the error.
+func Remove(name string, env []string) (removed bool, err error) {
 	format, path, before, err := load(name, env)
-	if err != nil || !isOurs(name, string(before)) {
-		return err
+	if err != nil || !bytes.Contains(before, []byte("autocode")) || !bytes.Contains(before, []byte(" hook ")) {
+		return false, err
 	}
 	if format.Plugin != nil {
-		return os.Remove(path)
+		if !pluginCall(before).ours() {
+			return false, nil
+		}
+		return true, os.Remove(path)
 	}
 	settings, err := parseSettings(before)
 	if err != nil {
-		return unusable(path, err)
+		return false, unusable(path, err)
 	}
-	settings.remove(name, nil)
-	return replaceFile(path, settings.bytes())
-}
-
-// IsInstalled reports whether the named agent's settings can be read, and call AutoCode for every event that it needs.
-func IsInstalled(name string, env []string) bool {
-	format, _, text, err := load(name, env)
-	if err != nil || format.Plugin != nil {
-		return isOurs(name, string(text))
+	count, mixed := settings.remove(nil)
+	if count > 0 {
+		if err := replaceFile(path, settings.bytes()); err != nil {
+			return false, err
+		}
 	}
-	settings, err := parseSettings(text)
-	return err == nil && !slices.ContainsFunc(format.Events, func(event agent.HookEvent) bool { return settings.ourHandler(name, event.Name) == nil })
+	if mixed > 0 {
+		err = fmt.Errorf("%s still calls `autocode hook` in a command that also does something else; take that part out yourself", path)
+	}
+	return count > 0, err
 }
 
 // Found names the built-in agents that are on PATH or have a folder of settings.
 func Found(env []string) (names []string) {
 	for _, candidate := range agent.All() {
-		onPath := slices.ContainsFunc(filepath.SplitList(environ.Get(env, "PATH")), func(dir string) bool {
-			info, err := os.Stat(filepath.Join(dir, candidate.Name))
-			return err == nil && filepath.IsAbs(dir) && info.Mode().IsRegular() && info.Mode()&0o111 != 0
-		})
 		folder := candidate.Hooks.Folder(env)
-		if info, err := os.Stat(folder); onPath || err == nil && info.IsDir() && filepath.IsAbs(folder) {
+		if info, err := os.Stat(folder); onPath(candidate.Name, env) || err == nil && info.IsDir() && filepath.IsAbs(folder) {
 			names = append(names, candidate.Name)
 		}
 	}
 	return names
 }
 
-// command is the shell command of a hook. It must stay the same in every release, because Codex trusts its hash.
-//
-// An agent shows or obeys what a hook prints, and takes status 2 as a veto. A binary that is
-// missing or too old leaves the input unread, for the one on PATH. If that fails too the input
-// is drained, because an agent reports a broken pipe. Codex runs this in the user's own
-// shell, and fish gives up at a command that it cannot find, which test and env prevent. There is
-// no variable, because Gemini CLI would expand it.
-func command(name, binary string) string {
-	return fmt.Sprintf("test -x %[1]s && %[1]s hook %s >/dev/null 2>&1%s>/dev/null 2>&1 || cat >/dev/null 2>&1 || true", shell.Join([]string{binary}), name, fallback(name))
-}
-
-func fallback(name string) string { return " || env autocode hook " + name + " " }
-
-// isOurs reports whether text holds a command that [Install] wrote.
-func isOurs(name, text string) bool { return strings.Contains(text, fallback(name)) }
-
-// load returns the named agent's format, and the path and content of its file, which need not exist.
-func load(name string, env []string) (format agent.HookFormat, path string, text []byte, err error) {
+// locate returns the named agent's format, and the path of its file.
+func locate(name string, env []string) (format agent.HookFormat, path string, err error) {
 	described, ok := agent.Named(name)
 	if !ok {
-		return format, "", nil, fmt.Errorf("hooks cannot be installed for the agent %q; choose one of %s", name, strings.Join(agent.Names(), ", "))
+		return format, "", fmt.Errorf("hooks cannot be installed for the agent %q; choose one of %s", name, strings.Join(agent.Names(), ", "))
 	}
-	format = described.Hooks
-	path = filepath.Join(format.Folder(env), format.File)
+	path = filepath.Join(described.Hooks.Folder(env), described.Hooks.File)
 	if !filepath.IsAbs(path) {
-		return format, "", nil, fmt.Errorf("the settings of %s would be at the relative path %s; set $HOME, and any variable that moves them, to an absolute path", name, path)
+		return format, "", fmt.Errorf("the settings of %s would be at the relative path %s; set $HOME, and any variable that moves them, to an absolute path", name, path)
 	}
-	text, err = readFile(path)
+	return described.Hooks, path, nil
+}
+
+// load also returns the content of the file, which need not exist.
+func load(name string, env []string) (format agent.HookFormat, path string, text []byte, err error) {
+	if format, path, err = locate(name, env); err == nil {
+		text, err = readFile(path)
+	}
 	return format, path, text, err
 }
 

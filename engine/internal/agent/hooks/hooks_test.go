@@ -12,6 +12,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/autocode/autocode/engine/internal/agent"
+	"github.com/autocode/autocode/engine/internal/host/caller"
 )
 
 const binary = "/opt/my tools/autocode"
@@ -39,10 +40,16 @@ func claudeSettings(t testing.TB, text string) (path string, env []string) {
 	return path, []string{"HOME=" + home}
 }
 
+func isInstalled(name string, env []string) bool {
+	format, _, text, _ := load(name, env)
+	_, complete, _, _ := callsIn(name, format, text)
+	return complete
+}
+
 func install(t *testing.T, name, binary string, env []string) Installed {
 	t.Helper()
 	installed, err := Install(name, binary, env)
-	if err != nil || !IsInstalled(name, env) {
+	if err != nil || !isInstalled(name, env) {
 		t.Fatalf("%s was not installed: %v", name, err)
 	}
 	return installed
@@ -62,7 +69,7 @@ var usersSettings = []string{
 func TestRemoveGivesBackTheUsersBytes(t *testing.T) {
 	for _, own := range usersSettings {
 		path, env := claudeSettings(t, own)
-		if IsInstalled("claude", env) || !install(t, "claude", "/old/autocode", env).Changed || !install(t, "claude", binary, env).Changed {
+		if isInstalled("claude", env) || !install(t, "claude", "/old/autocode", env).Changed || !install(t, "claude", binary, env).Changed {
 			t.Errorf("a change went unreported in %q", own)
 		}
 		once := read(path)
@@ -72,7 +79,7 @@ func TestRemoveGivesBackTheUsersBytes(t *testing.T) {
 		if json.Valid([]byte(own)) && !json.Valid([]byte(once)) || strings.Contains(own, "\r") && strings.Count(once, "\r\n") != strings.Count(once, "\n") {
 			t.Errorf("%q lost its style:\n%s", own, once)
 		}
-		if err := Remove("claude", env); err != nil || read(path) != own || IsInstalled("claude", env) {
+		if _, err := Remove("claude", env); err != nil || read(path) != own || isInstalled("claude", env) {
 			t.Errorf("got %q and %v, want %q", read(path), err, own)
 		}
 	}
@@ -101,7 +108,7 @@ func TestTheUsersLaterEditsStay(t *testing.T) {
 		t.Errorf("got %+v", installed)
 	}
 	want := `{"disableAllHooks":true,"hooks":{"UserPromptSubmit":[{"hooks":[{"command":"mine"}]}]}}`
-	if err := Remove("claude", env); err != nil || strings.Join(strings.Fields(read(path)), "") != want {
+	if _, err := Remove("claude", env); err != nil || strings.Join(strings.Fields(read(path)), "") != want {
 		t.Errorf("got %s and %v", read(path), err)
 	}
 }
@@ -112,7 +119,7 @@ func TestWhatCannotBeReadIsLeftAlone(t *testing.T) {
 		if _, err := Install("claude", binary, env); err == nil || !strings.Contains(err.Error(), path) || read(path) != text {
 			t.Errorf("%q: got %v and %q", text, err, read(path))
 		}
-		if err := Remove("claude", env); err != nil || read(path) != text {
+		if _, err := Remove("claude", env); err != nil || read(path) != text {
 			t.Errorf("%q has no hook of ours, yet got %v and %q", text, err, read(path))
 		}
 	}
@@ -121,7 +128,7 @@ func TestWhatCannotBeReadIsLeftAlone(t *testing.T) {
 	write(t, plugin, "// Mine.", 0o600)
 	for name, env := range map[string][]string{"opencode": {"HOME=" + home}, "claude": nil, "unknown": {"HOME=" + home}} {
 		_, err := Install(name, binary, env)
-		if _ = Remove(name, env); err == nil || read(plugin) != "// Mine." {
+		if _, _ = Remove(name, env); err == nil || read(plugin) != "// Mine." {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
@@ -160,6 +167,9 @@ func TestEachAgentsFolder(t *testing.T) {
 		"codex":    {".codex/hooks.json", "CODEX_HOME", "hooks.json"},
 		"opencode": {".config/opencode/plugins/autocode-hook.js", "XDG_CONFIG_HOME", "opencode/plugins/autocode-hook.js"},
 		"gemini":   {".gemini/settings.json", "GEMINI_CLI_HOME", ".gemini/settings.json"},
+		"copilot":  {".copilot/hooks/autocode.json", "COPILOT_HOME", "hooks/autocode.json"},
+		"qwen":     {".qwen/settings.json", "QWEN_HOME", "settings.json"},
+		"cursor":   {".cursor/hooks.json", "HOME", ".cursor/hooks.json"},
 	}
 	for _, each := range agent.All() {
 		place := places[each.Name]
@@ -167,7 +177,7 @@ func TestEachAgentsFolder(t *testing.T) {
 			if got := install(t, each.Name, binary, env); got.File != want || !strings.Contains(read(want), "hook "+each.Name) {
 				t.Errorf("got %+v, want %s", got, want)
 			}
-			if err := Remove(each.Name, env); err != nil || strings.Contains(read(want), "autocode") {
+			if _, err := Remove(each.Name, env); err != nil || strings.Contains(read(want), "autocode") {
 				t.Errorf("%s stayed: %v", want, err)
 			}
 		}
@@ -204,6 +214,104 @@ func TestTheCommandNeverTroublesTheAgent(t *testing.T) {
 	}
 }
 
+func stopHook(group string) string { return `{"hooks": {"Stop": [` + group + `]}}` }
+
+func handlerOf(line string) string {
+	return `{"type": "command", "command": ` + string(quote(line)) + `}`
+}
+
+func TestAHookThatIsThereAlreadyIsTakenOver(t *testing.T) {
+	for _, group := range []string{
+		`{"hooks": [` + handlerOf("autocode hook claude") + `]}`,
+		`{"hooks": [` + handlerOf(`"$HOME/go/bin/autocode" hook mine 2>/dev/null || true`) + `, ` + handlerOf(command("claude", "/old/ac")) + `]}`,
+		`{"hooks": [` + handlerOf(command("codex", binary)) + `]}`,
+		`{"matcher": "Bash", "hooks": [` + handlerOf("autocode hook claude") + `]}`,
+	} {
+		path, env := claudeSettings(t, stopHook(group))
+		install(t, "claude", binary, env)
+		if got := read(path); strings.Count(got, `"command":`) != 7 || strings.Count(got, command("claude", binary)) != 7 || strings.Contains(got, "matcher") {
+			t.Errorf("%s became %s", group, got)
+		}
+		path, env = claudeSettings(t, stopHook(group))
+		if removed, err := Remove("claude", env); !removed || err != nil || read(path) != "{}" {
+			t.Errorf("%s left %s (%v)", group, read(path), err)
+		}
+	}
+}
+
+func TestACommandThatAlsoDoesSomethingElseStays(t *testing.T) {
+	own := stopHook(`{"hooks": [` + handlerOf("tee -a log | autocode hook claude") + `, ` + handlerOf("other hook claude") + `]}`)
+	path, env := claudeSettings(t, own)
+	if install(t, "claude", binary, env); strings.Count(read(path), command("claude", binary)) != 6 {
+		t.Errorf("Stop is hooked twice in %s", read(path))
+	}
+	if _, err := Remove("claude", env); err == nil || !strings.Contains(err.Error(), path) || read(path) != own {
+		t.Errorf("got %v and %s", err, read(path))
+	}
+}
+
+func TestCursorListsItsHandlersWithNoGroups(t *testing.T) {
+	home := t.TempDir()
+	path, env := filepath.Join(home, ".cursor/hooks.json"), []string{"HOME=" + home}
+	write(t, path, `{"hooks": {"stop": [{"command": "./mine.sh"}]}}`, 0o600)
+	install(t, "cursor", binary, env)
+	var got struct {
+		Version int
+		Hooks   map[string][]struct{ Command string }
+	}
+	if err := json.Unmarshal([]byte(read(path)), &got); err != nil || got.Version != 1 || len(got.Hooks) != 7 ||
+		!slices.Equal(got.Hooks["stop"], []struct{ Command string }{{"./mine.sh"}, {command("cursor", binary)}}) {
+		t.Errorf("got %s", read(path))
+	}
+}
+
+func TestExamine(t *testing.T) {
+	for _, c := range []struct {
+		name, file, old, changed string
+		health                   caller.Health
+		detail                   string
+	}{
+		{"claude", "", "", "", caller.Healthy, ""},
+		{"opencode", "", "", "", caller.Healthy, ""},
+		{"claude", ".claude/settings.json", "/autocode", "/gone/autocode", caller.Broken, "gone/autocode, which is not there"},
+		{"copilot", ".copilot/hooks/autocode.json", "/autocode", "/gone/autocode", caller.Broken, "which is not there"},
+		{"claude", ".claude/settings.json", `"hooks": {`, `"disableAllHooks": true, "hooks": {`, caller.Broken, "remove disableAllHooks"},
+		{"claude", "project/.claude/settings.local.json", "", `{"disableAllHooks": true}`, caller.Broken, "settings.local.json"},
+		{"claude", ".claude/settings.json", `"hooks": {`, `/* mine */ "hooks": {`, caller.Broken, "a comment"},
+		{"gemini", ".gemini/settings.json", `"hooks": {`, `/* mine */ "hooks": {`, caller.Healthy, ""},
+		{"gemini", ".gemini/settings.json", "}]}", "}]},", caller.Broken, "a trailing comma"},
+		{"claude", ".claude/settings.json", `"hooks": {`, `"hooks" {`, caller.Broken, "cannot be read"},
+		{"claude", ".claude/settings.json", `"Stop"`, `"Other"`, caller.Absent, "not installed"},
+		{"codex", ".codex/hooks.json", "hook codex", "hook claude", caller.Doubtful, "another agent"},
+		{"opencode", ".config/opencode/plugins/autocode-hook.js", "copies", "older", caller.Doubtful, "out of date"},
+	} {
+		home := t.TempDir()
+		env, file := []string{"HOME=" + home}, filepath.Join(home, c.file)
+		write(t, filepath.Join(home, "autocode"), "", 0o700)
+		if install(t, c.name, filepath.Join(home, "autocode"), env); c.file != "" {
+			write(t, file, strings.ReplaceAll(read(file), c.old, c.changed), 0o600)
+		}
+		if health, detail := Examine(c.name, filepath.Join(home, "project"), env); health != c.health || !strings.Contains(detail, c.detail) {
+			t.Errorf("%+v: got %s: %s", c, health, detail)
+		}
+	}
+}
+
+func TestTheSkillNeverReplacesTheUsers(t *testing.T) {
+	env := []string{"HOME=" + t.TempDir()}
+	path, err := InstallSkill("claude", binary, env)
+	if err != nil || !strings.Contains(read(path), "`'"+binary+"' log`") {
+		t.Fatalf("got %v and %s", err, read(path))
+	}
+	if err := RemoveSkill("claude", env); err != nil || read(path) != "" {
+		t.Errorf("it stayed: %v", err)
+	}
+	write(t, path, "Mine.", 0o600)
+	if _, err := InstallSkill("claude", binary, env); err == nil || RemoveSkill("claude", env) != nil || read(path) != "Mine." {
+		t.Errorf("got %v and %s", err, read(path))
+	}
+}
+
 func FuzzSettings(f *testing.F) {
 	for _, text := range usersSettings {
 		f.Add(text)
@@ -211,15 +319,15 @@ func FuzzSettings(f *testing.F) {
 	claude, _ := agent.Named("claude")
 	f.Fuzz(func(t *testing.T, text string) {
 		settings, err := parseSettings([]byte(text))
-		if err != nil || isOurs("claude", text) || settings.install("claude", command("claude", binary), claude.Hooks.Events) != nil {
+		if err != nil || strings.Contains(text, "autocode hook") || settings.install(command("claude", binary), claude.Hooks) != nil {
 			return
 		}
 		again, err := parseSettings(settings.bytes())
-		if err != nil || again.ourHandler("claude", "Stop") == nil {
+		if err != nil || again.ourHandlers("Stop") == nil {
 			t.Fatalf("installed as %q: %v", settings.bytes(), err)
 		}
-		again.remove("claude", nil)
-		if _, err := hujson.Parse(again.root.Pack()); err != nil || isOurs("claude", string(again.bytes())) {
+		again.remove(nil)
+		if _, err := hujson.Parse(again.root.Pack()); err != nil || strings.Contains(string(again.bytes()), "autocode hook") {
 			t.Errorf("removed as %q: %v", again.bytes(), err)
 		}
 	})

@@ -2,6 +2,7 @@ package hooks
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,7 +17,7 @@ import (
 //
 //	{"hooks": {"EVENT": [{"hooks": [{"type": "command", "command": "...", "timeout": 60}]}]}}
 //
-// The elements of the outer list are groups, and those of the inner one handlers.
+// The elements of the outer list are groups, and those of the inner one handlers. A flat file has handlers in place of groups.
 type settings struct {
 	root   hujson.Value
 	layout layout
@@ -45,17 +46,45 @@ func parseSettings(file []byte) (*settings, error) {
 	return &settings{root: root, start: start, layout: layoutOf(data, top)}, nil
 }
 
-func (s *settings) has(setting agent.Setting) bool {
+// says reports whether the file has a setting's key at all, and whether with that value.
+func (s *settings) says(setting agent.Setting) (present, matches bool) {
 	found := s.root.Find(setting.Pointer)
-	return setting.Pointer != "" && found != nil && string(hujson.Value{Value: found.Value}.Pack()) == setting.Value
+	present = setting.Pointer != "" && found != nil
+	return present, present && string(hujson.Value{Value: found.Value}.Pack()) == setting.Value
+}
+
+// rejection says why an agent cannot read the file, though we can.
+func (s *settings) rejection(format agent.HookFormat) string {
+	bare, _ := hujson.Parse(s.root.Pack()) // It was parsed before. A clone would lose the trailing commas.
+	for value := range bare.All() {
+		for _, extra := range []*hujson.Extra{&value.BeforeExtra, &value.AfterExtra} {
+			if *extra != nil { // An empty one after the last value is a trailing comma.
+				*extra = hujson.Extra{}
+			}
+		}
+		if _, closing := childrenOf(value.Value); closing != nil {
+			*closing = nil
+		}
+	}
+	if !json.Valid(bare.Pack()) {
+		return "a trailing comma"
+	} else if !format.AllowsComments && !json.Valid(s.root.Pack()) {
+		return "a comment"
+	}
+	return ""
 }
 
 // install leaves one handler of ours under each event. One that is there already keeps its
 // place and its other keys: Codex ties its trust to the place, and the user may have set a timeout.
-func (s *settings) install(name, command string, events []agent.HookEvent) error {
+func (s *settings) install(command string, format agent.HookFormat) error {
+	top, layout := s.root.Value.(*hujson.Object), `{"hooks": [{"type": "command", "command": %s, "timeout": %d}]}`
+	if format.Flat {
+		s.layout.member(top, "version", hujson.Literal("1"), 1)
+		layout = `{"command": %s, "timeout": %d}`
+	}
 	var keep []hujson.ValueTrimmed
-	for _, event := range events {
-		hooks, ok := s.layout.member(s.root.Value.(*hujson.Object), "hooks", &hujson.Object{}, 1).(*hujson.Object)
+	for _, event := range format.Events {
+		hooks, ok := s.layout.member(top, "hooks", &hujson.Object{}, 1).(*hujson.Object)
 		if !ok {
 			return errors.New("hooks is not an object")
 		}
@@ -63,45 +92,68 @@ func (s *settings) install(name, command string, events []agent.HookEvent) error
 		if !ok {
 			return fmt.Errorf("hooks.%s is not a list", event.Name)
 		}
-		if s.ourHandler(name, event.Name) == nil {
-			group, err := hujson.Parse(fmt.Appendf(nil, `{"hooks": [{"type": "command", "command": %s, "timeout": %d}]}`, []byte(quote(command)), event.Timeout))
+		if len(s.ourHandlers(event.Name)) == 0 {
+			group, err := hujson.Parse(fmt.Appendf(nil, layout, []byte(quote(command)), event.Timeout))
 			if err != nil {
 				return err
 			}
 			s.layout.appendElement(groups, group.Value, 3)
 		}
-		handler := s.ourHandler(name, event.Name)
-		if commandOf(*handler) != command {
+		handlers := s.ourHandlers(event.Name)
+		if slices.ContainsFunc(handlers, func(handler *hujson.Value) bool { return callOf(*handler).mixed }) {
+			continue // It cannot be taken out, so it is the one.
+		}
+		handler := handlers[max(0, slices.IndexFunc(handlers, func(handler *hujson.Value) bool { return textAt(*handler, "command") == command }))]
+		if textAt(*handler, "command") != command {
 			find(*handler, "command").Value = quote(command)
 		}
 		keep = append(keep, handler.Value)
 	}
-	s.remove(name, keep)
+	s.remove(keep)
 	return nil
 }
 
-// ourHandler returns the first handler of ours under the event, or nil.
-func (s *settings) ourHandler(name, event string) *hujson.Value {
-	for _, group := range listAt(s.root, "hooks", event).Elements {
+// ourHandlers returns the handlers that call AutoCode for the event, whatever the tool.
+func (s *settings) ourHandlers(event string) (ours []*hujson.Value) {
+	groups := listAt(s.root, "hooks", event).Elements
+	for i, group := range groups {
+		if !slices.Contains([]string{"", "*", ".*"}, textAt(group, "matcher")) {
+			continue
+		}
 		handlers := listAt(group, "hooks").Elements
-		if at := slices.IndexFunc(handlers, func(handler hujson.Value) bool { return isOurs(name, commandOf(handler)) }); at >= 0 {
-			return &handlers[at]
+		if len(handlers) == 0 {
+			handlers = groups[i : i+1]
+		}
+		for j := range handlers {
+			if callOf(handlers[j]).ours() {
+				ours = append(ours, &handlers[j])
+			}
 		}
 	}
-	return nil
+	return ours
 }
 
 // remove takes out our handlers, except those to keep, and then whatever held nothing else.
-func (s *settings) remove(name string, keep []hujson.ValueTrimmed) {
+// It returns how many it took out, and how many it left because they also do something else.
+func (s *settings) remove(keep []hujson.ValueTrimmed) (removed, mixed int) {
 	hooks := find(s.root, "hooks")
 	if hooks == nil {
-		return
+		return 0, 0
+	}
+	goes := func(handler hujson.Value) bool {
+		switch call := callOf(handler); {
+		case !call.ours() || slices.Contains(keep, handler.Value):
+			return false
+		case call.mixed:
+			mixed++
+			return false
+		}
+		removed++
+		return true
 	}
 	emptied := removeChildren(hooks.Value, func(groups hujson.Value) bool {
 		return removeChildren(groups.Value, func(group hujson.Value) bool {
-			return removeChildren(listAt(group, "hooks"), func(handler hujson.Value) bool {
-				return isOurs(name, commandOf(handler)) && !slices.Contains(keep, handler.Value)
-			})
+			return removeChildren(listAt(group, "hooks"), goes) || goes(group)
 		})
 	})
 	if emptied {
@@ -110,11 +162,14 @@ func (s *settings) remove(name string, keep []hujson.ValueTrimmed) {
 			return ok && object == hooks.Value
 		})
 	}
+	return removed, mixed
 }
 
-func commandOf(handler hujson.Value) string {
-	if command := find(handler, "command"); command != nil {
-		if literal, ok := command.Value.(hujson.Literal); ok {
+func callOf(handler hujson.Value) hookCall { return readCall(textAt(handler, "command")) }
+
+func textAt(object hujson.Value, key string) string {
+	if value := find(object, key); value != nil {
+		if literal, ok := value.Value.(hujson.Literal); ok {
 			return literal.String()
 		}
 	}

@@ -17,7 +17,10 @@ const (
 
 // Model returns a model that the CLI accepts with [Server.Environment].
 func Model(cli string) string {
-	return map[string]string{"codex": "gpt-5.5", "claude": "claude-opus-4-7", "opencode": "scripted/scripted-model", "gemini": "gemini-2.5-pro"}[cli]
+	return map[string]string{
+		"codex": "gpt-5.5", "claude": "claude-opus-4-7", "opencode": "scripted/scripted-model", "gemini": "gemini-2.5-pro",
+		"copilot": "scripted-model", "qwen": "scripted-model",
+	}[cli]
 }
 
 // Environment returns the whole environment in which a CLI talks only to the
@@ -45,6 +48,12 @@ func (s *Server) Environment(cli, home string) ([]string, error) {
 	case "claude":
 		return append(env, "ANTHROPIC_API_KEY="+dummyKey, "ANTHROPIC_BASE_URL="+s.server.URL, "DISABLE_AUTOUPDATER=1", "DISABLE_TELEMETRY=1",
 			"DISABLE_ERROR_REPORTING=1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL=1"), nil
+	case "copilot":
+		return append(env, "COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false", "COPILOT_PROVIDER_BASE_URL="+s.server.URL+"/copilot/v1",
+			"COPILOT_PROVIDER_API_KEY="+dummyKey, "COPILOT_MODEL="+Model(cli)), nil
+	case "qwen":
+		env = append(env, "OPENAI_API_KEY="+dummyKey, "OPENAI_BASE_URL="+s.server.URL+"/qwen/v1", "OPENAI_MODEL="+Model(cli), "QWEN_CODE_NO_RELAUNCH=true")
+		return env, writeSettings(filepath.Join(home, ".qwen", "settings.json"), qwenSettings)
 	case "opencode":
 		for _, feature := range []string{"AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "SHARE", "CLAUDE_CODE", "EXTERNAL_SKILLS"} {
 			env = append(env, "OPENCODE_DISABLE_"+feature+"=1")
@@ -65,6 +74,13 @@ const geminiSettings = `{
   "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
   "privacy": {"usageStatisticsEnabled": false},
   "security": {"auth": {"selectedType": "gemini-api-key"}}
+}
+`
+
+const qwenSettings = `{
+  "general": {"enableAutoUpdate": false},
+  "privacy": {"usageStatisticsEnabled": false},
+  "security": {"auth": {"selectedType": "openai"}}
 }
 `
 

@@ -83,14 +83,39 @@ func opencodeTool(step Step) (tool, input string) {
 	return "", ""
 }
 
-// chat is OpenAI's Chat Completions API, for OpenCode.
-func chat(r reply) {
+func copilotTool(step Step) (tool, input string) {
+	switch {
+	case step.Shell != "":
+		return "bash", encode(object{"command": step.Shell, "description": "scripted"})
+	case step.Read != "":
+		return "view", encode(object{"path": step.Read})
+	case step.Write != "":
+		return "create", encode(object{"path": step.Write, "file_text": Written + "\n"})
+	case step.Delegate != "":
+		return "task", encode(object{"name": "helper", "description": "scripted", "prompt": subtaskPrompt(step.Delegate), "agent_type": "general-purpose"})
+	}
+	return "", ""
+}
+
+func qwenTool(step Step) (tool, input string) {
+	if step.Delegate != "" {
+		return "agent", encode(object{"description": "scripted", "prompt": subtaskPrompt(step.Delegate), "subagent_type": "general-purpose", "run_in_background": false})
+	}
+	return geminiTool(step)
+}
+
+// chatWith is OpenAI's Chat Completions API, for a CLI with those tools.
+func chatWith(tools func(Step) (tool, input string)) func(reply) {
+	return func(r reply) { chat(r, r.calls(tools)) }
+}
+
+func chat(r reply, made []call) {
 	chunk := func(choice, usage object) {
 		fmt.Fprintf(r.out, "data: %s\n\n", encode(object{"id": r.id, "model": r.model, "choices": []object{choice}, "usage": usage}))
 	}
 	delta, reason := object{"role": "assistant", "content": cmp.Or(r.Report, r.Say)}, "stop"
 	var calls []object
-	for i, call := range r.calls(opencodeTool) {
+	for i, call := range made {
 		calls = append(calls, object{"index": i, "id": call.id, "type": "function", "function": object{"name": call.tool, "arguments": call.input}})
 		delta["tool_calls"], reason = calls, "tool_calls"
 	}

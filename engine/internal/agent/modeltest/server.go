@@ -81,7 +81,9 @@ func Start(script Script) *Server {
 	s := &Server{script: script}
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/responses", s.handler(responses))
-	mux.Handle("POST /v1/chat/completions", s.handler(chat))
+	mux.Handle("POST /v1/chat/completions", s.handler(chatWith(opencodeTool)))
+	mux.Handle("POST /copilot/v1/chat/completions", s.handler(chatWith(copilotTool)))
+	mux.Handle("POST /qwen/v1/chat/completions", s.handler(chatWith(qwenTool)))
 	mux.Handle("POST /v1/messages", s.handler(messages))
 	mux.Handle("POST /v1beta/models/{method}", s.handler(generateContent))
 	s.server = httptest.NewServer(mux)

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -43,12 +44,22 @@ func (p Provider) Run(ctx context.Context, request Request, tag process.Tag, obs
 // program gives a descriptor the means to start the provider in dir, with env as its whole environment.
 func (p Provider) program(dir string, env []string, tag process.Tag) agent.Program {
 	run := func(ctx context.Context, invocation agent.Invocation) (agent.Exit, error) {
+		var stdin io.Reader = strings.NewReader(invocation.Stdin)
+		if invocation.MoreStdin != nil {
+			stdin = io.MultiReader(stdin, invocation.MoreStdin)
+		}
 		exit, err := process.Run(ctx, process.Spec{
 			Argv: slices.Concat(p.argv, invocation.Args), Dir: dir, Env: slices.Concat(env, invocation.Env),
-			Stdin: strings.NewReader(invocation.Stdin), Stdout: invocation.Stdout, Stderr: invocation.Stderr,
+			Stdin: stdin, Stdout: invocation.Stdout, Stderr: invocation.Stderr,
 			Timeout: invocation.Timeout, Tag: tag,
 		})
 		return agent.Exit{Code: exit.Code, TimedOut: exit.TimedOut}, err
 	}
 	return agent.Program{Path: p.argv[0], Run: run}
+}
+
+// Program gives a built-in agent's descriptor the means to start it in dir, for work that needs no model.
+// It is looked for on PATH only when it is run.
+func Program(name, dir string, env []string) agent.Program {
+	return Provider{argv: []string{name}}.program(dir, env, process.NewTag())
 }

@@ -2,10 +2,8 @@ package session
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
-	"github.com/autocode/autocode/engine/internal/agent"
 	"github.com/autocode/autocode/engine/internal/agent/hooks"
 	"github.com/autocode/autocode/engine/internal/host/caller"
 )
@@ -17,13 +15,11 @@ func (w *Workspace) Examine() (reports []caller.Diagnosis) {
 	}
 	general := caller.Diagnosis{Subject: "sessions", Health: caller.Healthy, Detail: "recorded, in " + cmp.Or(w.Store(), w.state)}
 	var agents []caller.Diagnosis
-	for _, name := range agent.Names() {
-		report, fired := caller.Diagnosis{Subject: "hooks " + name, Health: caller.Healthy}, w.Fired(name)
-		switch installed := hooks.IsInstalled(name, w.host.Environ()); {
-		case !installed && !slices.Contains(hooks.Found(w.host.Environ()), name):
-			continue
-		case !installed:
-			report.Health, report.Detail = caller.Absent, "not installed; run `autocode enable --agent "+name+"`"
+	for _, name := range hooks.Found(w.host.Environ()) {
+		report := caller.Diagnosis{Subject: "hooks " + name}
+		report.Health, report.Detail = hooks.Examine(name, w.Root, w.host.Environ())
+		switch fired := w.Fired(name); {
+		case report.Health != caller.Healthy:
 		case fired.IsZero():
 			report.Health, report.Detail = caller.Absent, "installed, but none has fired here yet; give "+name+" a prompt, and look again"
 		default:

@@ -27,8 +27,8 @@ type Hooked struct {
 	Advice string `json:"advice,omitempty"`
 }
 
-// Enable installs the hooks of the named agents, or of those found, to call binary. It then records
-// this worktree's repository or, if the worktree is nil, every repository.
+// Enable installs the hooks of the named agents, or of those found, to call binary, and warns of each that cannot be hooked.
+// If one was, it then records this worktree's repository or, if the worktree is nil, every repository.
 func Enable(ctx context.Context, w *Workspace, agents []string, binary string, host caller.Host) (all []Hooked, err error) {
 	state, err := host.StateDir()
 	if err != nil {
@@ -42,12 +42,19 @@ func Enable(ctx context.Context, w *Workspace, agents []string, binary string, h
 			return nil, err
 		}
 	}
+	var failures []error
 	for _, name := range agents {
-		installed, err := hooks.Install(name, binary, host.Environ())
-		if err != nil {
-			return nil, err
+		if installed, err := hooks.Install(name, binary, host.Environ()); err != nil {
+			failures = append(failures, fmt.Errorf("%s is not recorded: %w", name, err))
+		} else {
+			all = append(all, Hooked{name, installed.File, installed.Changed, installed.Advice})
 		}
-		all = append(all, Hooked{name, installed.File, installed.Changed, installed.Advice})
+	}
+	if len(all) == 0 {
+		return nil, errors.Join(failures...)
+	}
+	for _, failure := range failures {
+		host.Observer.Warn("%v", failure)
 	}
 	if w == nil {
 		return all, errors.Join(os.MkdirAll(state, 0o700), os.WriteFile(filepath.Join(state, allFile), nil, 0o600))
@@ -120,10 +127,11 @@ func Disable(w *Workspace, host caller.Host) (unhooked []string, err error) {
 		return nil, err
 	}
 	for _, name := range agent.Names() {
-		if hooks.IsInstalled(name, host.Environ()) {
+		removed, removeErr := hooks.Remove(name, host.Environ())
+		if removed {
 			unhooked = append(unhooked, name)
 		}
-		err = errors.Join(err, hooks.Remove(name, host.Environ()))
+		err = errors.Join(err, removeErr, hooks.RemoveSkill(name, host.Environ()))
 	}
 	return unhooked, err
 }
