@@ -16,7 +16,7 @@ func disableCommand() command {
 	return command{
 		name:    "disable",
 		summary: "Stop recording sessions in this repository",
-		details: "With no repository left it takes the hooks and the skill out. History stays until `autocode prune`.",
+		details: "With no repository left it takes the hooks and the skill out. History stays until `autocode prune --all`.",
 		example: "autocode disable",
 		declare: func(flags *pflag.FlagSet) action {
 			scope := declareScope(flags, "stop recording every repository")

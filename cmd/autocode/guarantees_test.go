@@ -27,7 +27,7 @@ func TestGuarantees(t *testing.T) {
 // TestNoCodeOfAReplayUsesTheNetwork holds the part of guarantee 1 that no scenario can see: a replay opens no connection.
 func TestNoCodeOfAReplayUsesTheNetwork(t *testing.T) {
 	// Live runs take marks on a Unix socket, the sandbox talks to its keeper and bridges loopback, and tests have a scripted model.
-	exempt := []string{"engine/internal/sandbox", "engine/internal/supply/steps", "engine/internal/agent/modeltest"}
+	exempt := []string{"engine/internal/sandbox", "engine/internal/supply/socket", "engine/internal/agent/modeltest"}
 	eachSourceFile(t, func(path string, _ *ast.File, imports []string) {
 		if slices.ContainsFunc(exempt, func(dir string) bool { return strings.HasPrefix(path, dir+"/") }) {
 			return

@@ -47,7 +47,7 @@ func TestPruneSparesAnOpenSessionAndGivesSpaceBack(t *testing.T) {
 	p.Agent("open").Prompt("wait")
 	p.Sh("mkdir -p .autocode/runs/killed; touch .autocode/runs/killed/journal.db")
 	before := p.Workspace().Size()
-	pruned, err := catalogOf(p).Prune(t.Context(), catalog.PruneOptions{})
+	pruned, err := catalogOf(p).Prune(t.Context(), catalog.PruneOptions{All: true})
 	p.Must(err)
 	left, err := catalogOf(p).List(t.Context())
 	if p.Must(err); len(pruned) != 2 || len(left) != 1 || left[0].Brief != "wait" || before-p.Workspace().Size() < 500000 {

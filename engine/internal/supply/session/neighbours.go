@@ -8,9 +8,11 @@ import (
 	"time"
 
 	"github.com/autocode/autocode/engine/internal/host/sealed"
+	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/run/rundir"
 	"github.com/autocode/autocode/engine/internal/supply/turnlog"
 	"github.com/autocode/autocode/engine/internal/supply/turnlog/owner"
+	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 )
 
@@ -31,7 +33,9 @@ type activeCall struct {
 	Session string
 	Order   events.Order
 	Call    turnlog.Call
-	Passed  bool `json:",omitzero"`
+	// Tree was captured as it began.
+	Tree   events.Digest `json:",omitzero"`
+	Passed bool          `json:",omitzero"`
 }
 
 func (w *Workspace) activity() (shared activity) {
@@ -89,11 +93,14 @@ func (s *Session) track(note *turnlog.Note) {
 	case note.Kind == turnlog.Began && at < 0 && !note.Call.ReadOnly:
 		call := note.Call
 		call.Entry = events.Entry{Tool: call.Entry.Tool, Command: fmt.Sprintf("%.4000s", call.Entry.Command), Began: note.At}
-		s.shared.Calls = append(s.shared.Calls, activeCall{Session: s.name(), Order: note.Order, Call: call})
+		s.shared.Calls = append(s.shared.Calls, activeCall{Session: s.name(), Order: note.Order, Call: call, Tree: note.Tree})
 	case note.Kind == turnlog.Ended && at >= 0:
 		call := &s.shared.Calls[at].Call
 		call.Entry.Ended, call.Entry.Failed, call.Duration, call.Background = note.At, note.Call.Entry.Failed, note.Call.Duration, note.Call.Background
 		note.Call.Entry.Began, news.Others = call.Entry.Began, []turnlog.OtherCall{s.shared.Calls[at].asOther()}
+		if len(s.neighbours()) > 0 && call.Background == "" {
+			news.Others[0].Changed = s.changedBetween(s.shared.Calls[at].Tree, note.Tree)
+		}
 		for n, earlier := range s.shared.Calls[:at] {
 			s.shared.Calls[n].Passed = earlier.Passed || earlier.Session == s.name() && earlier.Call.Entry.Ended.IsZero()
 		}
@@ -137,4 +144,17 @@ func (s *Session) neighbourLogs() (logs []turnlog.Log) {
 		}
 	}
 	return logs
+}
+
+// changedBetween lists the paths that differ between two captures. It is nil if they are many, or not known.
+func (s *Session) changedBetween(from, to events.Digest) []string {
+	const most = 1000
+	if from.IsZero() || to.IsZero() {
+		return nil
+	}
+	changes, err := source.Diff(s.store.Pack(), from, to)
+	if err != nil || len(changes) > most {
+		return nil
+	}
+	return append([]string{}, history.PathsOf(changes)...)
 }

@@ -60,5 +60,5 @@ func TestWorkThatNobodyPromptedIsNotInterrupted(t *testing.T) {
 	a.Turn("one")
 	a.Call("touch a")
 	a.Turn("two")
-	expect(a, "one:; : [a]; two:")
+	expect(a, "one:; one: [a]; two:")
 }

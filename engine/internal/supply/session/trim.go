@@ -22,8 +22,8 @@ import (
 )
 
 const (
-	// sparedFor is how long a session is safe from trimming.
-	sparedFor = 7 * 24 * time.Hour
+	// week is how long a session is safe from trimming.
+	week = 7 * 24 * time.Hour
 	// maxFileWhenFull is the size of the largest file that is captured once the history is past twice its limit.
 	maxFileWhenFull = 1 << 20
 	// trimFile, in a store, remembers a [trimmed].
@@ -50,7 +50,7 @@ func (w *Workspace) lastTrim() (last trimmed) {
 func (w *Workspace) TrimReport() string {
 	var parts []string
 	last := w.lastTrim()
-	if len(last.Removed) > 0 && time.Since(last.RemovedAt) < 4*sparedFor {
+	if len(last.Removed) > 0 && time.Since(last.RemovedAt) < 4*week {
 		parts = append(parts, fmt.Sprintf("To stay within max-history, these sessions were deleted, the last on %s: %s.", last.RemovedAt.Local().Format(time.DateOnly), strings.Join(last.Removed, ", ")))
 	}
 	if settings, err := w.settings(); err == nil && w.id != "" && w.Size() > settings.MaxHistory {
@@ -99,7 +99,7 @@ func (w *Workspace) Trim(ctx context.Context) (err error) {
 	}
 	if w.Size() > settings.MaxHistory {
 		var removed []string
-		if removed, err = w.removeOldest(ctx, settings.MaxHistory); len(removed) > 0 {
+		if removed, err = w.removeOldest(ctx, settings.MaxHistory, time.Now().Add(-week)); len(removed) > 0 {
 			last.Removed, last.RemovedAt = append(last.Removed, removed...), time.Now()
 			last.Removed = last.Removed[max(0, len(last.Removed)-20):]
 		}
@@ -111,13 +111,13 @@ func (w *Workspace) Trim(ctx context.Context) (err error) {
 }
 
 // removeOldest weighs the sessions from the newest to the oldest, each by what no newer one needs too.
-func (w *Workspace) removeOldest(ctx context.Context, limit int64) (removed []string, err error) {
+func (w *Workspace) removeOldest(ctx context.Context, limit int64, sparedSince time.Time) (removed []string, err error) {
 	summaries, dirs := map[string]Summary{}, w.Sessions()
 	for _, dir := range dirs {
 		summaries[dir], _ = Summarize(ctx, dir, false) // One that is damaged has none, and stays.
 	}
 	spared := func(dir string) bool {
-		return summaries[dir].Stamp == "" || time.Since(summaries[dir].Active) < sparedFor || summaries[dir].Target.Run != "" || !w.Owns(dir)
+		return summaries[dir].Stamp == "" || summaries[dir].Active.After(sparedSince) || summaries[dir].Open() || summaries[dir].Target.Run != "" || !w.Owns(dir)
 	}
 	slices.SortStableFunc(dirs, func(a, b string) int {
 		if spared(a) != spared(b) {
@@ -156,7 +156,7 @@ func (w *Workspace) removeOldest(ctx context.Context, limit int64) (removed []st
 	}
 	// The record of an undo lasts as long as its target. An older one may be the target of a newer.
 	for _, dir := range slices.Backward(dirs) {
-		if target := summaries[dir].Target.Run; target != "" && time.Since(summaries[dir].Active) >= sparedFor && !w.HasRun(target) {
+		if target := summaries[dir].Target.Run; target != "" && summaries[dir].Active.Before(sparedSince) && !w.HasRun(target) {
 			if _, err := Remove(dir, summaries[dir].Stamp); err != nil {
 				return removed, err
 			}

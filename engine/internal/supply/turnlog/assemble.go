@@ -267,7 +267,7 @@ func (a *assembler) judge(note Note, index int) func(change owner.Change, counts
 		calls[n] = each.Call
 	}
 	return func(change owner.Change, counts bool) slot {
-		if change.Written.IsZero() || change.Written.After(note.At) {
+		if change.Written.IsZero() {
 			change.Written = note.At
 		}
 		verdict := owner.Decide(change, calls)

@@ -99,7 +99,7 @@ func (w Witness) writes(changes []source.Change, since time.Time) (writes []turn
 		}
 		write := turnlog.Write{Path: fsutil.Path(change.Path)}
 		// A file keeps its times when its folder is moved, and then they say nothing of this change.
-		if changed := time.Unix(st.Ctim.Unix()); changed.After(since.Add(-clockLag)) {
+		if changed := time.Unix(st.Ctim.Unix()); changed.After(since.Add(-clockLag)) && !changed.After(time.Now()) {
 			write.At = changed.UTC()
 		}
 		write.Older = change.Old.Kind == 0 && change.New.IsFile() && path == change.Path && time.Unix(st.Mtim.Unix()).Before(since)

@@ -45,11 +45,7 @@ func sorted(all map[string]string) (captured, ignored map[string]string) {
 // Whatever was done, and whatever is taken back: no ignored byte changes, a conflict changes nothing,
 // redo returns every file, and with no later work the files are as they were before.
 func TestAnyOperationLosesNothing(t *testing.T) {
-	if checks := flag.Lookup("rapid.checks"); checks.Value.String() == checks.DefValue { // Each case runs many processes.
-		if err := checks.Value.Set("40"); err != nil {
-			t.Fatal(err)
-		}
-	}
+	fewerChecks(t)
 	rapid.Check(t, func(draw *rapid.T) {
 		p := newProject(t)
 		var earlier []map[string]string
@@ -92,4 +88,13 @@ func TestAnyOperationLosesNothing(t *testing.T) {
 			draw.Fatalf("after redo the files are %q, and were %q", p.files(), all)
 		}
 	})
+}
+
+// fewerChecks lowers the default, since each case runs many processes.
+func fewerChecks(t *testing.T) {
+	if checks := flag.Lookup("rapid.checks"); checks.Value.String() == checks.DefValue {
+		if err := checks.Value.Set("40"); err != nil {
+			t.Fatal(err)
+		}
+	}
 }

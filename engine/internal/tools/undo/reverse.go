@@ -49,6 +49,9 @@ func (o *operation) reverseNewest(ctx context.Context, shown *Result) (*target, 
 			passed = append(passed, turn.Position())
 		}
 	}
+	if len(passed) > 0 {
+		return &target{}, plan{}, Result{Target: passed[0]}, nil
+	}
 	return nil, plan{}, Result{}, errors.New("no turn in this worktree has changed files and still stands; `autocode log` shows the turns")
 }
 

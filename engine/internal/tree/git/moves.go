@@ -72,7 +72,7 @@ func (r repository) moves(was, now gitdir.State, commands []shell.Command) (move
 	changed := was.Merging != now.Merging || was.Picking != now.Picking
 	if unfinished && changed && !finished {
 		aborted := r.bringing(was)
-		moves = append(moves, move{from: aborted.to, to: aborted.from, removes: true, optional: true})
+		moves = append(moves, move{from: aborted.to, to: aborted.from, removes: true})
 	}
 	if moves = append(moves, ofHead...); changed && (now.Merging != "" || now.Picking != "") {
 		moves = append(moves, r.bringing(now))

@@ -108,7 +108,9 @@ func (k Keeper) Update(omitted []source.Omitted, options Options) (changes []Cha
 		}
 		if known && rewritten && !program {
 			change := old.change()
-			change.Written = time.Unix(0, next.Version.Changed).UTC()
+			if written := time.Unix(0, next.Version.Changed); !written.After(time.Now()) {
+				change.Written = written.UTC()
+			}
 			changes = append(changes, change)
 		}
 		now.Files = append(now.Files, next)

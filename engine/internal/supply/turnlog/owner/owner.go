@@ -33,6 +33,8 @@ type Call struct {
 	Duration *time.Duration `json:"duration,omitzero"`
 	// Interrupted is when the user stopped a call that reported no end.
 	Interrupted time.Time `json:"interrupted,omitzero"`
+	// Changed lists all that differs between the captures at its two ends. It is nil if that is not known.
+	Changed []string `json:"changed,omitzero"`
 	// Captured says that the tree was captured after its end, and before this change.
 	Captured bool `json:"captured,omitzero"`
 	// Background says that it goes on after its reported end.
@@ -106,7 +108,7 @@ func Decide(change Change, calls []Call) Verdict {
 		foreign := call.Session != calls[verdict.Call].Session
 		switch {
 		case n == verdict.Call:
-		case foreign && call.Kind != Reads && call.names(change.Path) && !call.Ended.IsZero() && !call.Captured && claims[n] == none:
+		case foreign && claims[n] == none && !call.Captured && call.names(change.Path) && slices.Contains(call.Changed, change.Path):
 			verdict.Doubtful = true // No capture lies between that call's version and this one.
 		case best == named && claims[n] < named, best == formatted, claims[n] == none, claims[n] == formatted:
 		case call.Passed, call.Unlikely && best > doubtful:
@@ -137,7 +139,7 @@ func (c Call) started() time.Time {
 func (c Call) claim(change Change) claim {
 	start, names, ended := c.started(), c.names(change.Path), !c.Ended.IsZero() && !c.Background
 	switch {
-	case c.Kind == Reads, c.Kind == Edits && !names, change.Written.Before(start.Add(-fileClockLag)):
+	case c.Kind == Reads, c.Kind == Edits && !names, c.Changed != nil && !slices.Contains(c.Changed, change.Path), change.Written.Before(start.Add(-fileClockLag)):
 		return none
 	case c.Kind == Edits && ended && (c.Captured || change.Written.After(c.Ended)):
 		if change.Written.Sub(c.Ended) <= FormatterTime && !c.Unlikely {
@@ -146,7 +148,7 @@ func (c Call) claim(change Change) claim {
 		return none
 	case ended && c.Captured:
 		return none
-	case !change.Deleted && (ended && change.Written.After(c.Ended) || !c.Interrupted.IsZero() && change.Written.Sub(c.Interrupted) > dyingTime):
+	case !change.Deleted && (ended && change.Written.Sub(c.Ended) > c.slack() || !c.Interrupted.IsZero() && change.Written.Sub(c.Interrupted) > dyingTime):
 		return none // A deletion's time is only a bound.
 	}
 	early := !start.IsZero() && change.Written.Sub(start) <= earlyTime
@@ -161,4 +163,13 @@ func (c Call) claim(change Change) claim {
 		return sure
 	}
 	return doubtful
+}
+
+// slack is how much later than its end a file's time can be, and the file still be the call's. The clock of a
+// network's file system can be ahead. Only the session's own calls need that benefit, since its hook followed at once.
+func (c Call) slack() time.Duration {
+	if c.Session == "" {
+		return hookDelay
+	}
+	return 0
 }
