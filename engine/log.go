@@ -42,6 +42,8 @@ type Turn struct {
 	Usage       events.Usage         `json:"usage"`
 	Commits     []events.Commit      `json:"commits,omitempty"`
 	NotCaptured []events.NotCaptured `json:"not_captured,omitempty"`
+
+	inner *catalog.Turn
 }
 
 // Call is one of a turn's tool steps.
@@ -91,7 +93,7 @@ func turnOf(turn catalog.Turn) Turn {
 		Position: turn.Position(), RunDir: turn.Dir, Agent: turn.Agent, Model: turn.Model, At: turn.At,
 		Branch: turn.Checkout().Branch, Worktree: turn.Worktree, Undone: turn.Undone, Open: turn.Open,
 		Prompt: turn.Prompt, Answer: turn.Answer, Trouble: turn.Trouble, Paths: list(turn.Paths), Calls: []Call{},
-		Usage: turn.Usage, Commits: turn.Notes.Commits, NotCaptured: turn.Notes.NotCaptured,
+		Usage: turn.Usage, Commits: turn.Notes.Commits, NotCaptured: turn.Notes.NotCaptured, inner: &turn,
 	}
 	for _, call := range turn.Calls {
 		made := Call{

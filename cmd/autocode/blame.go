@@ -24,7 +24,7 @@ func blameCommand() command {
 			"began. A line keeps its author through Git, renames, moves and changes of white space.\n" +
 			"A ? marks one that someone else may have written while the call ran.",
 		example:   "autocode blame src/login.go",
-		onlyReads: true,
+		onlyReads: true, paged: true,
 		declare: func(flags *pflag.FlagSet) action {
 			var only lineRange
 			flags.FuncP("lines", "L", "only the lines `FROM,TO`", only.set)

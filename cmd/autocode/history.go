@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -72,14 +73,11 @@ func splitPosition(args []string) []string {
 	if len(args) == 0 {
 		return args
 	}
-	colon := strings.LastIndexByte(args[0], ':')
-	source, at := newestSource, args[0][colon+1:]
-	if _, err := os.Lstat(args[0]); err == nil || colon < 0 && (!strings.Contains(at, "#") || strings.Contains(at, "/")) {
+	position := engine.ParsePosition(args[0])
+	if _, err := os.Lstat(args[0]); err == nil || position.Run == "" && !strings.Contains(position.At, "#") || strings.Contains(position.At, "/") {
 		return args
-	} else if colon >= 0 {
-		source = args[0][:colon]
 	}
-	return append([]string{source, at}, args[1:]...)
+	return append([]string{cmp.Or(position.Run, newestSource), position.At}, args[1:]...)
 }
 
 // onHistory is the action of a command whose first argument is a SOURCE.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -25,24 +24,15 @@ func journalDiffCommand() command {
 				if err != nil {
 					return err
 				}
-				switch changes := (ui.Diff{History: history, From: from, To: to, Globs: *globs}); {
-				case a.json:
-					return a.answerInPieces(func(answer *ui.JSONObject) error { return changes.AddTo(ctx, answer, !*stat) })
-				case *stat:
-					return changes.PrintStat(ctx, a.Out)
-				case a.Out.IsTerminal():
-					_, err := changes.Preview(ctx, a.Out)
-					return err
-				default:
-					return changes.WriteExact(ctx, a.Out, a.warn)
-				}
+				forPeople := !a.json && (*stat || a.Out.IsTerminal())
+				return a.answerChanges(ctx, ui.Diff{History: history, From: from, To: to, Globs: *globs, Renames: forPeople}, *stat)
 			})
 			return func(ctx context.Context, a *app, args []string) error {
-				if name, at, named := strings.Cut(args[2], ":"); named && name != nameHere(ctx, args[0]) {
+				second := engine.ParsePosition(args[2])
+				if second.Run != "" && second.Run != args[0] && second.Run != nameHere(ctx, args[0]) {
 					return usagef("%s is of another session or run than the first position; a patch lies within one", args[2])
-				} else if named {
-					args[2] = at
 				}
+				args[2] = second.At
 				return between(ctx, a, args)
 			}
 		},

@@ -24,7 +24,7 @@ func turnLogCommand() command {
 		details: "It covers every session in the repository's worktrees, and this workspace's task runs.\n" +
 			"With PATH, it shows the turns that changed that file or folder.",
 		example:   "autocode log src/login.go --since 7d",
-		onlyReads: true,
+		onlyReads: true, paged: true,
 		declare: func(flags *pflag.FlagSet) action {
 			var options engine.LogOptions
 			flags.StringVar(&options.Grep, "grep", "", "only turns with `TEXT` in the prompt, the answer or a call")
@@ -33,6 +33,7 @@ func turnLogCommand() command {
 			parsedFlag(flags, "since", "only turns since `WHEN`: a duration such as 2h or 7d, or a date", parseSince, storeIn(&options.Since))
 			parsedFlag(flags, "limit", "at most `N` turns, or with 0 all (default 20, and with --json all)", parseAtLeast(0), storeIn(&options.Limit))
 			allCalls := flags.Bool("calls", false, "also list the calls that changed nothing")
+			watch := flags.BoolP("watch", "w", false, "list calls, oldest first, and go on printing them as they end")
 			given := workspaceFlag(flags)
 			return func(ctx context.Context, a *app, args []string) error {
 				workspace, err := findWorkspace(*given)
@@ -44,8 +45,15 @@ func turnLogCommand() command {
 						return err
 					}
 				}
-				if !a.json && !flags.Changed("limit") {
+				if (!a.json || *watch) && !flags.Changed("limit") {
 					options.Limit = turnsShown
+				}
+				if *watch {
+					return a.watchLog(ctx, workspace, options)
+				}
+				detail := ui.ChangingCalls
+				if *allCalls {
+					detail = ui.AllCalls
 				}
 				turns, err := engine.Log(ctx, workspace, options, a.quietHost())
 				if err != nil {
@@ -55,13 +63,13 @@ func turnLogCommand() command {
 					Turns []engine.Turn `json:"turns"`
 				}{ui.NeverNull(turns)}, func(out *term.Stream) {
 					for _, turn := range turns {
-						ui.PrintTurn(out, turn, workspace, *allCalls)
+						ui.PrintTurn(out, turn, workspace, detail)
 					}
 					switch narrowed := options.Path+options.Grep+options.Agent+options.Branch != "" || !options.Since.IsZero(); {
 					case len(turns) == 0 && narrowed:
 						out.Printf("No turn matches.\n")
 					case len(turns) == 0:
-						out.Printf("Nothing is recorded here yet. `autocode doctor` shows whether recording is on.\n")
+						out.Printf(nothingRecorded)
 					case len(turns) == options.Limit:
 						out.Printf("There may be older turns; --limit 0 shows them all.\n")
 					}

@@ -73,7 +73,7 @@ func (s *Prompt) printOfDispatch(ctx context.Context, what string, r *reply) err
 func (s *Prompt) diff(ctx context.Context, _ string, r *reply) error {
 	changes := ui.DiffAt(s.History, s.Debugger.Point())
 	if s.JSON {
-		return changes.AddTo(ctx, r.line, true)
+		return ui.AddChanges(ctx, r.line, changes, true)
 	}
 	return changes.Print(ctx, s.Out)
 }

@@ -13,12 +13,22 @@ import (
 	"github.com/autocode/autocode/engine"
 )
 
-// Diff is the changes between two points of a history, in the files that match the globs if there are any.
-// A tree may have a million files, so each form of it is written one change at a time.
+// Changes are changed files, with the means to write the patch of each. A tree may have a million files, so each
+// form of them is written one change at a time.
+type Changes interface {
+	Each(ctx context.Context, visit func(engine.Change) error) error
+	Patch(w io.Writer, change engine.Change) (engine.DiffStat, error)
+	Preview(w io.Writer, change engine.Change) (engine.DiffStat, error)
+	Converted(changes []engine.Change) ([]string, error)
+}
+
+// Diff is the [Changes] between two points of a history, in the files that match the globs if there are any.
 type Diff struct {
-	History  *engine.History
+	*engine.History
 	From, To engine.Point
 	Globs    []string
+	// Renames joins a deletion and a creation that are one file's.
+	Renames bool
 }
 
 // DiffAt is what an event or a tool step changed.
@@ -28,28 +38,49 @@ func DiffAt(history *engine.History, point engine.Point) Diff {
 
 // Each visits the changes in order.
 func (d Diff) Each(ctx context.Context, visit func(engine.Change) error) error {
-	_, err := d.History.WalkChanges(ctx, d.From, d.To, d.Globs, visit)
+	walk := d.WalkChanges
+	if d.Renames {
+		walk = d.WalkRenames
+	}
+	_, err := walk(ctx, d.From, d.To, d.Globs, visit)
 	return err
 }
 
-// Print shows people the patch, or says that there is none.
+// Converted returns those of the changes' paths that Git converts.
+func (d Diff) Converted(changes []engine.Change) ([]string, error) {
+	return d.History.Converted(d.From, changes)
+}
+
+// Print is [PrintChanges], with renames.
 func (d Diff) Print(ctx context.Context, out *term.Stream) error {
-	count, err := d.Preview(ctx, out)
+	d.Renames = true
+	return PrintChanges(ctx, out, d)
+}
+
+// PrintChanges shows people the patch, or says that there is none.
+func PrintChanges(ctx context.Context, out *term.Stream, changes Changes) error {
+	count, err := PreviewChanges(ctx, out, changes)
 	if err == nil && count == 0 {
 		out.Printf("No file changed.\n")
 	}
 	return err
 }
 
-// Preview prints the patch coloured and escaped, and returns the number of files in it.
-func (d Diff) Preview(ctx context.Context, out *term.Stream) (count int, err error) {
+// PreviewChanges prints the patch coloured and escaped, and returns the number of files in it.
+func PreviewChanges(ctx context.Context, out *term.Stream, changes Changes) (count int, err error) {
 	lines := PatchLines(out)
-	err = d.Each(ctx, func(change engine.Change) error {
+	count, err = WritePreview(ctx, lines, changes)
+	return count, errors.Join(err, lines.Close())
+}
+
+// WritePreview writes the patch without the bytes of binary files, and returns the number of files in it.
+func WritePreview(ctx context.Context, out io.Writer, changes Changes) (count int, err error) {
+	err = changes.Each(ctx, func(change engine.Change) error {
 		count++
-		_, err := d.History.Preview(lines, change)
+		_, err := changes.Preview(out, change)
 		return err
 	})
-	return count, errors.Join(err, lines.Close())
+	return count, err
 }
 
 // PatchLines returns a writer that colours and escapes a patch.
@@ -75,28 +106,30 @@ func PatchLines(out *term.Stream) io.WriteCloser {
 // ChangeJSON is a change as scripts see it.
 type ChangeJSON struct {
 	PathJSON
-	Change  string `json:"change"`
-	Added   int    `json:"added"`
-	Removed int    `json:"removed"`
-	Binary  bool   `json:"binary"`
+	Change string `json:"change"`
+	// RenamedFrom is the path that a renamed file had.
+	RenamedFrom string `json:"renamed_from,omitempty"`
+	Added       int    `json:"added"`
+	Removed     int    `json:"removed"`
+	Binary      bool   `json:"binary"`
 	// Patch is for reading. Exact bytes come without --json.
 	Patch string `json:"patch,omitempty"`
 }
 
-// AddTo adds the member "changes" to an answer.
-func (d Diff) AddTo(ctx context.Context, answer *JSONObject, withPatch bool) error {
+// AddChanges adds the member "changes" to an answer.
+func AddChanges(ctx context.Context, answer *JSONObject, changes Changes, withPatch bool) error {
 	return answer.List("changes", func(add AddObject) error {
-		return d.Each(ctx, func(change engine.Change) error {
+		return changes.Each(ctx, func(change engine.Change) error {
 			var patch strings.Builder // A preview gives a huge file one line, so this stays small.
 			to := io.Discard
 			if withPatch {
 				to = &patch
 			}
-			stat, err := d.History.Preview(to, change)
+			stat, err := changes.Preview(to, change)
 			if err != nil {
 				return err
 			}
-			return add(Structure(ChangeJSON{PathToJSON(change.Path), ChangeKind(change), stat.Added, stat.Removed, stat.Binary, patch.String()}))
+			return add(Structure(ChangeJSON{PathToJSON(change.Path), ChangeKind(change), change.RenamedFrom, stat.Added, stat.Removed, stat.Binary, patch.String()}))
 		})
 	})
 }
@@ -118,21 +151,21 @@ func ChangeKind(change engine.Change) string {
 const applyVerbatim = `git -C / --git-dir=/dev/null apply --unsafe-paths --directory="$(pwd -P)"`
 
 // WriteExact writes the patch that `git apply` accepts, and warns of what may keep it from doing so.
-func (d Diff) WriteExact(ctx context.Context, out io.Writer, warn func(string)) error {
+func WriteExact(ctx context.Context, out io.Writer, changes Changes, warn func(string)) error {
 	const examined, shown = 10_000, 5
 	var first []engine.Change
 	buffered := bufio.NewWriter(out)
-	err := d.Each(ctx, func(change engine.Change) error {
+	err := changes.Each(ctx, func(change engine.Change) error {
 		if len(first) < examined {
 			first = append(first, change)
 		}
-		_, err := d.History.Patch(buffered, change)
+		_, err := changes.Patch(buffered, change)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	converted, err := d.History.Converted(d.From, first)
+	converted, err := changes.Converted(first)
 	if len(converted) > 0 {
 		warn(fmt.Sprintf("the patch is of exact bytes, and .gitattributes has Git convert %s first (by LFS or another filter, ident or an encoding), "+
 			"such as %s. So `git apply` may reject it. At the top of the project, pipe it into this instead:\n  %s",
@@ -142,10 +175,10 @@ func (d Diff) WriteExact(ctx context.Context, out io.Writer, warn func(string)) 
 }
 
 // PrintStat counts the lines added and removed in each file.
-func (d Diff) PrintStat(ctx context.Context, out *term.Stream) error {
+func PrintStat(ctx context.Context, out *term.Stream, changes Changes) error {
 	var files, added, removed int
-	err := d.Each(ctx, func(change engine.Change) error {
-		stat, err := d.History.Preview(io.Discard, change)
+	err := changes.Each(ctx, func(change engine.Change) error {
+		stat, err := changes.Preview(io.Discard, change)
 		if err != nil {
 			return err
 		}
@@ -154,7 +187,11 @@ func (d Diff) PrintStat(ctx context.Context, out *term.Stream) error {
 		if stat.Binary {
 			counts = "        binary"
 		}
-		out.Printf("%s  %-7s  %s\n", counts, ChangeKind(change), change.Path)
+		name := change.Path
+		if change.RenamedFrom != "" {
+			name = change.RenamedFrom + " => " + name
+		}
+		out.Printf("%s  %-7s  %s\n", counts, ChangeKind(change), name)
 		return out.Failure()
 	})
 	if err == nil {

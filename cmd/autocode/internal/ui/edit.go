@@ -37,7 +37,7 @@ func EditToJSON(edit engine.Edit) EditJSON {
 		answer.Overwritten = append(answer.Overwritten, file.Path)
 	}
 	for _, file := range edit.Changes {
-		answer.Changes = append(answer.Changes, ChangeJSON{PathToJSON(file.Path), ChangeKind(file.Change), file.Added, file.Removed, file.Binary, file.Patch})
+		answer.Changes = append(answer.Changes, ChangeJSON{PathToJSON(file.Path), ChangeKind(file.Change), "", file.Added, file.Removed, file.Binary, file.Patch})
 	}
 	return answer
 }

@@ -37,7 +37,7 @@ func PrintParts(ctx context.Context, out *term.Stream, history *engine.History, 
 	}
 	if !parts.Transcript.IsZero() {
 		heading("Transcript")
-		if err := history.Transcript(parts.Transcript, func(entry events.Entry) error { return PrintEntry(out, entry) }); err != nil {
+		if err := printTranscript(ctx, out, history, point.Dispatch, parts.Transcript); err != nil {
 			return err
 		}
 	}
@@ -72,6 +72,32 @@ func PrintParts(ctx context.Context, out *term.Stream, history *engine.History, 
 	return nil
 }
 
+// printTranscript shows the diff of each call that is no shell command, such as an Edit, whose input says little.
+func printTranscript(ctx context.Context, out *term.Stream, history *engine.History, dispatch events.DispatchID, transcript events.Ref) error {
+	timeline, err := history.Timeline()
+	if err != nil {
+		return err
+	}
+	steps, calls := map[int]engine.Point{}, 0
+	for _, point := range timeline {
+		if point.Dispatch == dispatch && point.Call > 0 {
+			steps[point.Call] = point
+		}
+	}
+	return history.Transcript(transcript, func(entry events.Entry) error {
+		if err := PrintEntry(out, entry); err != nil || entry.Kind != events.EntryTool {
+			return err
+		}
+		calls++
+		step, captured := steps[calls]
+		if entry.Tool == "" || !captured {
+			return nil
+		}
+		_, err := PreviewChanges(ctx, out, DiffAt(history, step))
+		return err
+	})
+}
+
 // PrintEntry prints one line of a transcript.
 func PrintEntry(out *term.Stream, entry events.Entry) error {
 	if entry.Kind != events.EntryTool {
@@ -80,8 +106,8 @@ func PrintEntry(out *term.Stream, entry events.Entry) error {
 		return out.Failure()
 	}
 	out.Printf("%s\n", out.Paint(term.Cyan, term.Block("  ", strings.TrimSpace(cmp.Or(entry.Tool, "$")+" "+entry.Command))))
-	if entry.Output != "" {
-		out.Printf("%s\n", term.Block("    ", entry.Output))
+	if output := CallOutput(entry); output != "" {
+		out.Printf("%s\n", term.Block("    ", output))
 	}
 	if entry.ExitCode != nil && *entry.ExitCode != 0 {
 		out.Printf("    %s\n", out.Paint(term.Red, term.Safe("exit "+strconv.Itoa(*entry.ExitCode))))
@@ -162,5 +188,5 @@ func AddParts(ctx context.Context, answer *JSONObject, history *engine.History, 
 	if err != nil {
 		return err
 	}
-	return DiffAt(history, point).AddTo(ctx, answer, true)
+	return AddChanges(ctx, answer, DiffAt(history, point), true)
 }

@@ -13,8 +13,21 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-// PrintTurn prints a turn as `log` lists it. Here is the workspace that the reader is in.
-func PrintTurn(out *term.Stream, turn engine.Turn, here string, allCalls bool) {
+// Detail is how much of a turn is printed.
+type Detail int
+
+// The levels of detail.
+const (
+	// ChangingCalls gives the prompt, the answer and each call that changed something a line.
+	ChangingCalls Detail = iota
+	// AllCalls also lists those that changed nothing.
+	AllCalls
+	// WholeTurn also has the prompt and the answer in full.
+	WholeTurn
+)
+
+// PrintTurn prints a turn for `log` or `show`. Here is the workspace that the reader is in.
+func PrintTurn(out *term.Stream, turn engine.Turn, here string, detail Detail) {
 	facts := []string{turn.At.Local().Format("2006-01-02 15:04"), cmp.Or(turn.Model, turn.Agent)}
 	if turn.Branch != "" {
 		facts = append(facts, "on "+turn.Branch)
@@ -37,11 +50,19 @@ func PrintTurn(out *term.Stream, turn engine.Turn, here string, allCalls bool) {
 			out.Printf("  %s %s\n", sign, term.Fit(text, out.Width()-3-len(sign)))
 		}
 	}
-	line(">", turn.Prompt)
+	said := line
+	if detail == WholeTurn {
+		said = func(sign, text string) {
+			if text = strings.TrimSpace(text); text != "" {
+				out.Printf("  %s %s\n", sign, term.Block("    ", text)[len("    "):])
+			}
+		}
+	}
+	said(">", turn.Prompt)
 	quiet, told := 0, false
 	for _, call := range turn.Calls {
 		effects := effectsOf(call, call.Undone && !turn.Undone)
-		if len(effects) == 0 && !allCalls {
+		if len(effects) == 0 && detail < AllCalls {
 			quiet++
 			continue
 		}
@@ -73,9 +94,24 @@ func PrintTurn(out *term.Stream, turn engine.Turn, here string, allCalls bool) {
 			line("!", "not captured: "+left.Path+" ("+left.Why+")")
 		}
 	}
-	line("<", turn.Answer)
+	said("<", turn.Answer)
 	line("!", turn.Trouble)
 	out.Printf("\n")
+}
+
+// PrintWatchedCall prints a call on one line, and before it the turn's prompt if that is asked for.
+func PrintWatchedCall(out *term.Stream, turn engine.Turn, call engine.Call, withPrompt bool) {
+	oneLine := func(text string, room int) term.Safe { return term.Fit(strings.Join(strings.Fields(text), " "), room) }
+	if withPrompt && turn.Prompt != "" {
+		out.Printf("%s\n", out.Paint(term.Bold, oneLine("> "+turn.Prompt, out.Width())))
+	}
+	position := term.Escape(call.Position.String())
+	room := out.Width() - len(position) - 2
+	var effects term.Safe
+	if all := effectsOf(call, call.Undone); len(all) > 0 {
+		effects = "  " + oneLine(strings.Join(all, "; "), room/2)
+	}
+	out.Printf("%s  %s%s\n", out.Paint(term.Yellow, position), oneLine(call.Label, room-len(effects)), out.Paint(term.Dim, effects))
 }
 
 // effectsOf has a line for each kind of change that a call made.

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
+	"github.com/autocode/autocode/engine"
+)
+
+// watchedCall is a line of `log --watch --json`.
+type watchedCall struct {
+	engine.Call
+	Turn   engine.Position `json:"turn"`
+	Agent  string          `json:"agent"`
+	Prompt string          `json:"prompt"`
+}
+
+// A watcher prints each call once, when it has ended.
+type watcher struct {
+	*app
+	path    func(file string) bool
+	narrow  bool
+	printed map[engine.Position]bool
+	// heading is the turn whose prompt was printed last.
+	heading engine.Position
+}
+
+// watchLog prints the calls of the turns that `log` would, oldest first, and then those that end, until it is interrupted.
+func (a *app) watchLog(ctx context.Context, workspace string, options engine.LogOptions) error {
+	// A turn can still be under way when this many newer ones have begun.
+	const watchedTurns, pause = 100, 300 * time.Millisecond
+	w := watcher{app: a, path: among([]string{options.Path}), narrow: options.Path != "", printed: map[engine.Position]bool{}}
+	past, host, warned := options.Limit, a.quietHost(), map[string]bool{}
+	host.Observer.Warning = func(text string) {
+		if !warned[text] {
+			warned[text] = true
+			a.warn(text)
+		}
+	}
+	if options.Limit > 0 {
+		options.Limit = max(options.Limit, watchedTurns)
+	}
+	for ; a.Out.Failure() == nil; past, options.Limit = 0, watchedTurns {
+		turns, err := engine.Log(ctx, workspace, options, host)
+		for n, turn := range slices.Backward(turns) {
+			if err == nil {
+				err = w.printNew(ctx, turn, past > 0 && n >= past)
+			}
+		}
+		if err != nil && ctx.Err() == nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(pause):
+		}
+	}
+	return nil
+}
+
+// printNew prints the turn's calls that have ended since it last looked or, for an old turn, only takes note of them.
+func (w *watcher) printNew(ctx context.Context, turn engine.Turn, old bool) error {
+	if !slices.ContainsFunc(turn.Calls, func(call engine.Call) bool { return !w.printed[call.Position] }) {
+		return nil
+	}
+	calls, err := turn.EndedCalls(ctx)
+	for _, call := range calls {
+		skip := old || w.printed[call.Position] || w.narrow && !slices.ContainsFunc(call.Paths, w.path)
+		switch w.printed[call.Position] = true; {
+		case skip:
+		case w.json:
+			ui.WriteJSON(w.Out, watchedCall{call, turn.Position, turn.Agent, turn.Prompt})
+		default:
+			ui.PrintWatchedCall(w.Out, turn, call, w.heading != turn.Position)
+			w.heading = turn.Position
+		}
+	}
+	return err
+}

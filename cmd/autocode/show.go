@@ -1,0 +1,126 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
+	"github.com/autocode/autocode/engine"
+)
+
+func showCommand() command {
+	return command{
+		name: "show", args: "[POSITION]", most: 1,
+		summary:   "Show a turn or a call: the prompt, the answer and the patch",
+		details:   "The default is the newest turn in this worktree. A call is shown with its output.",
+		example:   "autocode show\nautocode show claude-3fa9c2d1:turn#2.3",
+		onlyReads: true, paged: true,
+		declare: func(flags *pflag.FlagSet) action {
+			given := workspaceFlag(flags)
+			return func(ctx context.Context, a *app, args []string) error {
+				workspace, err := findWorkspace(*given)
+				if err != nil {
+					return err
+				}
+				turns, err := a.chooseTurns(ctx, workspace, args, func(engine.Turn) bool { return true })
+				if err != nil {
+					return err
+				}
+				if a.json {
+					return a.answerInPieces(func(answer *ui.JSONObject) error { return addShownTurns(ctx, answer, turns) })
+				}
+				if len(turns) == 0 {
+					a.Out.Printf(nothingRecorded)
+				}
+				for _, turn := range turns {
+					if err := a.showTurn(ctx, turn, workspace, len(args) > 0 && namesCall(args[0])); err != nil {
+						return err
+					}
+				}
+				return nil
+			}
+		},
+	}
+}
+
+const nothingRecorded = "Nothing is recorded here yet. `autocode doctor` shows whether recording is on.\n"
+
+// chooseTurns returns the turns that an argument names. With no argument it returns the newest that is wanted, if there is one.
+func (a *app) chooseTurns(ctx context.Context, workspace string, args []string, wanted func(engine.Turn) bool) ([]engine.Turn, error) {
+	if len(args) == 0 {
+		turn, found, err := engine.NewestTurn(ctx, workspace, wanted, a.quietHost())
+		if !found {
+			return nil, err
+		}
+		return []engine.Turn{turn}, err
+	}
+	turn, err := engine.TurnAt(ctx, workspace, engine.ParsePosition(args[0]), a.quietHost())
+	return []engine.Turn{turn}, err
+}
+
+func namesCall(typed string) bool {
+	_, number, isPosition := strings.Cut(engine.ParsePosition(typed).At, "#")
+	return isPosition && strings.Contains(number, ".")
+}
+
+func withWork(ctx context.Context, turns []engine.Turn, paths []string, use func(*engine.Work) error) error {
+	work, err := engine.WorkOf(ctx, turns, paths...)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(work), work.Close())
+}
+
+func (a *app) showTurn(ctx context.Context, turn engine.Turn, workspace string, oneCall bool) error {
+	if ui.PrintTurn(a.Out, turn, workspace, ui.WholeTurn); oneCall {
+		if err := a.showCall(turn.RunDir, turn.Calls[0].Position.At); err != nil {
+			return err
+		}
+	}
+	return withWork(ctx, []engine.Turn{turn}, nil, func(work *engine.Work) error {
+		_, err := ui.PreviewChanges(ctx, a.Out, work)
+		return err
+	})
+}
+
+// showCall prints a call in full, with its output.
+func (a *app) showCall(dir, at string) error {
+	history, err := engine.OpenHistory(dir)
+	if err != nil {
+		return err
+	}
+	defer history.Close()
+	point, err := history.Locate(at)
+	if err != nil {
+		return err
+	}
+	parts, err := history.Parts(point)
+	if err != nil || parts.Call == nil {
+		return err
+	}
+	defer a.Out.Printf("\n")
+	return ui.PrintEntry(a.Out, *parts.Call)
+}
+
+func addShownTurns(ctx context.Context, answer *ui.JSONObject, turns []engine.Turn) error {
+	return answer.List("turns", func(add ui.AddObject) error {
+		for _, turn := range turns {
+			err := withWork(ctx, []engine.Turn{turn}, nil, func(work *engine.Work) error {
+				return add(func(shown *ui.JSONObject) error {
+					return errors.Join(shown.Fields(turn), shown.Text("patch", func(out io.Writer) error {
+						_, err := ui.WritePreview(ctx, out, work)
+						return err
+					}))
+				})
+			})
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
