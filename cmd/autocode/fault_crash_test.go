@@ -21,8 +21,11 @@ import (
 
 var (
 	crashStride = flag.Int("stride", 11, "inject a fault at every `N`th write; 1 is all of them")
+	crashOffset = flag.Int("offset", 0, "shift the writes that the stride picks by `N`")
 	crashKills  = flag.Int("kills", 24, "how many times to kill at a random moment")
 )
+
+var faultKinds = []faults.Kind{faults.Kill, faults.NoSpace, faults.FullDisk, faults.BadSync, faults.PowerLoss}
 
 // A crashJob is a command to break, and the way to go on afterwards.
 type crashJob struct {
@@ -75,13 +78,16 @@ func TestAFaultAtAnyWrite(t *testing.T) {
 		if o.status != job.status || job.run != "" && len(printedEvents(o.stdout)) == 0 {
 			t.Fatalf("with no fault: %s", o)
 		}
-		for n, kind := range []faults.Kind{faults.Kill, faults.NoSpace, faults.FullDisk, faults.BadSync} {
+		for n, kind := range faultKinds {
+			if kind == faults.PowerLoss && job.run != faultRun {
+				continue // A replay's workspace and an export can be made again.
+			}
 			calls := slices.DeleteFunc(slices.Clone(whole.Calls), func(call faults.Call) bool { return !kind.Hits(call) })
 			if len(calls) == 0 {
 				t.Fatalf("the tracer saw no call of %s that %s can hit", job.name, kind)
 			}
 			t.Logf("%s has %d calls for %s", job.name, len(calls), kind)
-			for at := 1 + n%*crashStride; at <= len(calls); at += *crashStride {
+			for at := 1 + (n+*crashOffset)%*crashStride; at <= len(calls); at += *crashStride {
 				t.Run(fmt.Sprintf("%s/%s/%d", job.name, kind, at), func(t *testing.T) {
 					t.Parallel()
 					suite.inject(newFaultRig(t), job, faults.Fault{Kind: kind, At: at})
@@ -102,7 +108,7 @@ func (s crashSuite) inject(r *faultRig, job crashJob, fault faults.Fault) {
 		cause = "input/output error"
 	}
 	switch {
-	case fault.Kind == faults.Kill:
+	case fault.Kind == faults.Kill || fault.Kind == faults.PowerLoss:
 	case o.status == job.status && fault.Kind != faults.BadSync: // It did without the call, and the result is judged below.
 	case o.status == 4 && strings.Contains(o.stdout, cause): // The agent could not be started, and the run is paused.
 	case o.status != 1 || !strings.Contains(o.stderr, cause) || faultPanic.MatchString(o.stderr):

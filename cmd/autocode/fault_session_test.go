@@ -31,20 +31,10 @@ func (r *faultRig) playSession(from *faultRig, victim int, fault faults.Fault) (
 	r.take(from, "project")
 	r.expect(0, "enable", "--agent", "claude", "--workspace", "project")
 	for n, hook := range sessionHooks {
-		input := fmt.Sprintf(`{"session_id": "s", "cwd": %q, "hook_event_name": %s}`, r.path("project"), hook.keys)
 		if n == victim {
-			r.write("input", input)
-			cmd, outcome := r.logged([]string{"hook", "scripted"})
-			stdin, err := os.Open(r.path("input"))
-			r.must(err)
-			cmd.Stdin = stdin
-			result, err = faults.Run(cmd, r.root, fault)
-			r.must(errors.Join(err, stdin.Close()))
-			if o := outcome(result.Status); o.stdout+o.stderr != "" || o.status != 0 && fault.Kind != faults.Kill {
-				r.Errorf("the hook troubled the agent: %s", o)
-			}
+			result = r.tracedHook(hook.keys, fault)
 		} else {
-			r.try(input, "hook", "scripted")
+			r.try(r.hookInput(hook.keys), "hook", "scripted")
 		}
 		if hook.then != "" {
 			r.write("project/"+hook.then, hook.then)
@@ -68,7 +58,7 @@ func TestAFaultAtAnyWriteToTheStore(t *testing.T) {
 		}
 		for n, kind := range []faults.Kind{faults.Kill, faults.NoSpace, faults.FullDisk, faults.BadSync} {
 			calls := slices.DeleteFunc(slices.Clone(whole.Calls), func(call faults.Call) bool { return !kind.Hits(call) })
-			for at := 1 + (n+victim)%*crashStride; at <= len(calls); at += *crashStride {
+			for at := 1 + (n+victim+*crashOffset)%*crashStride; at <= len(calls); at += *crashStride {
 				t.Run(fmt.Sprintf("%d/%s/%d", victim, kind, at), func(t *testing.T) {
 					t.Parallel()
 					r := newFaultRig(t)
@@ -101,4 +91,71 @@ func (r *faultRig) expectBothCalls(victim int) {
 	}
 	r.expect(0, "replay", answer.Turns[0].RunDir, "--into", faultReplica)
 	r.expectSource("again", r.source("project"))
+}
+
+// TestPowerLossAtAnyWriteToTheStore drops all that the hooks so far, or a compaction, have not synced. That may cost the turn
+// under way. The session stays readable and whole, keeps each turn that had ended, and goes on.
+func TestPowerLossAtAnyWriteToTheStore(t *testing.T) {
+	project := newFaultRig(t)
+	project.commitProject()
+	play := func(r *faultRig, victim, at int) faults.Result {
+		r.take(project, "project")
+		r.expect(0, "enable", "--agent", "claude", "--workspace", "project")
+		fault, result := faults.Fault{Unsynced: &faults.Unsynced{}}, faults.Result{}
+		for n := range victim + 1 {
+			if n == victim {
+				fault.Kind, fault.At = faults.PowerLoss, at
+			}
+			if n == len(sessionHooks) {
+				_, result = r.traced([]string{"prune", "--workspace", "project"}, fault)
+			} else if result = r.tracedHook(sessionHooks[n].keys, fault); sessionHooks[n].then != "" {
+				r.write("project/"+sessionHooks[n].then, sessionHooks[n].then)
+			}
+		}
+		return result
+	}
+	for victim := range len(sessionHooks) + 1 {
+		writes := len(play(newFaultRig(t), victim, 0).Calls)
+		for at := 1 + (victim+*crashOffset)%*crashStride; at <= writes+1; at += *crashStride {
+			t.Run(fmt.Sprintf("%d/%d", victim, at), func(t *testing.T) {
+				t.Parallel()
+				r := newFaultRig(t)
+				r.Logf("struck %v", play(r, victim, at).Struck)
+				for _, keys := range []string{`"UserPromptSubmit", "prompt": "after"`, sessionHooks[5].keys, sessionHooks[6].keys, `"Stop"`} {
+					if r.try(r.hookInput(keys), "hook", "scripted"); keys == sessionHooks[5].keys {
+						r.write("project/after", "after")
+					}
+				}
+				var answer struct{ Turns []engine.Turn }
+				o := r.expect(0, "log", "--json", "--workspace", "project")
+				r.must(json.Unmarshal([]byte(o.stdout), &answer))
+				has := func(prompt, path string) bool {
+					return slices.ContainsFunc(answer.Turns, func(turn engine.Turn) bool { return turn.Prompt == prompt && slices.Equal(turn.Paths, []string{path}) })
+				}
+				if o.stderr != "" || !has("after", "after") || victim > 3 && !has("first", "one") || victim > 7 && !has("second", "two") {
+					r.Fatalf("a turn is lost: %s", o)
+				}
+				r.expect(0, "replay", answer.Turns[0].RunDir, "--into", faultReplica)
+				r.expectSource("again", r.source("project"))
+			})
+		}
+	}
+}
+
+func (r *faultRig) hookInput(keys string) string {
+	return fmt.Sprintf(`{"session_id": "s", "cwd": %q, "hook_event_name": %s}`, r.path("project"), keys)
+}
+
+func (r *faultRig) tracedHook(keys string, fault faults.Fault) faults.Result {
+	r.write("input", r.hookInput(keys))
+	cmd, outcome := r.logged([]string{"hook", "scripted"})
+	stdin, err := os.Open(r.path("input"))
+	r.must(err)
+	cmd.Stdin = stdin
+	result, err := faults.Run(cmd, r.root, fault)
+	r.must(errors.Join(err, stdin.Close()))
+	if o := outcome(result.Status); o.stdout+o.stderr != "" || o.status != 0 && fault.Kind != faults.Kill && fault.Kind != faults.PowerLoss {
+		r.Errorf("the hook troubled the agent: %s", o)
+	}
+	return result
 }

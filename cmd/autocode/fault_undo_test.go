@@ -43,11 +43,14 @@ func TestAFaultAtAnyWriteOfAnUndo(t *testing.T) {
 		if o.status != 0 || maps.Equal(before, after) {
 			t.Fatalf("with no fault: %s", o)
 		}
-		for n, kind := range []faults.Kind{faults.Kill, faults.NoSpace, faults.FullDisk, faults.BadSync} {
+		for n, kind := range faultKinds {
 			calls := slices.DeleteFunc(slices.Clone(whole.Calls), func(call faults.Call) bool { return !kind.Hits(call) })
+			if kind == faults.PowerLoss { // It also strikes just after the command has ended.
+				calls = append(calls, faults.Call{Path: "project/"})
+			}
 			for at := 1; at <= len(calls); at++ {
 				// Every kill among the person's own files is tried.
-				if own := strings.Contains(calls[at-1].Path, "project/"); (at+n)%*crashStride != 0 && (!own || kind != faults.Kill) {
+				if own := strings.Contains(calls[at-1].Path, "project/"); (at+n+*crashOffset)%*crashStride != 0 && (!own || kind != faults.Kill && at < len(calls)) {
 					continue
 				}
 				t.Run(fmt.Sprintf("%s/%s/%d", job.command, kind, at), func(t *testing.T) {
@@ -63,6 +66,8 @@ func TestAFaultAtAnyWriteOfAnUndo(t *testing.T) {
 					}
 					switch {
 					case maps.Equal(halfway, after):
+					case o.status == 0:
+						r.Errorf("it reported success, and the files are not all new")
 					case maps.Equal(halfway, before) || at%2 == 0:
 						r.expect(0, args(job.command)...)
 						r.expectSource("project", after)

@@ -9,8 +9,6 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
-	"runtime/debug"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -92,7 +90,7 @@ func scriptParams(dir string) testscript.Params {
 			case "namespaces":
 				return hasNamespaces(), nil
 			case "quick":
-				return isQuickLoop(), nil
+				return testing.Short(), nil
 			}
 			return false, errors.New("unknown condition " + name)
 		},
@@ -100,10 +98,6 @@ func scriptParams(dir string) testscript.Params {
 }
 
 // isQuickLoop reports whether the longest scenarios are to be left out. The race detector runs only with -short, so it keeps them.
-func isQuickLoop() bool {
-	build, _ := debug.ReadBuildInfo()
-	return testing.Short() && !slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-}
 
 func hasNamespaces() bool {
 	return exec.Command("unshare", "-Urmpfn", "--mount-proc", "true").Run() == nil

@@ -5,6 +5,6 @@
 // under test needs no hook, and the writes of its libraries count like its own.
 //
 // The child's own children are not traced. What a call wrote before a crash
-// stays written, as it does when a process dies and the machine does not. The
+// stays written, unless the fault is a loss of power. The
 // tracer is built only on linux/amd64, with the tag "faults".
 package faults

@@ -26,12 +26,14 @@ const (
 	FullDisk Kind = "full"
 	// BadSync fails that one sync with EIO.
 	BadSync Kind = "eio"
+	// PowerLoss is Kill, after which every file loses what was written to it since its last sync. If the process ends first, that happens then.
+	PowerLoss Kind = "power"
 )
 
 // Hits reports whether this kind of fault can happen to the call.
 func (k Kind) Hits(call Call) bool {
 	switch k {
-	case Kill:
+	case Kill, PowerLoss:
 		return true
 	case BadSync:
 		return strings.HasSuffix(call.Name, "sync")
@@ -43,6 +45,8 @@ func (k Kind) Hits(call Call) bool {
 type Fault struct {
 	Kind Kind
 	At   int
+	// Unsynced, if set, carries over what earlier processes wrote and did not sync.
+	Unsynced *Unsynced
 }
 
 // Result is what a traced process did.
@@ -64,10 +68,16 @@ func Run(cmd *exec.Cmd, root string, fault Fault) (Result, error) {
 		return Result{}, err
 	}
 	defer func() { _ = cmd.Process.Release() }() // It is waited for below.
+	if fault.Unsynced == nil && fault.Kind == PowerLoss {
+		fault.Unsynced = &Unsynced{}
+	}
 	t := tracer{pid: cmd.Process.Pid, root: root, fault: fault}
 	err := t.follow()
 	if err != nil {
 		_ = cmd.Process.Kill()
+	}
+	if fault.Kind == PowerLoss {
+		err = errors.Join(err, fault.Unsynced.Lose())
 	}
 	return t.Result, err
 }
@@ -126,6 +136,9 @@ func (t *tracer) examine(thread int) error {
 		return nil
 	}
 	t.Calls = append(t.Calls, call)
+	if t.fault.Unsynced != nil && t.hits+1 != t.fault.At {
+		t.fault.Unsynced.note(call)
+	}
 	if t.fault.At == 0 || !t.fault.Kind.Hits(call) {
 		return nil
 	}
@@ -136,7 +149,7 @@ func (t *tracer) examine(thread int) error {
 	}
 	const noCall = ^uint64(0)
 	switch kind := t.fault.Kind; {
-	case kind == Kill:
+	case kind == Kill || kind == PowerLoss:
 		return unix.Kill(t.pid, unix.SIGKILL)
 	case kind == FullDisk && t.hits == t.fault.At && strings.HasSuffix(call.Name, "write") && regs.Rdx > 1:
 		regs.Rdx /= 2
