@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/autocode/autocode/engine/internal/read/history"
+	"github.com/autocode/autocode/engine/internal/supply/turnlog"
 	"github.com/autocode/autocode/engine/internal/tools/debug"
 	"github.com/autocode/autocode/engine/internal/tree/patch"
 	"github.com/autocode/autocode/engine/internal/tree/source"
@@ -13,6 +14,12 @@ import (
 
 // Point is a moment in a history: just after an event, or at a tool step inside a dispatch.
 type Point = history.Point
+
+// ReasonInterrupted and ReasonOpen are the reasons with which a session's turn ends if its agent has not finished it.
+const (
+	ReasonInterrupted = turnlog.ReasonInterrupted
+	ReasonOpen        = turnlog.ReasonOpen
+)
 
 // Timeline returns every point in order. The caller must not change it.
 func (h *History) Timeline() ([]Point, error) {

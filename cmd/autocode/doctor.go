@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -30,7 +31,7 @@ func doctorCommand() command {
 					Diagnoses []engine.Diagnosis `json:"diagnoses"`
 				}{healthy, found}, func(out *term.Stream) {
 					styles := map[engine.Health]term.Style{engine.HealthOK: term.Green, engine.HealthAbsent: term.Dim, engine.HealthWarning: term.Yellow, engine.HealthBroken: term.Red}
-					for _, d := range found {
+					for _, d := range joinRoles(found) {
 						out.Printf("%s %-19s %s\n", out.Paint(styles[d.Health], term.Safe(d.Health + "     ")[:7]), d.Subject, d.Detail)
 					}
 				})
@@ -41,4 +42,18 @@ func doctorCommand() command {
 			}
 		},
 	}
+}
+
+// joinRoles gives a task's roles one row where they are all alike, since only `autocode run` has any.
+func joinRoles(found []engine.Diagnosis) []engine.Diagnosis {
+	isRole := func(d engine.Diagnosis) bool { return strings.HasPrefix(d.Subject, "role ") }
+	first := slices.IndexFunc(found, isRole)
+	if first < 0 || slices.ContainsFunc(found, func(d engine.Diagnosis) bool {
+		return isRole(d) && (d.Health != found[first].Health || d.Detail != found[first].Detail)
+	}) {
+		return found
+	}
+	found = slices.Clone(found)
+	found[first].Subject = "autocode run"
+	return slices.DeleteFunc(found, isRole)
 }

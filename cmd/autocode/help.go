@@ -74,11 +74,11 @@ func (c command) help(width int) string {
 		text += "The default is the newest session or run here.\n"
 	}
 	if strings.Contains(c.args, "POSITION") {
-		text += "\nPOSITION is a turn (turn#2), a dispatch (build#2) or a call (turn#2.3) of the newest session or run.\n" +
-			"For another, put its name first, as `log` does: claude-3fa9c2d1:turn#2.\n"
+		text += "\nPOSITION is a turn (turn#2) or a call (turn#2.3) of the newest session, or a stage of a run (build#2).\n" +
+			"For an older one, put its name first, as `log` does: claude-3fa9c2d1:turn#2.\n"
 	}
 	if slices.Contains(strings.Fields(c.args), "AT") {
-		text += "AT is an event's number, a dispatch (build#2), a tool step (build#2.7) or end.\n" +
+		text += "AT is an event's number, a turn or stage (turn#2, build#2), a call (turn#2.7) or end.\n" +
 			"A position that `log` or `blame` printed stands for SOURCE and AT together.\n"
 	}
 	const noise = "[=true|false]"

@@ -29,7 +29,7 @@ func reportCommand() command {
 		name: "report", args: "[SOURCE]", most: 1, newestByDefault: true,
 		summary: "Review a run or session in the browser",
 		details: "One HTML page shows what was asked, what changed and why, and whether checks\n" +
-			"passed. It works offline. Link to a step by its position: report.html#build#2.7.\n" +
+			"passed. It works offline. Link to a step by its position: report.html#turn#2.7.\n" +
 			"It holds prompts, output and diffs, so read it before you share it.",
 		example: "autocode report ./recording --out report.html",
 		declare: func(flags *pflag.FlagSet) action {
@@ -58,6 +58,15 @@ func (a *app) report(ctx context.Context, history *engine.History, source, out s
 	options := page.Options{Host: a.quietHost()}
 	if history.IsRun() {
 		options.NotCurrent = whyNotCurrent(ctx, source, options.Host)
+	}
+	if options.Name = nameHere(ctx, source); options.Name != "" {
+		workspace, err := findWorkspace("")
+		if err == nil {
+			options.Log, err = engine.Log(ctx, workspace, engine.LogOptions{Since: history.Events()[0].At.Add(-time.Minute)}, options.Host)
+		}
+		if err != nil {
+			return err
+		}
 	}
 	document, err := page.New(ctx, history, options)
 	if err != nil {

@@ -96,18 +96,10 @@ func (a *adapter) changes(ctx context.Context) (changes []engine.Change, err err
 
 // title names a point. It begins with the position.
 func (a *adapter) title(point engine.Point) string {
-	switch data := a.History.Events()[point.Seq-1].Data; {
-	case point.Tool > 0:
+	if point.Tool > 0 {
 		return fmt.Sprint(point, " ", point.Label)
-	case data.Type() == events.TypeDispatchStarted:
-		return fmt.Sprintf("%s %s begins: %s", point, point.Dispatch, a.turns[string(point.Dispatch)].Prompt)
-	case point.Dispatch != "":
-		return fmt.Sprintf("%s %s ends", point, point.Dispatch)
-	case point.Seq == 1:
-		return "1 the start"
-	default:
-		return fmt.Sprint(point, " ", data)
 	}
+	return a.History.Describe(point)
 }
 
 func (a *adapter) reference(shown document) int {

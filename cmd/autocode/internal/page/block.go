@@ -56,6 +56,8 @@ type block struct {
 	Tag   text `json:"tag,omitzero"`
 	Label text `json:"label,omitzero"`
 	Note  text `json:"note,omitzero"`
+	// Owner says who else made a change, or may have.
+	Owner text `json:"owner,omitzero"`
 	// From is the path that a renamed file had.
 	From text `json:"from,omitzero"`
 	// Link is the address of the place that has more.

@@ -66,7 +66,11 @@ func (r *reader) changes(title string, since engine.Point, own bool) {
 		if n == len(changes)-1 && len(changes) < count {
 			r.pool.allowed = 0 // The section ends here, and says how many more there are.
 		}
-		return r.diff(changes[n], r.pool.room(min(len(changes)-n, 8)))
+		b := r.diff(changes[n], r.pool.room(min(len(changes)-n, 8)))
+		if own {
+			b.Owner = r.owner(changes[n])
+		}
+		return b
 	})
 }
 

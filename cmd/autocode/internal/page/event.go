@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/autocode/autocode/engine"
 	"github.com/autocode/autocode/events"
 )
 
@@ -23,11 +24,7 @@ func (r *reader) event() {
 	case *events.DispatchStarted:
 		r.started(data, all[event.Seq-1:])
 	case *events.DispatchFinished:
-		r.step.Title = "finished"
-		if data.Outcome != events.OutcomeOK {
-			r.badge(string(data.Outcome), bad)
-		}
-		r.addProse("Why it did not end well", data.Reason)
+		r.outcome(data)
 		r.report(data)
 		r.ended(data.Activity, waited)
 	case *events.DispatchAbandoned:
@@ -61,14 +58,35 @@ func (r *reader) event() {
 	}
 }
 
+// outcome takes a turn that its agent has not finished for no failure.
+func (r *reader) outcome(end *events.DispatchFinished) {
+	switch r.step.Title = "finished"; {
+	case end.Outcome == events.OutcomeOK:
+	case r.session() && end.Reason == engine.ReasonOpen:
+		r.step.Title = "so far"
+		r.badge("running", wary)
+	case end.Reason == engine.ReasonInterrupted:
+		r.step.Title = "stopped"
+		r.badge("interrupted", wary)
+	default:
+		r.badge(string(end.Outcome), bad)
+		r.addProse("Why it did not end well", end.Reason)
+	}
+	r.markUndone(string(r.point.Dispatch))
+}
+
 func (r *reader) created(run *events.RunCreated) {
-	if r.step.Title = "run created"; r.session() && run.Brief != "" {
-		r.step.Title = firstLine(r.censor.Text(run.Brief))
+	if r.step.Title = "run created"; r.session() {
+		r.step.Title = cmp.Or(firstLine(r.censor.Text(run.Brief)), "the start")
 		r.badge("prompt", plain)
 	}
 	r.fact("Workdir", run.Workdir)
 	r.fact("System", run.System)
-	r.ask("Brief", run.Brief)
+	if r.session() {
+		r.ask("Prompt", run.Brief)
+	} else {
+		r.ask("Brief", run.Brief)
+	}
 	var roles []block
 	for _, role := range events.Roles() {
 		if given, ok := run.Roles[role]; ok {
@@ -108,7 +126,7 @@ func (r *reader) started(start *events.DispatchStarted, onwards []events.Event) 
 	} else {
 		r.notes = events.Notes{}
 		r.badge("no end", wary)
-		r.addProse("No end", "The journal holds no end of this dispatch. It was still running, or the run crashed or was refused.")
+		r.addProse("No end", "The journal holds no end of this stage. It was still running, or the run crashed or was refused.")
 	}
 	if !start.Prompt.IsZero() {
 		r.list("Prompt", block{Kind: code, Body: r.payload(start.Prompt, r.pool.room(1), false)})
@@ -136,12 +154,6 @@ func (r *reader) ended(activity events.Activity, took time.Duration) {
 		r.changes("All that changed during "+string(r.point.Dispatch), since, false)
 	}
 	r.list("Transcript", r.transcript().entries...)
-}
-
-func (r *reader) outsideEdit() {
-	r.step.Title, r.step.Outside = "outside edit", true
-	r.addProse("Not the agent's", "These files changed while no call of the agent was open.")
-	r.ownChanges("Changes")
 }
 
 func (r *reader) usage(usage events.Usage) {

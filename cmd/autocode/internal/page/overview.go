@@ -27,6 +27,7 @@ func (r *reader) overview(skipped int) {
 	}
 	r.redaction(created.Redacted)
 	r.needs(view.Needs)
+	r.takenBack()
 	r.lastChecks()
 	r.droppedChecks()
 	r.point = engine.Point{Source: end.Source}

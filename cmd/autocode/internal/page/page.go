@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/autocode/autocode/cmd/autocode/internal/ui"
 	"github.com/autocode/autocode/engine"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/refusal"
@@ -56,6 +57,9 @@ type Options struct {
 	Host engine.Host
 	// NotCurrent is that of a saved run's status, which has looked at the files on disk.
 	NotCurrent string
+	// Name is that of a session or run of this workspace, and Log holds the turns here since it began. They say what was undone.
+	Name string
+	Log  []engine.Turn
 }
 
 type header struct {
@@ -96,6 +100,7 @@ func within(ctx context.Context, history *engine.History, options Options, most 
 		ctx: ctx, history: history, view: view, mismatch: mismatch, notCurrent: options.NotCurrent,
 		pool: newPool(most.bytes), budget: budget{left: most.reading, read: map[events.Ref]bool{}, markdown: 2 << 20},
 	}
+	r.readUndoing(options.Name, options.Log)
 	steps, err := r.steps(most.steps)
 	if err != nil {
 		return nil, err
@@ -149,11 +154,15 @@ var origins = map[events.OriginKind]string{
 func (r *reader) header() header {
 	view, all := r.view, r.history.Events()
 	h := header{
-		Title: cmp.Or(firstLine(r.censor.Text(view.Brief)), "A run with no brief"), Status: text(view.Status),
+		Title: cmp.Or(firstLine(r.censor.Text(view.Brief)), "A run with no brief"), Status: text(ui.StatusWord(view.Status, r.session())),
 		Simulated: r.simulated(), Verified: r.mismatch == nil, Proof: r.proof(),
 	}
 	add := func(name, value string) { h.Facts = append(h.Facts, fact{name, text(value)}) }
-	add("Workflow", string(cmp.Or(view.Workflow, "not recognized")))
+	if last, _ := all[len(all)-1].Data.(*events.DispatchFinished); !r.session() {
+		add("Workflow", string(cmp.Or(view.Workflow, "not recognized")))
+	} else if last != nil && last.Reason == engine.ReasonInterrupted && r.mismatch == nil {
+		h.Status = "interrupted"
+	}
 	for _, event := range slices.Backward(all) {
 		if start, ok := event.Data.(*events.DispatchStarted); ok && start.Stage.Writable() {
 			add("Agent", strings.TrimSpace(start.Route.Provider+" "+start.Route.Model))

@@ -32,11 +32,15 @@ type step struct {
 	// Round is set for a round of checks, and Outside for a change that no call of the agent made.
 	Round   bool `json:"round,omitzero"`
 	Outside bool `json:"outside,omitzero"`
+	// Undone is set for a call or a turn whose changes have been taken back.
+	Undone bool `json:"undone,omitzero"`
 	// Took is the length of the stage that the step begins.
 	Took string `json:"took,omitzero"`
 	// Files counts those that changed since the step before, and Touched numbers the first of them.
 	Files   int   `json:"files,omitzero"`
 	Touched []int `json:"touched,omitempty"`
+	// Doubtful numbers those that someone else may have changed.
+	Doubtful []int `json:"doubtful,omitempty"`
 	// Vacated numbers the old paths of those that were renamed, and Unlisted says that Touched lacks some.
 	Vacated  []int `json:"vacated,omitempty"`
 	Unlisted bool  `json:"unlisted,omitzero"`
@@ -68,6 +72,9 @@ type reader struct {
 	// secretLines holds those of each file version that was looked at, and masked the paths that had any.
 	secretLines map[events.Ref]map[string]bool
 	masked      map[string]bool
+	undoing
+	// doubtful holds the paths of the step that someone else may have changed.
+	doubtful map[string]bool
 	// notes are those of the latest dispatch.
 	notes events.Notes
 	// state is the controller's, after the events that it accepts.
@@ -121,7 +128,7 @@ func (r *reader) steps(most int) (steps []step, err error) {
 		r.pool.allow(spaceShares(point), claims)
 		claims -= spaceShares(point)
 		r.point, r.step = point, step{At: text(point.String()), Dispatch: text(point.Dispatch), Phase: control.State().Phase}
-		if n == most/2 {
+		if r.doubtful = nil; n == most/2 {
 			r.step.Skipped = skipped
 		}
 		if point.Tool > 0 {

@@ -28,6 +28,8 @@ func (r *reader) tool() {
 	} else if r.step.Title != text(label) {
 		r.list("Label", r.code("", label))
 	}
+	r.markUndone(r.point.String())
+	r.readDoubtful()
 	switch {
 	case r.history.Before(r.point).Source != r.point.Source:
 		r.ownChanges("Changes")

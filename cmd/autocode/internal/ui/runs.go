@@ -12,7 +12,7 @@ import (
 // PrintRuns prints a row for each run.
 func PrintRuns(out *term.Stream, runs []engine.RunInfo) {
 	var names, statuses int
-	status := func(run engine.RunInfo) engine.Status { return cmp.Or(run.Status, "DAMAGED") }
+	status := func(run engine.RunInfo) string { return cmp.Or(StatusWord(run.Status, run.Agent != ""), "DAMAGED") }
 	for _, run := range runs {
 		names, statuses = max(names, len(run.Name)), max(statuses, len(status(run)))
 	}

@@ -18,11 +18,15 @@ func PrintStanding(out *term.Stream, dir string, view engine.View) {
 	} else if view.Refusal != nil {
 		style = term.Red
 	}
-	out.Printf("\n%s  %s\n", out.Paint(style, term.Safe(view.Status)), dir)
+	session := view.Workflow == events.WorkflowSession
+	if session && view.Origin == events.OriginLive {
+		dir = filepath.Base(dir) // Its folder is in the store, and every command takes its name.
+	}
+	out.Printf("\n%s  %s\n", out.Paint(style, term.Safe(StatusWord(view.Status, session))), dir)
 	row := func(name, text string) {
 		out.Printf("  %-9s %s\n", name, term.Safe(strings.TrimLeft(string(term.Block("            ", text)), " ")))
 	}
-	if view.Workflow != "" {
+	if view.Workflow != "" && !session {
 		row("workflow", string(view.Workflow))
 	}
 	if view.Usage.Tokens() > 0 {
@@ -132,6 +136,8 @@ func PrintNext(out *term.Stream, dir string, view engine.View) {
 	switch {
 	case needs.Unattended:
 		out.Printf("\nNothing is advancing it. Go on with:\n  %s\n", on("resume"))
+	case needs.Kind == engine.NeedContinue && view.Workflow == events.WorkflowSession && view.Origin == events.OriginLive:
+		out.Printf("\nTo follow it:\n  %s\n", CommandLine("log", "--watch"))
 	case needs.Kind == engine.NeedContinue:
 		out.Printf("\nTo follow it:\n  %s\n", CommandLine("journal", "log", "--follow", dir))
 	case view.ReplayProgress != nil:

@@ -39,3 +39,16 @@ func Suggestion(word string, known []string) string {
 	}
 	return ""
 }
+
+var sessionStatuses = map[engine.Status]string{
+	engine.StatusRunning: "under way", engine.StatusPaused: "stopped", engine.StatusTaskComplete: "finished",
+	engine.StatusReplayComplete: "simulated",
+}
+
+// StatusWord is a status for people. Those of a task keep the names that scripts know, and a session has plain words.
+func StatusWord(status engine.Status, session bool) string {
+	if word, plain := sessionStatuses[status]; plain && session {
+		return word
+	}
+	return string(status)
+}

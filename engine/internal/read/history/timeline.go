@@ -30,6 +30,8 @@ type Point struct {
 	Outside bool
 	// Git marks those of them that Git made during that step.
 	Git bool
+	// Sure is the tree without the step's doubtful changes, if it has any.
+	Sure events.Digest
 }
 
 // String is the point as [History.Locate] reads it.
@@ -75,7 +77,7 @@ func (h *History) Timeline() ([]Point, error) {
 				edit.Source, edit.Label, edit.Exact, edit.Outside, edit.Git = step.Git, "(Git's changes)", true, true, true
 				timeline = append(timeline, edit)
 			}
-			point.Source, point.Label, point.Exact, point.Call = step.Source, step.Label, step.Exact, step.Call
+			point.Source, point.Label, point.Exact, point.Call, point.Sure = step.Source, step.Label, step.Exact, step.Call, step.Sure
 			timeline = append(timeline, point)
 		}
 	}
@@ -133,9 +135,9 @@ func (h *History) IndexOf(at string) (int, error) {
 	}
 	switch {
 	case last < 0 && strings.Contains(id, "#"):
-		return 0, fmt.Errorf("there is no dispatch %s; `autocode journal log` lists them", id)
+		return 0, fmt.Errorf("there is no %s; `autocode journal log` lists them", id)
 	case last < 0:
-		return 0, fmt.Errorf("%q is not a position: give an event's number, a dispatch such as build#2, a tool step such as build#2.7, or end", at)
+		return 0, fmt.Errorf("%q is not a position: give an event's number, a turn or stage such as turn#2 or build#2, a call such as turn#2.7, or end", at)
 	case wantsTool:
 		return 0, fmt.Errorf("there is no step %s: %s has %d tool steps", at, id, tools)
 	}
@@ -173,6 +175,8 @@ func (h *History) Describe(point Point) string {
 		return fmt.Sprintf("%s (exact) %s", point, point.Label)
 	case point.Tool > 0:
 		return fmt.Sprintf("%s (approximate) %s", point, point.Label)
+	case h.Created().Workflow == events.WorkflowSession:
+		return describeInSession(event, point)
 	case ends && point.Dispatch != "":
 		return fmt.Sprintf("%s (%s)", event, point.Dispatch)
 	}

@@ -16,7 +16,7 @@ function renderBlock(block, rest, address) {
   }
   const content = kind === "diff" ? passages(p => batched(el("div"), parseDiff(p), 150, diffRow))
     : body.length > 0 ? [el("div", "output", ...passages(preformatted))] : [];
-  const heading = (block.tag || label) && el("div", "heading", tag(block.tag),
+  const heading = (block.tag || label) && el("div", "heading", tag(block.tag), tag(block.owner, "wary"),
     label && (kind === "diff" ? fileLink(label, "label") : el("div", "label", label)),
     block.from && el("span", "note", "from ", fileLink(block.from)), note, kind === "code" && content[0] && nextFailureButton(content[0]),
     block.link ? linkTo(block.link, "", "Output") : address && Object.assign(linkTo(address, "", "#"), { title: "Link to this", ariaLabel: "Link to this" }));
@@ -44,5 +44,5 @@ function changedBy(path) {
   const all = histories.get(path) ?? [], shown = all.slice(-6);
   return el("div", "chips aside", all.length > 0 ? "Changed by" : "The steps that changed it are not on this page.",
     all.length > shown.length && linkTo("file=" + encodeURIComponent(path), "chip", `${number(all.length - shown.length)} earlier`),
-    ...shown.map(n => Object.assign(link(n, "chip", steps[n].outside ? "an outside edit" : place(steps[n])), { title: steps[n].title })));
+    ...shown.map(n => Object.assign(link(n, "chip", steps[n].outside ? outsider(steps[n]) : place(steps[n]) + (steps[n].undone ? " (undone)" : "")), { title: steps[n].title })));
 }

@@ -16,6 +16,8 @@ const number = n => n.toLocaleString("en");
 const plural = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 const cut = (what, command) => el("p", "cut", `Left out of this page: ${what}. To see it all, run `, el("code", "", command));
 const place = step => step.tool ? step.at : step.dispatch ?? "event " + step.at;
+// outsider names whoever made a change that was not the agent's. The end of a turn has another title.
+const outsider = step => step.inner && !step.tool ? "outside edit" : step.title;
 
 function button(className, words, onclick) {
   return Object.assign(el("button", className, words), { type: "button", onclick });

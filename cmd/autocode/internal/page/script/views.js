@@ -22,9 +22,11 @@ function renderExchange(members) {
   for (const n of members) {
     const step = steps[n], reply = sectionOf(step, "reply");
     if (reply) lines.push([n, step.title, () => [batched(el("div", "reply"), reply.blocks, 10, b => renderBlock(blocks[b], reply.rest))]]);
-    if (step.outside) lines.push([n, "outside edit", () => [fileChips(step.touched ?? [])]]);
+    if (step.outside) lines.push([n, outsider(step), () => [fileChips(step.touched ?? [])]]);
     else if (step.round) lines.push([n, "checks", () => [tag(step.badge, step.tone)]]);
     else touched.push(...step.touched ?? []);
+    if (step.undone && step.tool && !steps[positions.get(step.dispatch)].undone) lines.push([n, step.at, () => [tag("undone", "wary"), fileChips(step.touched ?? [])]]);
+    if (step.doubtful) lines.push([n, step.at, () => [tag("doubtful", "wary"), fileChips(step.doubtful)]]);
     if (step.tool && !step.outside) [calls, changing] = [calls + 1, changing + Boolean(step.files)];
     if (!step.dispatch || positions.get(step.dispatch) !== n) continue;
     const changed = touched, made = callCount(calls, changing), trouble = !step.tool && step.badge;
@@ -32,7 +34,7 @@ function renderExchange(members) {
       lines.push([n, step.dispatch, () => {
         const chips = fileChips(changed);
         if (made) chips.prepend(el("span", "aside", made));
-        return [trouble && tag(trouble, step.tone), firstBlock(step, "answer"), chips];
+        return [trouble && tag(trouble, step.tone), step.undone && trouble !== "undone" && tag("undone", "wary"), firstBlock(step, "answer"), chips];
       }]);
     }
     [touched, calls, changing] = [[], 0, 0];
@@ -41,12 +43,19 @@ function renderExchange(members) {
   return batched(el("div", "exchange", asked), lines, 20, ([n, words, content]) => line("", n, words, ...content()));
 }
 
+// caveats says why a file's change may not be, or no longer be, the agent's.
+function caveats(path) {
+  return new Set((histories.get(path) ?? []).map(n => steps[n]).flatMap(step => [
+    step.outside && outsider(step), step.undone && "has an undone change", step.doubtful?.some(file => files[file] === path) && "doubtful",
+  ]).filter(Boolean));
+}
+
 function fileList(step) {
   const section = sectionOf(step, "change"), diffs = new Map(section?.blocks.map((b, n) => [blocks[b].label, n]));
   return batched(el("div", "list"), (step.touched ?? []).map(file => files[file]), 15, path => {
-    const n = diffs.get(path), block = blocks[section.blocks[n]], outside = histories.get(path)?.some(n => steps[n].outside);
+    const n = diffs.get(path), block = blocks[section.blocks[n]];
     return el("div", "entry", block ? linkTo("changes/" + n, "", path) : fileLink(path), tag(block?.tag, block?.tone),
-      outside && tag("edited outside", "wary"), el("span", "note", block?.note));
+      ...[...caveats(path)].map(word => tag(word, "wary")), el("span", "note", block?.note));
   });
 }
 
@@ -71,7 +80,7 @@ function renderFile(path) {
   const touch = n => {
     const step = steps[n], block = diffOf(step, path), rest = sectionOf(step, "change").rest;
     return el("div", "touch",
-      el("div", "entry", link(n, "", place(step)), el("code", "", step.title), step.outside && tag("not the agent's", "wary"), step.tool === "approximate" && tag("approximate")),
+      el("div", "entry", link(n, "", place(step)), el("code", "", step.title), step.outside && tag("not the agent's", "wary"), step.undone && tag("undone", "wary"), step.tool === "approximate" && tag("approximate")),
       firstBlock(step, "why"), block ? renderBlock(block, rest) : cut("this change", rest));
   };
   return [
@@ -88,7 +97,8 @@ function renderStep(n, target) {
   const words = asked && opening !== n && bodyOf(blocks[asked.blocks[0]]).slice(0, 300), end = positions.get(step.dispatch);
   return [
     step.skipped && cut(`${number(step.skipped)} earlier steps`, "autocode journal log SOURCE"),
-    el("h2", "", link(n, "", step.tool ? step.at : "event " + step.at), el("span", "", title), tag(step.badge, step.tone)),
+    el("h2", "", link(n, "", step.tool ? step.at : "event " + step.at), el("span", "", title), tag(step.badge, step.tone),
+      step.undone && step.badge !== "undone" && tag("undone", "wary")),
     words && el("p", "aside context", link(opening, "", "Asked: "), words),
     step.tool === "approximate" && el("p", "aside", "This capture is approximate: it may hold some of another call's changes."),
     !step.inner && end > n && el("p", "aside", link(end, "", "Go to its end, for all that it said and changed")),
