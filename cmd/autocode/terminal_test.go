@@ -229,7 +229,9 @@ func TestTerminalDebuggerPrompt(t *testing.T) {
 		t.Fatal(err)
 	}
 	c.send(ctrlC)
-	c.answer(`\^C\r\n.*\(autocode 7\) `, "! echo $((6*7)); sleep 600\r")
+	// The signal may be delivered late, so a command that it cannot harm comes next.
+	c.answer(`\^C\r\n.*\(autocode 7\) `, "help\r")
+	c.answer(`(?s)delete the workspace.*\(autocode 7\) `, "! echo $((6*7)); sleep 600\r")
 	c.answer(`\n42\r\n`, ctrlC)
 	c.answer(`(?s)interrupted.*\(autocode 7\) `, "checks\r")
 	c.answer(`Go on\?`, "y\r")
