@@ -41,6 +41,8 @@ type Observer struct {
 	// Calling and Usage tell of a working agent's current tool call, and its usage so far.
 	Calling func(call string)
 	Usage   func(events.Usage)
+	// Preparing tells of each command of a set-up as it starts.
+	Preparing func(command string)
 	// Checking and Checked tell of each check as it starts and ends.
 	Checking func(events.Check)
 	Checked  func(events.Receipt)

@@ -16,6 +16,10 @@ type Command struct {
 	Dir string
 	// Writes are the files to which its output is redirected.
 	Writes []string
+	// Captured says that its output goes to another command, or into a word.
+	Captured bool
+	// Over are the items of the innermost `for` around it.
+	Over []string
 }
 
 // Unknown stands for a word that holds a variable or another expansion.
@@ -29,12 +33,19 @@ func Commands(line string) (commands []Command) {
 		return []Command{{Args: []string{Unknown}, Dir: "."}}
 	}
 	dir := "."
+	var around []syntax.Node
 	syntax.Walk(parsed, func(node syntax.Node) bool {
+		if node == nil {
+			around = around[:len(around)-1]
+			return true
+		}
+		around = append(around, node)
 		statement, ok := node.(*syntax.Stmt)
 		if !ok {
 			return true
 		}
 		command := Command{Dir: dir, Writes: redirected(statement)}
+		command.Captured, command.Over = surroundings(around)
 		if call, ok := statement.Cmd.(*syntax.CallExpr); ok {
 			for _, word := range call.Args {
 				command.Args = append(command.Args, plainWord(word.Parts))
@@ -49,6 +60,26 @@ func Commands(line string) (commands []Command) {
 		return true
 	})
 	return commands
+}
+
+// surroundings is given a statement after the nodes that it lies in, the outermost first.
+func surroundings(nodes []syntax.Node) (captured bool, over []string) {
+	for n, node := range nodes {
+		switch node := node.(type) {
+		case *syntax.CmdSubst, *syntax.ProcSubst:
+			captured = true
+		case *syntax.BinaryCmd:
+			captured = captured || (node.Op == syntax.Pipe || node.Op == syntax.PipeAll) && nodes[n+1] == node.X
+		case *syntax.ForClause:
+			if items, ok := node.Loop.(*syntax.WordIter); ok {
+				over = nil
+				for _, item := range items.Items {
+					over = append(over, plainWord(item.Parts))
+				}
+			}
+		}
+	}
+	return captured, over
 }
 
 func redirected(statement *syntax.Stmt) (files []string) {
