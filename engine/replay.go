@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/autocode/autocode/engine/internal/run/rundir"
+	"github.com/autocode/autocode/engine/internal/sandbox/isolation"
 	"github.com/autocode/autocode/engine/internal/supply/replay"
 	"github.com/autocode/autocode/engine/internal/tools/debug"
 )
@@ -19,6 +20,14 @@ func (h *History) Export(ctx context.Context, dir string, host Host) (Export, er
 
 // Supplies are what a recording's checks need and did not bring along.
 type Supplies = replay.Supplies
+
+// Exposing returns how commands will run on a history with these supplies.
+func (h *History) Exposing(commands []string, supplies Supplies, host Host) Exposure {
+	return supplies.For(host, h.inner).Exposing(commands)
+}
+
+// Trust makes a recording count as this user's own from now on, so that only [Verify] and [Share] put it in the sandbox unasked.
+func (h *History) Trust(host Host) error { return isolation.Trust(host, h.inner.Digest()) }
 
 // Copy puts a File from outside, such as a .env, at a Path in the workspace. It is never source.
 type Copy = rundir.Copy

@@ -21,3 +21,19 @@ type Verification = verify.Verification
 func Verify(ctx context.Context, history *History, options VerifyOptions, host Host) (Verification, error) {
 	return verify.Verify(ctx, history.inner, options, host)
 }
+
+// TestChange is a test, a fixture, a test setting or a check script that differs from the base's.
+type TestChange = verify.TestChange
+
+// BaseTests says how the checks end with the base's tests in place of the change's.
+type BaseTests = verify.BaseTests
+
+// The outcomes of the base's tests.
+const (
+	TestsUnchanged = verify.TestsUnchanged
+	TestsPass      = verify.TestsPass
+	TestsFail      = verify.TestsFail
+)
+
+// OnlyWithOwnTests is the finding that goes with [TestsFail].
+const OnlyWithOwnTests = verify.OnlyWithOwnTests

@@ -29,6 +29,30 @@ type Dependencies struct {
 	Installs []Install `json:"installs,omitempty"`
 	// Path holds the entries of $PATH that lay inside the workspace, in order.
 	Path []string `json:"path,omitempty"`
+	// Variables are the others that pointed into it.
+	Variables []Variable `json:"variables,omitempty" since:"3"`
+}
+
+// Variable is one of the environment, with the paths inside the workspace that it named.
+type Variable struct {
+	Name  string   `json:"name"`
+	Paths []string `json:"paths"`
+}
+
+// IsList reports whether the variable is a search path, whose other entries stay behind these.
+func (v Variable) IsList() bool {
+	return strings.HasSuffix(v.Name, "PATH") && !strings.HasSuffix(v.Name, "_PATH") || slices.Contains(searchPaths, v.Name)
+}
+
+var searchPaths = []string{"NODE_PATH", "LD_LIBRARY_PATH", "LIBRARY_PATH", "PKG_CONFIG_PATH", "GEM_PATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "PERL5LIB", "RUBYLIB"}
+
+// Validate reports what no run can have noted.
+func (v Variable) Validate() error {
+	const letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_"
+	if v.Name == "" || v.Name == "PATH" || !strings.Contains(letters, v.Name[:1]) || strings.Trim(v.Name, letters+"0123456789") != "" || len(v.Paths) == 0 {
+		return fmt.Errorf("%.200q is not a variable that points into the workspace", v.Name)
+	}
+	return insideWorkspace(v.Paths...)
 }
 
 // Install is a set-up that was inferred from what a package manager left in the workspace.
@@ -42,6 +66,11 @@ type Install struct {
 }
 
 func (d Dependencies) validate() error {
+	for _, variable := range d.Variables {
+		if err := variable.Validate(); err != nil {
+			return err
+		}
+	}
 	paths := d.Path
 	for _, install := range d.Installs {
 		if blank(install.Command) {
@@ -80,6 +109,8 @@ type GitView struct {
 	// Intended lists the paths of `git add --intent-to-add`.
 	Intended   []string    `json:"intended,omitempty"`
 	Submodules []Submodule `json:"submodules,omitempty"`
+	// IgnoresModes says that core.fileMode was off, so that a commit need not have the execute bits of the files.
+	IgnoresModes bool `json:"ignores_modes,omitzero" since:"3"`
 }
 
 // GitTag is a tag, and the number of commits since it.

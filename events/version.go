@@ -39,6 +39,8 @@ type RuleSet struct {
 	SecondPass bool
 	// CleanRounds has each round note its [Conditions], and a fresh one start from the tree and those alone.
 	CleanRounds bool
+	// NoteSettings adds to those the variables that point into the workspace, and whether Git ignores the execute bit.
+	NoteSettings bool
 	// SkipInstalled leaves installed environments out of the source, unless Git tracks them.
 	SkipInstalled bool
 	// SkipTokens leaves a package manager's settings out of the source in the same way, if they hold a token.
@@ -63,7 +65,8 @@ var (
 			Corrections: true, CostCap: true, NamedPauses: true, SkipClutter: true,
 		},
 		3: {
-			SecondPass: true, CleanRounds: true, SkipInstalled: true, SkipTokens: true, KeepIgnoredOut: true, LenientRecording: true,
+			NoteSettings: true,
+			SecondPass:   true, CleanRounds: true, SkipInstalled: true, SkipTokens: true, KeepIgnoredOut: true, LenientRecording: true,
 			Corrections: true, CostCap: true, NamedPauses: true, SkipClutter: true,
 		},
 	}

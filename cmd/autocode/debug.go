@@ -44,7 +44,7 @@ func debugCommand() command {
 				defer history.Close()
 				prompt := &repl.Prompt{Terminal: a.Terminal, JSON: a.json, History: history, Debugger: debugger}
 				prompt.Confirm = func(ctx context.Context, commands []string) error {
-					err := a.confirm(ctx, supplies.yes)(engine.Exposure{Commands: commands, Sandbox: supplies.Sandbox, Network: supplies.Network})
+					err := a.confirm(ctx, supplies.yes)(history.Exposing(commands, supplies.Supplies, engine.Host{}))
 					supplies.yes = supplies.yes || err == nil && len(commands) > 0
 					return err
 				}

@@ -58,12 +58,15 @@ func writeDemo(ctx context.Context, dir string) error {
 		return err
 	}
 	defer embedded.Close()
+	// The example is part of this program. With no state folder to note that in, the suggested commands use the sandbox.
+	_ = embedded.Trust(engine.Host{})
 	_, err = embedded.Export(ctx, dir, engine.Host{})
 	return err
 }
 
 func (a *app) replayDemo(ctx context.Context, history *engine.History, dir string) error {
 	options := engine.ReplayOptions{Into: filepath.Join(dir, "workspace", ".autocode", "runs", "demo"), Confirm: a.confirm(ctx, true)}
+	options.NoSandbox = true
 	if _, err := exec.LookPath("go"); err != nil {
 		a.warn("the example's checks need Go, which is not on PATH, so this is a simulation")
 		options.RecordedChecks = true

@@ -140,12 +140,23 @@ func declareSupplies(flags *pflag.FlagSet) *supplyFlags {
 	f := &supplyFlags{}
 	parsedFlag(flags, "setup", "run `CMD` before each round of checks, in place of the recorded set-up", optionalText, storeIn(&f.Setup))
 	parsedFlag(flags, "copy-in", "copy `FILE=PATH` into the workspace, such as a .env that checks need", parseCopy, appendTo(&f.CopyIn))
-	parsedFlag(flags, "pass-env", "keep the secret variable `NAME` in the checks' environment", nonBlank, appendTo(&f.PassEnv))
-	parsedFlag(flags, "allow", "let checks use `PATH`, though it is in the original or hidden by the sandbox", nonBlank, appendTo(&f.Allow))
-	flags.BoolVar(&f.Sandbox, "sandbox", false, "let the recording's code write only its workspace, and read no credentials")
+	parsedFlag(flags, "pass-env", "keep the variable `NAME` in the checks' environment, secret or not", nonBlank, appendTo(&f.PassEnv))
+	parsedFlag(flags, "allow", "let checks use `PATH`, though it is in the original or outside the sandbox", nonBlank, appendTo(&f.Allow))
+	exclusiveFlag(flags, "sandbox", "run your own recording's code in the sandbox too", &f.Sandbox, &f.NoSandbox)
+	exclusiveFlag(flags, "no-sandbox", "run the recording's code with no sandbox, though you did not make it", &f.NoSandbox, &f.Sandbox)
 	flags.BoolVar(&f.Network, "network", false, "give checks the network in the sandbox, where only the set-up has it")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "run the recording's commands without asking")
 	return f
+}
+
+// exclusiveFlag declares one of the two switches for the sandbox.
+func exclusiveFlag(flags *pflag.FlagSet, name, usage string, own, other *bool) {
+	flags.BoolFunc(name, usage, func(text string) (err error) {
+		if *own, err = strconv.ParseBool(text); *own && *other {
+			return errors.New("--sandbox and --no-sandbox contradict each other")
+		}
+		return err
+	})
 }
 
 // supplyArguments are the flags that give another command the same supplies.
@@ -158,6 +169,9 @@ func supplyArguments(supplies engine.Supplies) (words []string) {
 	}
 	if supplies.Sandbox {
 		words = append(words, "--sandbox")
+	}
+	if supplies.NoSandbox {
+		words = append(words, "--no-sandbox")
 	}
 	if supplies.Network {
 		words = append(words, "--network")

@@ -50,6 +50,11 @@ func (a *app) narratingHost(out *term.Stream) engine.Host {
 func (a *app) quietHost() engine.Host {
 	return a.host(engine.Observer{
 		Warning: a.warn,
+		Preparing: func(command string) {
+			first, _, _ := strings.Cut(command, "\n")
+			began := time.Now()
+			a.Status(func() string { return fmt.Sprintf("set-up  %s  %s", time.Since(began).Round(time.Second), first) })
+		},
 		Progress: func(work string, files int, bytes int64) {
 			a.Status(func() string { return fmt.Sprintf("%s: %d files, %s", work, files, term.Size(bytes)) })
 		},

@@ -21,7 +21,7 @@ func replayCommand() command {
 	return command{
 		name: "replay", args: "[SOURCE]", most: 1, newestByDefault: true,
 		summary: "Export a recording, or replay one with no model call",
-		details: "Fresh checks run the recording's code, with no sandbox unless you ask for one.\nThe exit status is 0 if the recorded outcome was reproduced, and 3 for\n" +
+		details: "Fresh checks run the recording's code, in a sandbox unless you made the recording.\nThe exit status is 0 if the recorded outcome was reproduced, and 3 for\n" +
 			"REPLAY_REFUSED.",
 		example: "autocode replay .autocode/runs/login --export ../login-recording\n" +
 			"autocode replay ../login-recording --into ../again/.autocode/runs/replay",
@@ -44,7 +44,7 @@ func replayCommand() command {
 				if options.RecordedChecks && options.FinalChecks {
 					return errNoFinalChecks
 				}
-				for _, name := range []string{"recorded-checks", "final-checks", "expect", "setup", "copy-in", "pass-env", "allow", "sandbox", "network"} {
+				for _, name := range []string{"recorded-checks", "final-checks", "expect", "setup", "copy-in", "pass-env", "allow", "sandbox", "no-sandbox", "network"} {
 					if *export != "" && flags.Changed(name) {
 						return usagef("--%s goes with --into, and not with --export", name)
 					}

@@ -32,13 +32,11 @@ func shareCommand() command {
 			flags.BoolVar(&options.AllowSecrets, "allow-secrets", false, "write it though it holds what looks like a secret")
 			parsedFlag(flags, "sign", "sign it with the SSH key in the file `KEY`", nonBlank, storeIn(&options.Sign))
 			flags.BoolVar(&options.NoVerify, "no-verify", false, "do not run its checks first")
-			supplies := declareVerifying(flags, &options.Verify)
+			supplies := declareVerifying(flags)
+			flags.Lookup("setup").Usage = "put `CMD` into the file, in place of the recorded set-up"
 			return func(ctx context.Context, a *app, args []string) error {
-				switch {
-				case options.Out == "":
+				if options.Out == "" {
 					return usagef("share needs --out")
-				case options.Verify.NoSandbox && supplies.Sandbox:
-					return errTwoSandboxFlags
 				}
 				return a.withHistory(ctx, args[0], func(history *engine.History) error {
 					options.Verify.Supplies, options.Verify.Confirm = supplies.Supplies, a.confirm(ctx, supplies.yes || history.IsRun())
@@ -52,8 +50,10 @@ func shareCommand() command {
 func (a *app) share(ctx context.Context, history *engine.History, options engine.ShareOptions, supplies *supplyFlags) error {
 	shared, err := engine.Share(ctx, history, options, a.checkingHost())
 	if errors.Is(err, engine.ErrSecrets) {
-		advice := "Add --redact to mask secrets, --without PATH to drop a file, or --allow-secrets if they are harmless."
-		if options.Redact {
+		advice := "Add --allow-secrets if they are harmless, --without PATH to drop a file, or --redact to mask them.\nChecks and a commit may need the files as they are."
+		if shared.OnlyInBase {
+			advice = "Add --thin: they are all in the commit on which the run began, which its reader has.\nFor a reader without the repository, add --allow-secrets if they are harmless."
+		} else if options.Redact {
 			advice = "Redaction could not remove this. Add --without PATH or --no-transcripts, or --allow-secrets if it is harmless."
 		}
 		return fmt.Errorf("%w, so nothing was written:\n  %s\n%s", err, strings.Join(ui.DescribeSecrets(shared.Secrets), "\n  "), advice)
@@ -75,12 +75,22 @@ func (a *app) share(ctx context.Context, history *engine.History, options engine
 		if shared.NamesAuthor {
 			out.Printf("It holds the Git commit on which the run began, which names its author.\n")
 		}
-		if !shared.Verified {
-			out.Printf("%s %s.\n", out.Paint(term.Red, "Not verified:"), shared.NotVerified)
-			return
+		if len(shared.ExtraPaths) > 0 {
+			out.Printf("It holds files that neither the base nor HEAD has. --without PATH drops one:\n")
 		}
-		out.Printf("%s its checks pass away from your workspace. To see that for themselves, its reader runs:\n  %s\n",
-			out.Paint(term.Green, "Verified:"), ui.CommandLine(append([]string{"verify", options.Out}, supplyArguments(supplies.Supplies)...)...))
+		for _, path := range shared.ExtraPaths {
+			out.Printf("  %s\n", path)
+		}
+		supplies.Setup, supplies.Sandbox = nil, false
+		command := ui.CommandLine(append([]string{"verify", options.Out}, supplyArguments(supplies.Supplies)...)...)
+		switch {
+		case shared.Verified:
+			out.Printf("%s its checks pass away from your workspace. To see that for themselves, its reader runs:\n  %s\n", out.Paint(term.Green, "Verified:"), command)
+		case shared.NeedsSupplies:
+			out.Printf("%s %s:\n  %s\n", out.Paint(term.Yellow, "Not verified:"), shared.NotVerified, command)
+		default:
+			out.Printf("%s %s.\n", out.Paint(term.Red, "Not verified:"), shared.NotVerified)
+		}
 	})
 	return nil
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/pflag"
 
@@ -16,20 +15,20 @@ func verifyCommand() command {
 		name: "verify", args: "[SOURCE]", most: 1, newestByDefault: true,
 		summary: "Prove a recording's checks here, in a sandbox",
 		details: "It replays in a scratch folder, runs the last round of checks, and leaves nothing\n" +
-			"behind. It exits 0 only if they pass on the final tree, and 3 for REPLAY_REFUSED.",
+			"behind. It exits 0 only if they pass on the final tree or the commit, and 3 for\nREPLAY_REFUSED. If the change altered tests, they also run as the base had them.",
 		example: "autocode verify ../login.zip --commit HEAD --markdown",
 		replays: true,
 		declare: func(flags *pflag.FlagSet) action {
 			var options engine.VerifyOptions
-			parsedFlag(flags, "commit", "also ask that the final tree is that of `REV`, in the current repository", nonBlank, storeIn(&options.Commit))
+			parsedFlag(flags, "commit", "run the checks on `REV` of the current repository, whose files must be the final ones", nonBlank, storeIn(&options.Commit))
+			parsedFlag(flags, "base", "take the required checks and the earlier tests from `REV` (default: where the recording began)", nonBlank, storeIn(&options.Base))
+			parsedFlag(flags, "check", "also require `CMD` to pass", nonBlank, appendTo(&options.Checks))
+			flags.BoolVar(&options.Strict, "strict", false, "fail if the change passes only with its own changes to the tests")
 			parsedFlag(flags, "signers", "also ask for a signature by a key in `FILE`, an OpenSSH allowed_signers", nonBlank, storeIn(&options.Signers))
 			markdown := flags.Bool("markdown", false, "print a short summary for a pull request")
-			supplies := declareVerifying(flags, &options)
+			supplies := declareVerifying(flags)
 			return func(ctx context.Context, a *app, args []string) error {
-				switch {
-				case options.NoSandbox && supplies.Sandbox:
-					return errTwoSandboxFlags
-				case *markdown && a.json:
+				if *markdown && a.json {
 					return usagef("--markdown and --json cannot both be printed")
 				}
 				a.reserveOut = *markdown
@@ -43,12 +42,10 @@ func verifyCommand() command {
 	}
 }
 
-var errTwoSandboxFlags = usageError{errors.New("--sandbox and --no-sandbox contradict each other")}
-
 // declareVerifying adds the flags that say how the checks run.
-func declareVerifying(flags *pflag.FlagSet, options *engine.VerifyOptions) *supplyFlags {
-	flags.BoolVar(&options.NoSandbox, "no-sandbox", false, "run the recording's code with no sandbox")
+func declareVerifying(flags *pflag.FlagSet) *supplyFlags {
 	supplies := declareSupplies(flags)
+	flags.Lookup("no-sandbox").Usage = "run the recording's code with no sandbox"
 	flags.Lookup("sandbox").Usage = "run the recording's code in the sandbox, which is the default"
 	return supplies
 }

@@ -31,7 +31,7 @@ func (r Round) Setup(ctx context.Context) error {
 	if command == "" {
 		return r.supply.install(ctx, r)
 	}
-	failure, err := r.prepare(ctx, r.inWorkdir(command), ", so no check was judged")
+	failure, err := r.prepare(ctx, r.inWorkdir(r.supply.quicken(command)), ", so no check was judged")
 	if failure != "" {
 		return fmt.Errorf("%w %s", ErrSetup, failure)
 	}
@@ -40,6 +40,9 @@ func (r Round) Setup(ctx context.Context) error {
 
 // prepare runs a command of the set-up, and describes its failure if it fails.
 func (r Round) prepare(ctx context.Context, spec process.Spec, consequence string) (failure string, err error) {
+	if r.Preparing != nil {
+		r.Preparing(spec.Argv[len(spec.Argv)-1])
+	}
 	result, output, err := r.execute(ctx, spec, true, "")
 	if err != nil || result.Holds() {
 		return "", err

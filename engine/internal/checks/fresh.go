@@ -19,6 +19,8 @@ type Fresh struct {
 	OwnSetup bool
 	// Spare lists paths that are no source, and stay all the same.
 	Spare []string
+	// Quick lets a set-up that runs again build on the dependencies that it installed before. No proof does that.
+	Quick bool
 
 	times timeLog
 	// installed holds the installs whose folders are in the replica, and whether each made nothing else.

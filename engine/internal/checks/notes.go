@@ -21,13 +21,22 @@ func (n *Notes) conditions(ctx context.Context, r Round) (noted events.Condition
 	if noted.Dependencies, err = NoteDependencies(r.Root, r.Store, created.Workdir, r.State.Source, r.Env, known); err != nil {
 		return noted, err
 	}
+	if !r.State.Rules.NoteSettings {
+		noted.Variables = nil
+	}
+	// A session's hooks capture its files, so this process has yet to learn their times and what lies beside them.
+	if created.Workflow == events.WorkflowSession {
+		if _, err := r.Tree.Capture(ctx, r.State.Source); err != nil {
+			return noted, err
+		}
+	}
 	for _, name := range r.Tree.LeftOut() {
 		noted.LeftOut = append(noted.LeftOut, known.Mask(name))
 	}
 	if noted.Times, err = n.times.next(r.Store, r.History, r.State.Source, r.Tree.TimeOrder()); err != nil || !git.IsRepository(r.Root) {
 		return noted, err
 	}
-	checkout := git.Checkout{Dir: r.Root, Store: r.Store, Source: r.State.Source}
+	checkout := git.Checkout{Dir: r.Root, Store: r.Store, Source: r.State.Source, NoteSettings: r.State.Rules.NoteSettings}
 	if created.Git != nil {
 		checkout.Base = created.Git.Head
 	}

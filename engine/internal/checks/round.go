@@ -32,6 +32,8 @@ type Round struct {
 	Secrets func() *secret.Set
 	// Notes must be the same for each round of a run in one process.
 	Notes *Notes
+	// Preparing, if set, tells of each command of the set-up.
+	Preparing func(command string)
 	// Checking and Checked tell of each check as it starts and ends, and Warn of what may surprise.
 	Checking func(events.Check)
 	Checked  func(events.Receipt)

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/autocode/autocode/engine/internal/checks/dependencies"
+	"github.com/autocode/autocode/engine/internal/host/environ"
 	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 )
@@ -15,10 +17,14 @@ import (
 type supply struct {
 	fresh *Fresh
 	tree  events.Digest
-	path  []string
+	// noted has the entries of PATH and the variables, and behind the entries that come after the user's own.
+	noted  events.Dependencies
+	behind []string
 	// due are the installs that the set-up must run, and folders those of all installs.
 	due     []dueInstall
 	folders []string
+	// kept says that some of those are there already.
+	kept bool
 }
 
 type dueInstall struct {
@@ -43,7 +49,7 @@ func keyOf(store source.Payloads, tree events.Digest, install events.Install) (i
 
 // clean removes all that is not the tree, but for the folders of installs that have not changed.
 func (f *Fresh) clean(r Round, tree events.Digest, noted events.Dependencies) (Round, error) {
-	r.supply = &supply{fresh: f, tree: tree, path: noted.Path}
+	r.supply = &supply{fresh: f, tree: tree, noted: noted}
 	keep, before := slices.Clone(f.Spare), f.installed
 	f.installed = map[installKey]bool{}
 	for _, install := range noted.Installs {
@@ -53,7 +59,7 @@ func (f *Fresh) clean(r Round, tree events.Digest, noted events.Dependencies) (R
 		}
 		whole, unchanged := before[key]
 		if f.installed[key] = whole; unchanged {
-			keep = append(keep, install.Folders...)
+			keep, r.supply.kept = append(keep, install.Folders...), true
 		}
 		if !whole && !f.OwnSetup {
 			r.supply.due = append(r.supply.due, dueInstall{install.Command, key})
@@ -61,6 +67,14 @@ func (f *Fresh) clean(r Round, tree events.Digest, noted events.Dependencies) (R
 		r.supply.folders = append(r.supply.folders, install.Folders...)
 	}
 	return r, f.Replica.Sweep(tree, keep)
+}
+
+// quicken returns a set-up command that keeps the dependencies which are there already, where that is wanted.
+func (s *supply) quicken(command string) string {
+	if s == nil || !s.kept || !s.fresh.Quick {
+		return command
+	}
+	return dependencies.Reusing(command)
 }
 
 // busy reports whether there is anything to install.
@@ -72,7 +86,7 @@ func (s *supply) install(ctx context.Context, r Round) (failures error) {
 		return nil
 	}
 	for _, install := range s.due {
-		failure, err := r.prepare(ctx, shellIn(r.Root, install.command, r.Env), "")
+		failure, err := r.prepare(ctx, shellIn(r.Root, s.quicken(install.command), r.Env), "")
 		if err != nil {
 			return err
 		} else if failure != "" {
@@ -98,12 +112,16 @@ func (s *supply) withoutInstalls() *supply {
 	if s == nil {
 		return nil
 	}
-	return &supply{fresh: s.fresh, path: s.path}
+	return &supply{fresh: s.fresh, noted: s.noted, behind: s.behind}
 }
 
 func (s *supply) activate(env []string) []string {
 	if s == nil {
 		return env
 	}
-	return dependencies.Activate(env, s.fresh.Replica.Root, events.Dependencies{Path: s.path})
+	env = dependencies.Activate(env, s.fresh.Replica.Root, s.noted)
+	for _, entry := range s.behind {
+		env = append(slices.Clip(env), "PATH="+environ.Get(env, "PATH")+":"+filepath.Join(s.fresh.Replica.Root, entry))
+	}
+	return env
 }

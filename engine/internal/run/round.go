@@ -11,7 +11,9 @@ import (
 // Runner starts commands inside the run's sandbox, until the run is closed.
 func (r *Run) Runner() *isolation.Runner {
 	if r.runner == nil {
-		r.runner = isolation.NewRunner(r.Host, r.Facts.Sandbox, r.Workspace)
+		limits := r.Facts.Sandbox
+		limits.PassEnv = r.Facts.PassEnv
+		r.runner = isolation.NewRunner(r.Host, limits, r.Workspace)
 	}
 	return r.runner
 }
@@ -22,8 +24,9 @@ func (r *Run) Round(env []string, start checks.Starter) checks.Round {
 	return checks.Round{
 		Root: r.Workspace, Tree: r.files, Store: r.Pack(), State: r.State(), History: r.Events(),
 		Env: env, CopyIn: r.Facts.CopyIn, Tag: r.Tag(), Start: start, Secrets: r.Secrets, Notes: &r.notes, Warn: observer.Warn,
-		Checking: func(check events.Check) { caller.Tell(observer.Checking, check) },
-		Checked:  func(receipt events.Receipt) { caller.Tell(observer.Checked, receipt) },
+		Preparing: observer.Preparing,
+		Checking:  func(check events.Check) { caller.Tell(observer.Checking, check) },
+		Checked:   func(receipt events.Receipt) { caller.Tell(observer.Checked, receipt) },
 	}
 }
 

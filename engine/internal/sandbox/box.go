@@ -122,7 +122,7 @@ func (b *Box) Run(ctx context.Context, spec process.Spec, online bool) (process.
 		b.site = site
 	}
 	if b.policy.Confined {
-		spec.Env = slices.Concat(without(spec.Env, agentVariables...), b.site.env)
+		spec.Env = slices.Concat(spec.Env, b.site.env)
 	}
 	return process.Delegate(spec, func(spec process.Spec) (process.Exit, error) { return b.site.run(ctx, spec, online) })
 }

@@ -66,7 +66,7 @@ func newRig(t testing.TB, way way, confined bool) *rig {
 	}
 	r.Box = &Box{way: way, policy: Policy{
 		Workspace: r.root + "/workspace", Originals: []string{r.root + "/original"}, Confined: confined, Reserved: ".autocode", Scratch: r.root + "/scratch",
-		Env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + r.root + "/home", "ROOT=" + r.root, "SELF=" + program},
+		Env: []string{"PATH=/usr/bin:/bin:" + filepath.Dir(program), "HOME=" + r.root + "/home", "ROOT=" + r.root, "SELF=" + program},
 	}}
 	t.Cleanup(func() {
 		if err := process.Reap(r.tag); err != nil {
@@ -273,6 +273,32 @@ func TestCredentialsCannotBeRead(t *testing.T) {
 		r.policy.Env = append(r.policy.Env, "GOOGLE_APPLICATION_CREDENTIALS="+r.root+"/cloud.json")
 		r.policy.Allowed = []string{r.root + "/home/.kube/config"}
 		r.expect(`grep -rs planted $ROOT; cat ~/.aws/credentials ~/.npmrc ~/.kube/config`, "registry=https://registry.example/\nallowed")
+	})
+}
+
+func TestOnlyToolChainsAreSeenOfTheHomeFolder(t *testing.T) {
+	eachWay(t, true, func(r *rig) {
+		r.write("home/notes.txt", "planted", "home/code/app/.env", "planted", "home/code/app/bin/own", "", "home/code/app/lib/code", "planted",
+			"home/.local/share/diary", "planted", "neighbour/.git/config", "planted", "dotfiles/npmrc", "fund=false\n", "dotfiles/other", "planted",
+			"home/.rustup/settings.toml", "rustup ", "home/sdk/x/bin/x", "", "home/sdk/x/lib/data", "sdk ", "disk/nvm/alias", "nvm ",
+			"home/apps/tool/bin/tool", "#!/bin/sh\ncat ~/apps/tool/lib/data", "home/apps/tool/lib/data", "linked ", "home/.local/bin/.keep", "")
+		home := r.root + "/home"
+		if err := errors.Join(os.Chmod(home+"/apps/tool/bin/tool", 0o755), os.Symlink("../../apps/tool/bin/tool", home+"/.local/bin/tool"),
+			os.Symlink(r.root+"/disk/nvm", home+"/.nvm"), os.Symlink(r.root+"/dotfiles/npmrc", home+"/.npmrc")); err != nil {
+			r.Fatal(err)
+		}
+		r.policy.Env = append(r.policy.Env, "PATH=/usr/bin:/bin:"+home+"/sdk/x/bin:"+home+"/.local/bin:"+home+"/code/app/bin:"+home)
+		for range 2 {
+			r.expect(`grep -Rs planted $ROOT; ls ~/notes.txt; cat ~/.rustup/settings.toml ~/sdk/x/lib/data ~/.nvm/alias; tool; cat ~/.npmrc; ls ~/code/app/bin
+				mv ~/sdk ~/moved$$; ln -s /etc ~/sdk`, "rustup sdk nvm linked fund=false\nown")
+			r.Close()
+		}
+	})
+}
+
+func TestOnlyTheSystemIsSeenOfTheMachine(t *testing.T) {
+	eachWay(t, true, func(r *rig) {
+		r.expect(`find /home /root /srv /mnt /var/log -type f | grep -v "$ROOT\|$(dirname $SELF)"; test -s /etc/passwd && echo system`, "system")
 	})
 }
 

@@ -22,11 +22,22 @@ func (s *site) raiseBubblewrap() error {
 	if s.Confined {
 		arguments = []string{"--unshare-pid", "--unshare-ipc", "--die-with-parent", "--ro-bind", "/", "/"}
 	}
-	arguments = append(arguments, s.layout(nil).arguments()...)
+	mounts, err := s.layout()
+	for n := 0; n < len(mounts) && err == nil; n++ {
+		if mounts[n].Kind == layer {
+			mounts[n], err = mounts[n].withoutLayer()
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if arguments = append(arguments, mounts.arguments()...); s.Confined {
+		s.env = s.environment(s.host.caches)
+	}
 	if os.Geteuid() == 0 {
 		arguments = append(arguments, "--cap-drop", "ALL")
 	}
-	err = s.startEach(func(online bool) *exec.Cmd {
+	return s.startEach(func(online bool) *exec.Cmd {
 		own := slices.Clone(arguments)
 		if !online {
 			own = append(own, "--unshare-net")
@@ -35,8 +46,6 @@ func (s *site) raiseBubblewrap() error {
 		cmd.ExtraFiles = []*os.File{program}
 		return cmd
 	})
-	s.env = append(s.env, temporaryFolder("/tmp")...)
-	return err
 }
 
 func (l layout) arguments() (arguments []string) {
@@ -45,6 +54,8 @@ func (l layout) arguments() (arguments []string) {
 		switch {
 		case m.Kind == empty:
 			arguments, last = append(arguments, "--tmpfs", m.At), append(last, "--remount-ro", m.At)
+		case m.Kind == link:
+			arguments = append(arguments, "--symlink", m.From, m.At)
 		case m.Kind == devices:
 			arguments = append(arguments, "--dev", m.At)
 		case m.Kind == processes:

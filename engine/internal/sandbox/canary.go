@@ -38,7 +38,7 @@ func (s *site) prove(kind Kind) error {
 	test := canary{Confined: s.Confined, Unseen: map[string]fileID{}, Writable: s.Workspace}
 	unseen := slices.Concat(s.Originals, s.Hidden)
 	if s.Confined {
-		test.ReadOnly, unseen = s.host.canary, append(unseen, s.host.hidden...)
+		test.ReadOnly, unseen = s.host.canary, slices.Concat(unseen, s.host.hidden, s.host.outOfView())
 	}
 	for _, path := range unseen {
 		if id, ok := identify(path); ok && !slices.Contains(s.Allowed, path) && !Within(path, s.Workspace) {

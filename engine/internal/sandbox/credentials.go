@@ -43,17 +43,12 @@ const (
 
 	// These say which registry to use, and may say how to log in to it. Commands get them without the login.
 	homeSettings = `.gitconfig .npmrc .yarnrc .yarnrc.yml .bunfig.toml .pip/pip.conf .condarc .cargo/config .cargo/config.toml
-		.bundle/config .gemrc .m2/settings.xml .gradle/gradle.properties .curlrc .wgetrc .nuget/NuGet/NuGet.Config`
-	configSettings    = `git/config go/env pip/pip.conf uv/uv.toml pnpm/rc pypoetry/config.toml`
+		.bundle/config .gemrc .m2/settings.xml .gradle/gradle.properties .curlrc .wgetrc .nuget/NuGet/NuGet.Config
+		.m2/toolchains.xml .tool-versions .python-version .ruby-version .node-version .nvmrc`
+	configSettings    = `git/config go/env pip/pip.conf uv/uv.toml pnpm/rc pypoetry/config.toml mise/config.toml`
 	systemSettings    = `/etc/gitconfig /etc/npmrc /etc/pip.conf /etc/uv/uv.toml /etc/environment`
 	settingsVariables = `GIT_CONFIG_GLOBAL GOENV NPM_CONFIG_USERCONFIG npm_config_userconfig PIP_CONFIG_FILE UV_CONFIG_FILE`
 )
-
-// agentVariables lead to programs outside that act for the user.
-var agentVariables = []string{
-	"SSH_AUTH_SOCK", "SSH_AGENT_PID", "SSH_ASKPASS", "GIT_ASKPASS", "GPG_AGENT_INFO", "KRB5CCNAME", "DBUS_SESSION_BUS_ADDRESS",
-	"XDG_RUNTIME_DIR", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "TMUX", "VSCODE_GIT_IPC_HANDLE", "VSCODE_IPC_HOOK_CLI",
-}
 
 // Credentials returns the files and folders to hide, and the files of settings to show without their logins.
 func Credentials(env []string) (hidden, settings []string) {
@@ -61,7 +56,7 @@ func Credentials(env []string) (hidden, settings []string) {
 	others, _ := filepath.Glob("/home/*")
 	macOS, _ := filepath.Glob("/Users/*")
 	homes := Real(append(append(others, macOS...), "/root", environ.Get(env, "HOME"))...)
-	configs := Real(append(below(homes, ".config", "Library/Application Support"), environ.Get(env, "XDG_CONFIG_HOME"))...)
+	configs := Real(configFolders(homes, env)...)
 	data := Real(append(below(homes, ".local/share", ".local/state"), environ.Get(env, "XDG_DATA_HOME"), environ.Get(env, "XDG_STATE_HOME"))...)
 	cargo := Real(environ.Get(env, "CARGO_HOME"))
 
@@ -82,10 +77,25 @@ func Credentials(env []string) (hidden, settings []string) {
 		}
 	}
 
-	settings = append(strings.Fields(systemSettings), below(homes, strings.Fields(homeSettings)...)...)
-	settings = append(settings, below(configs, strings.Fields(configSettings)...)...)
-	settings = append(settings, below(cargo, "config", "config.toml")...)
-	return Real(hidden...), Real(append(settings, namedBy(env, settingsVariables)...)...)
+	return Real(hidden...), Real(slices.Concat(strings.Fields(systemSettings), settingsIn(homes, env), namedBy(env, settingsVariables))...)
+}
+
+func configFolders(homes, env []string) []string {
+	return append(below(homes, ".config", "Library/Application Support"), environ.Get(env, "XDG_CONFIG_HOME"))
+}
+
+// settingsIn returns the places where the owners of home folders may have a file of settings.
+func settingsIn(homes, env []string) []string {
+	return slices.Concat(below(homes, strings.Fields(homeSettings)...), below(configFolders(homes, env), strings.Fields(configSettings)...),
+		below([]string{environ.Get(env, "CARGO_HOME")}, "config", "config.toml"))
+}
+
+// certificatesIn returns the files of certificate authorities that settings name.
+func certificatesIn(settings string) (paths []string) {
+	for _, match := range certificateLine().FindAllStringSubmatch(settings, -1) {
+		paths = append(paths, match[1])
+	}
+	return paths
 }
 
 func below(folders []string, names ...string) (paths []string) {
@@ -105,6 +115,9 @@ func namedBy(env []string, variables string) (paths []string) {
 }
 
 var (
+	certificateLine = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?im)^\s*(?:cafile|cert|(?:ssl)?cainfo|httpsCaFilePath)\s*[=:]\s*"?(/[^"\r\n]+)`)
+	})
 	urlLogin = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(https?://)[^\s/"']+@`) })
 	// loginLine matches a setting by its name, in the INI, TOML, YAML and XML that these files are written in.
 	// Bundler names a login after its host, so that is matched by the value.

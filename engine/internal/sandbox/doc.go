@@ -2,8 +2,8 @@
 //
 // A [Policy] has two strengths. Isolation hides the folders that it names and
 // changes nothing else, so it guards against mistakes. A confined policy is the
-// sandbox proper, and guards against the code: the machine is read-only, its
-// credentials are hidden, and the network is loopback.
+// sandbox proper, and guards against the code: it shows the system and the user's
+// tool chains, read-only and without credentials, and the network is loopback.
 //
 // The commands of a [Box] are started by a supervisor, which is this same program run
 // again inside the sandbox. This package's init function takes that process over, so

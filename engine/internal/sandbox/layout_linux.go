@@ -2,18 +2,22 @@ package sandbox
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/autocode/autocode/events"
 )
 
 // A mount is one step in laying out the files that commands see.
 type mount struct {
 	Kind mountKind
 	At   string
-	// From is what a bind shows, as it is outside, or the folder that takes a layer's changes.
-	From     string
+	// From is what a bind shows, as it is outside, where a link leads, or the folder that takes a layer's changes.
+	From string
+	// Writable, of a layer, says that it is better empty than read-only where it cannot be made.
 	Writable bool
 }
 
@@ -26,6 +30,8 @@ const (
 	empty
 	// layer shows a folder as it is, and keeps changes to it elsewhere.
 	layer
+	// link is a symbolic link, and no mount.
+	link
 	// devices and processes are a /dev and a /proc of the sandbox's own.
 	devices
 	processes
@@ -47,7 +53,7 @@ func (l layout) above(path string) (mount, bool) {
 // covers reports whether path leads to something else than it does outside.
 func (l layout) covers(path string) bool {
 	m, ok := l.above(path)
-	return ok && m.Kind != layer && m.From != m.At
+	return ok && m.Kind != layer && m.Kind != link && m.From != m.At
 }
 
 // A wish is a mount that is needed only if its path is covered, or only if it is not.
@@ -64,12 +70,12 @@ const (
 	ifInView
 )
 
-// layout returns the site's mounts, with a layer over each of the folders.
-func (s *site) layout(layers []string) (mounts layout) {
+// layout returns the site's mounts, and clears the way for them in its own folders.
+func (s *site) layout() (mounts layout, err error) {
 	var wishes []wish
 	hidden := s.Hidden
 	if s.Confined {
-		wishes = s.confinement(layers)
+		wishes = s.confinement()
 		hidden = slices.Concat(hidden, s.host.hidden, s.sockets())
 	}
 	for _, path := range hidden {
@@ -94,11 +100,33 @@ func (s *site) layout(layers []string) (mounts layout) {
 	}
 	slices.SortStableFunc(wishes, func(a, b wish) int { return cmp.Compare(len(a.At), len(b.At)) })
 	for _, w := range wishes {
-		if w.when == always || mounts.covers(w.At) == (w.when == ifCovered) {
-			mounts = append(mounts, w.mount)
+		if w.when != always && mounts.covers(w.At) != (w.when == ifCovered) {
+			continue
 		}
+		// Of two at one path the later counts, and a link gives way to what is really there.
+		if same := slices.IndexFunc(mounts, func(m mount) bool { return m.At == w.At }); same >= 0 && w.Kind == link {
+			continue
+		} else if same >= 0 {
+			mounts = slices.Delete(mounts, same, same+1)
+		}
+		if around, _ := mounts.above(w.At); s.Confined && around.Kind == bind && around.Writable && Within(around.From, s.Scratch) {
+			name := strings.TrimPrefix(w.At, around.At)
+			if err = errors.Join(err, clearWay(around.From, name)); w.Kind == link {
+				err = errors.Join(err, os.RemoveAll(around.From+name))
+			}
+		}
+		mounts = append(mounts, w.mount)
 	}
-	return mounts
+	return mounts, err
+}
+
+// withoutLayer returns what takes the place of a layer that cannot be made.
+func (m mount) withoutLayer() (mount, error) {
+	if !m.Writable {
+		return mount{At: m.At, From: m.At}, nil
+	}
+	own := filepath.Join(m.From, "own")
+	return mount{At: m.At, From: own, Writable: true}, os.MkdirAll(own, 0o700)
 }
 
 func cover(path string) mount {
@@ -132,53 +160,57 @@ func (s *site) show(from, at string) (wishes []wish) {
 	return wishes
 }
 
-// confinement returns the mounts that make a read-only machine fit to work on.
-func (s *site) confinement(layers []string) []wish {
+// confinement returns the mounts that leave only the system and the tool chains in view, and make that fit to work on.
+func (s *site) confinement() []wish {
 	wishes := []wish{{mount: mount{Kind: devices, At: "/dev"}}, {mount: mount{Kind: processes, At: "/proc"}}}
-	for _, path := range Real("/run", "/var/run") {
-		wishes = append(wishes, wish{mount: cover(path)})
+	for _, path := range slices.Concat(Real("/run"), s.host.private) {
+		wishes = append(wishes, wish{cover(path), ifInView})
 	}
 	for _, path := range Real("/tmp", "/var/tmp") {
 		wishes = append(wishes, wish{mount: mount{At: path, From: s.host.temporary, Writable: true}})
 	}
-	for _, path := range s.stillNeeded() {
-		wishes = append(wishes, wish{mount{At: path, From: path}, ifCovered})
+	for _, home := range s.host.homes {
+		wishes = append(wishes, wish{mount: mount{At: home.path, From: home.own, Writable: true}})
 	}
-	for _, path := range layers {
-		wishes = append(wishes, wish{mount: mount{Kind: layer, At: path, From: filepath.Join(s.Scratch, "layers", path, "layer")}})
+	for _, name := range s.host.moved {
+		own := filepath.Join(s.host.own, name)
+		wishes = append(wishes, wish{mount: mount{At: own, From: own, Writable: true}})
+	}
+	layerOver := func(path string, cache bool) mount {
+		return mount{Kind: layer, At: path, From: filepath.Join(s.Scratch, "layers", events.Sum([]byte(path)).Short()), Writable: cache}
+	}
+	for _, path := range s.host.caches {
+		wishes = append(wishes, wish{mount: layerOver(path, true)})
+	}
+	for _, path := range slices.Concat(s.host.tools, s.host.readable) {
+		if isFolder(path) && slices.Contains(s.host.tools, path) {
+			wishes = append(wishes, wish{layerOver(path, false), ifCovered})
+		} else {
+			wishes = append(wishes, wish{mount{At: path, From: path}, ifCovered})
+		}
+	}
+	for path, target := range s.host.links {
+		wishes = append(wishes, wish{mount{Kind: link, At: path, From: target}, ifCovered})
 	}
 	for path, clean := range s.host.replaced {
 		wishes = append(wishes, wish{mount{At: path, From: clean}, ifInView})
 	}
-	return append(wishes,
-		wish{mount: mount{At: s.host.canary, From: s.host.canary}},
-		wish{mount: mount{At: s.host.settings, From: s.host.settings}},
-		wish{mount: mount{At: s.host.ownCaches, From: s.host.ownCaches, Writable: true}},
-	)
+	if downloads := s.host.goDownloads(); downloads != "" {
+		wishes = append(wishes, wish{mount{At: goModules, From: downloads}, ifCovered})
+	}
+	return append(wishes, wish{mount: mount{At: s.host.canary, From: s.host.canary}})
 }
 
-// stillNeeded returns what stays in view of /run and the temporary folders: the settings
-// for names, the programs on PATH, and each temporary folder into which a variable points.
-func (s *site) stillNeeded() []string {
-	needed := append(Real("/etc/resolv.conf"), "/run/current-system")
-	for _, variable := range without(s.Env, slices.Concat(agentVariables, []string{"PWD", "OLDPWD", "TMPDIR", "TMP", "TEMP", "_"})...) {
-		name, value, _ := strings.Cut(variable, "=")
-		for _, path := range filepath.SplitList(value) {
-			if path = filepath.Clean(path); name == "PATH" && Within(path, "/run") {
-				needed = append(needed, path)
-			}
-			for _, temporary := range []string{"/tmp/", "/var/tmp/", "/dev/shm/"} {
-				if rest, ok := strings.CutPrefix(path, temporary); ok {
-					top, _, _ := strings.Cut(rest, "/")
-					needed = append(needed, temporary+top)
-				}
-			}
-		}
+// goModules is where commands find the user's downloads of Go modules.
+const goModules = "/run/go-modules"
+
+// environment returns the variables of a confined site, given the folders that took no layer.
+func (s *site) environment(unlayered []string) []string {
+	env := slices.Concat(s.host.redirect(s.host.moved), temporaryFolder("/tmp"))
+	if downloads := s.host.goDownloads(); WithinAny(downloads, unlayered) {
+		env = append(env, s.host.goProxy(goModules))
 	}
-	return slices.DeleteFunc(needed, func(path string) bool {
-		found := Real(path)
-		return len(found) == 0 || WithinAny(found[0], slices.Concat(s.Originals, s.Hidden)) || slices.Contains(s.host.hidden, found[0])
-	})
+	return env
 }
 
 // sockets returns the paths at which programs outside listen. A read-only mount does not stop a connection.
@@ -191,20 +223,4 @@ func (s *site) sockets() (paths []string) {
 	}
 	slices.Sort(paths)
 	return slices.DeleteFunc(Real(slices.Compact(paths)...), func(path string) bool { return WithinAny(path, s.Allowed) })
-}
-
-// layerable returns the outermost caches that a layer can be put over.
-func (s *site) layerable() (folders []string) {
-	var paths []string
-	for _, cache := range s.host.caches {
-		paths = append(paths, cache.path)
-	}
-	paths = Real(paths...)
-	slices.Sort(paths)
-	for _, path := range paths {
-		if isFolder(path) && !Within("/tmp", path) && !WithinAny(path, slices.Concat(folders, s.Originals, s.host.hidden)) {
-			folders = append(folders, path)
-		}
-	}
-	return folders
 }

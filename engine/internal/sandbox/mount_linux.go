@@ -27,7 +27,9 @@ func (l layout) apply(confined bool) (unlayered []string, err error) {
 	for n, m := range l {
 		if trees[n], err = m.detached(); err != nil && m.Kind == layer {
 			unlayered = append(unlayered, m.At)
-			trees[n], err = mount{From: m.At}.detached()
+			if m, err = m.withoutLayer(); err == nil {
+				trees[n], err = m.detached()
+			}
 		}
 		if err != nil {
 			return nil, fmt.Errorf("prepare %s: %w", m.At, err)
@@ -76,6 +78,8 @@ func (m mount) detached() (int, error) {
 		return newFileSystem("tmpfs", "mode", "755")
 	case processes:
 		return newFileSystem("proc")
+	case link:
+		return -1, nil
 	case layer:
 		return newLayer(m.At, m.From)
 	}
@@ -134,6 +138,9 @@ func newLayer(folder, store string) (int, error) {
 }
 
 func (m mount) attach(tree int) error {
+	if m.Kind == link {
+		return errors.Join(os.MkdirAll(filepath.Dir(m.At), 0o755), os.Symlink(m.From, m.At))
+	}
 	var status unix.Stat_t
 	if err := unix.Fstat(tree, &status); err != nil {
 		return err

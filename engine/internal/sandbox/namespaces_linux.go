@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -59,13 +58,17 @@ func (s *site) raiseNamespaces(attributes *syscall.SysProcAttr) error {
 	if s.Confined {
 		attributes.Cloneflags |= unix.CLONE_NEWPID | unix.CLONE_NEWIPC
 	}
+	mounts, err := s.layout()
+	if err != nil {
+		return err
+	}
 	builder, err := s.start(&exec.Cmd{Path: self, Args: []string{"autocode", asBuilder}, SysProcAttr: attributes})
 	if err != nil {
 		return err
 	}
 	if !s.Confined {
 		s.online = builder
-		_, err := builder.ask(plan{Mounts: s.layout(nil)})
+		_, err := builder.ask(plan{Mounts: mounts})
 		return err
 	}
 	var ends [2]*os.File
@@ -78,15 +81,7 @@ func (s *site) raiseNamespaces(attributes *syscall.SysProcAttr) error {
 	if err != nil {
 		return err
 	}
-	layers := s.layerable()
-	built, err := builder.ask(plan{Mounts: s.layout(layers), Confined: true}, ends[:count]...)
-	if err != nil {
-		return err
-	}
-	layers = slices.DeleteFunc(layers, func(path string) bool { return slices.Contains(built.Unlayered, path) })
-	s.env, err = s.host.redirect(slices.DeleteFunc(slices.Clone(s.host.caches), func(c cache) bool {
-		return WithinAny(append(Real(c.path), c.path)[0], layers)
-	}))
-	s.env = append(s.env, temporaryFolder("/tmp")...)
+	built, err := builder.ask(plan{Mounts: mounts, Confined: true}, ends[:count]...)
+	s.env = s.environment(built.Unlayered)
 	return err
 }

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/autocode/autocode/engine/internal/host/environ"
 )
 
 // Policy says what commands may see and write. Its paths are absolute and lead through no link.
@@ -13,6 +15,8 @@ type Policy struct {
 	Workspace string
 	// Originals are hidden. Where that can be done, each shows the workspace instead.
 	Originals []string
+	// HideOriginals leaves each of them empty.
+	HideOriginals bool
 	// Hidden files and folders look empty.
 	Hidden []string
 	// Allowed paths stay in view though they are, or lie in, something hidden. Confined commands only read them.
@@ -24,7 +28,7 @@ type Policy struct {
 	Network bool
 	// Reserved names a folder at the top of the workspace that commands can neither read nor write.
 	Reserved string
-	// Env is the user's whole environment, which says where credentials and caches are. No command gets it.
+	// Env is the user's whole environment, which says where tool chains, caches and credentials are. No command gets it.
 	Env []string
 	// Scratch is a private folder for temporary files and tool caches, which boxes may
 	// share one after another. The caller removes it once their commands are reaped.
@@ -58,13 +62,6 @@ func Real(paths ...string) (found []string) {
 	return found
 }
 
-func without(env []string, names ...string) []string {
-	return slices.DeleteFunc(slices.Clone(env), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains(names, name)
-	})
-}
-
 func isFolder(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
@@ -73,7 +70,7 @@ func isFolder(path string) bool {
 // canShow reports whether an original can show the workspace. It cannot if it holds the workspace, whose
 // tools would then find a second copy of their project above them, or if it holds another original.
 func (p Policy) canShow(original string) bool {
-	return !Within(p.Workspace, original) && !slices.ContainsFunc(p.Originals, func(other string) bool {
+	return !p.HideOriginals && !(p.Confined && p.holdsHome(original)) && !Within(p.Workspace, original) && !slices.ContainsFunc(p.Originals, func(other string) bool {
 		return other != original && Within(other, original)
 	})
 }
@@ -81,4 +78,8 @@ func (p Policy) canShow(original string) bool {
 // allowedBelow returns the allowed paths that lie inside a folder.
 func (p Policy) allowedBelow(folder string) []string {
 	return slices.DeleteFunc(slices.Clone(p.Allowed), func(path string) bool { return !Within(path, folder) })
+}
+
+func (p Policy) holdsHome(folder string) bool {
+	return slices.ContainsFunc(Real(environ.Get(p.Env, "HOME")), func(home string) bool { return Within(home, folder) })
 }

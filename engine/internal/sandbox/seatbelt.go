@@ -27,6 +27,17 @@ func (s *site) profile(program string, online bool) string {
 	}
 	// Each path's rule comes after those of the folders that it lies in.
 	verdicts := map[string]string{}
+	var shown, closed []string
+	if s.Confined {
+		closed = s.host.outOfView()
+		shown = slices.Concat(s.host.shown(), slices.Sorted(maps.Keys(s.host.links)))
+	}
+	for _, path := range closed {
+		verdicts[path] = "deny file-read*"
+	}
+	for _, path := range shown {
+		verdicts[path] = "allow file-read*"
+	}
 	for _, path := range hidden {
 		verdicts[path] = "deny file-read* file-write*"
 	}
@@ -37,7 +48,7 @@ func (s *site) profile(program string, online bool) string {
 	}
 	own := []string{s.Workspace}
 	if s.Confined {
-		own = append(own, s.host.temporary, s.host.ownCaches)
+		own = append(own, s.host.temporary, s.host.own)
 	}
 	for _, path := range own {
 		verdicts[path] = "allow file-read* file-write*"
@@ -49,14 +60,21 @@ func (s *site) profile(program string, online bool) string {
 	for _, path := range slices.SortedFunc(maps.Keys(verdicts), byDepth) {
 		rule(verdicts[path], "subpath", path)
 	}
-	for _, path := range slices.Concat(own, s.Allowed) {
-		if s.Confined {
+	if s.Confined {
+		text.WriteString(mktempProfile)
+		for _, path := range slices.Concat(own, s.Allowed) {
 			rule("allow network-bind network-inbound network-outbound", "subpath", path)
 		}
-		// A path is resolved through the folders above it, hidden or not.
-		for parent := filepath.Dir(path); WithinAny(parent, hidden) && parent != "/"; parent = filepath.Dir(parent) {
-			rule("allow file-read-metadata", "literal", parent)
+	}
+	// A path is resolved through the folders above it, hidden or not.
+	above := map[string]bool{}
+	for _, path := range slices.Concat(own, s.Allowed, shown, []string{program}) {
+		for parent := filepath.Dir(path); WithinAny(parent, slices.Concat(hidden, closed)) && parent != "/"; parent = filepath.Dir(parent) {
+			above[parent] = true
 		}
+	}
+	for _, parent := range slices.Sorted(maps.Keys(above)) {
+		rule("allow file-read-metadata", "literal", parent)
 	}
 	return text.String()
 }
@@ -74,7 +92,12 @@ const (
 (allow network-bind network-inbound (local ip "localhost:*"))
 (allow network-outbound (remote ip "localhost:*"))
 `
+	// TLS needs the security server to judge a certificate.
 	onlineProfile = `(allow network-bind network-inbound (local ip "*:*"))
 (allow network-outbound (remote ip "*:*") (literal "/private/var/run/mDNSResponder"))
+(allow mach-lookup (global-name "com.apple.SecurityServer"))
+`
+	// mktemp and xcrun ignore TMPDIR, and use the user's own temporary folder.
+	mktempProfile = `(allow file-read* file-write* (regex #"^/private/var/folders/[^/]+/[^/]+/T/(tmp\.|xcrun_db)"))
 `
 )

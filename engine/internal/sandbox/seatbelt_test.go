@@ -9,7 +9,7 @@ import (
 func TestTheProfilePutsEachExceptionAfterItsRule(t *testing.T) {
 	s := &site{
 		Policy: Policy{Workspace: `/o/a"b`, Originals: []string{"/o"}, Allowed: []string{"/o/data"}, Confined: true, Reserved: ".autocode"},
-		host:   &hostInfo{temporary: "/s/tmp", ownCaches: "/s/caches", hidden: []string{"/h/.ssh"}},
+		host:   &hostInfo{temporary: "/s/tmp", own: "/s/own", private: []string{"/h"}, tools: []string{"/h/.nvm"}, hidden: []string{"/h/.ssh"}},
 	}
 	rest := s.profile("/bin/autocode", false)
 	if strings.Contains(rest, "*:*") || !strings.Contains(s.profile("/bin/autocode", true), `(remote ip "*:*")`) {
@@ -17,11 +17,15 @@ func TestTheProfilePutsEachExceptionAfterItsRule(t *testing.T) {
 	}
 	for _, want := range []string{
 		`(deny file-write*)`,
+		`(deny file-read* (subpath "/h"))`,
 		`(deny file-read* file-write* (subpath "/o"))`,
 		`(allow file-read* file-write* (subpath "/o/a\"b"))`,
+		`(allow file-read* (subpath "/h/.nvm"))`,
 		`(deny file-read* file-write* (subpath "/h/.ssh"))`,
 		`(allow file-read* (subpath "/o/data"))`,
 		`(deny file-read-data file-write* (subpath "/o/a\"b/.autocode"))`,
+		`/T/(tmp\.|xcrun_db)`,
+		`(allow file-read-metadata (literal "/h"))`,
 		`(allow file-read-metadata (literal "/o"))`,
 	} {
 		var found bool

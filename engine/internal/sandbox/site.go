@@ -100,11 +100,6 @@ func (s *site) start(cmd *exec.Cmd) (*conn, error) {
 
 // startEach starts the supervisors one by one, for a way that cannot put them in the same sandbox.
 func (s *site) startEach(command func(online bool) *exec.Cmd) (err error) {
-	if s.Confined {
-		if s.env, err = s.host.redirect(s.host.caches); err != nil {
-			return err
-		}
-	}
 	if s.online, err = s.start(command(true)); err == nil && s.split() {
 		s.offline, err = s.start(command(false))
 	}

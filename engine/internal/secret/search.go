@@ -89,7 +89,9 @@ func (s *Set) pass(text []byte, at, limit int, t *trail, report func(span)) {
 			p := &s.patterns[i]
 			if start, end := t.match(p, text, at); end > start {
 				t.covered = max(t.covered, end)
-				report(span{start: start, end: end, kind: p.kind})
+				if s.skips == nil || !s.skips(text[start:end]) {
+					report(span{start: start, end: end, kind: p.kind})
+				}
 			}
 		}
 	}

@@ -17,6 +17,8 @@ type Set struct {
 	buckets [1 << bucketBits]int32
 	// reach is how far past its anchor a match may have to be read.
 	reach int
+	// skips, if set, says of each value that is found whether to pass over it.
+	skips func(value []byte) bool
 }
 
 // pattern is a known value, or the shape of a token.

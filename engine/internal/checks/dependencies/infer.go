@@ -5,10 +5,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/autocode/autocode/engine/internal/host/environ"
 	"github.com/autocode/autocode/engine/internal/host/shell"
 	"github.com/autocode/autocode/engine/internal/host/text"
 	"github.com/autocode/autocode/engine/internal/tree/source"
@@ -25,12 +27,12 @@ type Workspace struct {
 }
 
 // Note returns an install for each folder of dependencies that is on disk and not in the source,
-// and the entries of the environment's PATH that lie in the workspace.
+// and the variables of the environment that point into the workspace.
 func Note(w Workspace, env []string) (events.Dependencies, error) {
 	projects, err := w.projects()
-	noted := events.Dependencies{Path: w.searchPath(env)}
+	noted := events.Dependencies{Path: w.searchPath(environ.Get(env, "PATH")), Variables: w.variables(env)}
 	for _, p := range projects {
-		noted.Installs = slices.Concat(noted.Installs, p.node(), p.python(), p.bundler(), p.composer())
+		noted.Installs = slices.Concat(noted.Installs, p.node(projects), p.python(), p.bundler(), p.composer())
 	}
 	noted.Installs = slices.DeleteFunc(noted.Installs, func(install events.Install) bool { return !utf8.ValidString(install.Command) })
 	return noted, err
@@ -49,6 +51,26 @@ func Join(installs []events.Install, workdir string) string {
 		return within(up, commands[0])
 	}
 	return ""
+}
+
+// ForTree returns the installs for a tree that may lack their lock files, as a commit does if nobody added them.
+func ForTree(installs []events.Install, has func(path string) bool) []events.Install {
+	unlocked := strings.NewReplacer(npmClean, npmInstall, " --frozen-lockfile", "", " --immutable", "", "uv sync --frozen", "uv sync")
+	installs = slices.Clone(installs)
+	for n, install := range installs {
+		if len(install.Inputs) > 0 && !has(install.Inputs[0]) {
+			installs[n].Command = unlocked.Replace(install.Command)
+		}
+	}
+	return installs
+}
+
+// cleanInstall matches the one command that deletes what is installed before it begins.
+var cleanInstall = regexp.MustCompile(`(^|[;&(] *)npm ci\b`)
+
+// Reusing returns a set-up that runs the same scripts, and keeps the packages that are installed already.
+func Reusing(setup string) string {
+	return cleanInstall.ReplaceAllString(setup, "${1}npm install --no-save --prefer-offline")
 }
 
 // Suggest returns a command, for the workdir, that installs what a workspace holds today. Where Root is empty, it

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io/fs"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -25,14 +26,17 @@ var nodeManagers = []nodeManager{
 	{"yarn.lock", "node_modules/.yarn-integrity", "yarn install --frozen-lockfile"},
 	{"bun.lock", "", "bun install --frozen-lockfile"},
 	{"bun.lockb", "", "bun install --frozen-lockfile"},
-	{"npm-shrinkwrap.json", "node_modules/.package-lock.json", "npm ci --no-audit --no-fund"},
-	{"package-lock.json", "node_modules/.package-lock.json", "npm ci --no-audit --no-fund"},
+	{"npm-shrinkwrap.json", "node_modules/.package-lock.json", npmClean},
+	{"package-lock.json", "node_modules/.package-lock.json", npmClean},
 	{"", "node_modules/.modules.yaml", "pnpm install --no-lockfile"},
 	{"", "node_modules/.yarn-integrity", "yarn install --no-lockfile"},
 	{"", "node_modules/.package-lock.json", npmInstall},
 }
 
-const npmInstall = "npm install --no-package-lock --no-audit --no-fund"
+const (
+	npmClean   = "npm ci --no-audit --no-fund"
+	npmInstall = "npm install --no-package-lock --no-audit --no-fund"
+)
 
 // nodeManager is zero for a project that has no package.json, or is a member of a workspace above it.
 func (p project) nodeManager() nodeManager {
@@ -41,7 +45,12 @@ func (p project) nodeManager() nodeManager {
 	}
 	locked := func(manager nodeManager) bool { return manager.lock != "" && p.has(manager.lock) }
 	marked := func(manager nodeManager) bool { return manager.marker != "" && p.installed(manager.marker) }
+	declared, _, _ := strings.Cut(p.packageJSON().PackageManager, "@")
 	for _, fits := range []func(nodeManager) bool{
+		// Bun leaves no marker, and keeps that of the manager which it took over from.
+		func(manager nodeManager) bool {
+			return locked(manager) && manager.marker == "" && (declared == "bun" || p.newerThanMarkers(manager.lock))
+		},
 		func(manager nodeManager) bool { return locked(manager) && marked(manager) },
 		locked,
 		func(manager nodeManager) bool { return manager.lock == "" && marked(manager) },
@@ -60,10 +69,24 @@ func (p project) nodeManager() nodeManager {
 	return nodeManager{command: npmInstall}
 }
 
+// newerThanMarkers reports whether a file was written after the last install by another manager, of which there was one.
+func (p project) newerThanMarkers(name string) (newer bool) {
+	file, err := fs.Stat(p.disk(), name)
+	for _, manager := range nodeManagers {
+		if marker, absent := fs.Stat(p.disk(), manager.marker); err == nil && absent == nil {
+			if newer = file.ModTime().After(marker.ModTime()); !newer {
+				break
+			}
+		}
+	}
+	return newer
+}
+
 // packageJSON is as much of a package.json as matters here.
 type packageJSON struct {
 	Dependencies, DevDependencies map[string]string
 	Workspaces                    json.RawMessage
+	PackageManager                string
 }
 
 func (p project) packageJSON() (manifest packageJSON) {
@@ -85,7 +108,7 @@ func (p project) inWorkspace() bool {
 	return false
 }
 
-func (p project) node() []events.Install {
+func (p project) node(members []project) []events.Install {
 	folders := []string{"node_modules"}
 	switch {
 	case p.has("yarn.lock") && p.installed(".pnp.cjs"):
@@ -96,6 +119,13 @@ func (p project) node() []events.Install {
 	manager := p.nodeManager()
 	if manager.command == "" {
 		return nil
+	}
+	// The members of a workspace get folders of their own from the same install.
+	for _, member := range members {
+		name, _ := filepath.Rel(p.dir, member.dir) // Both are relative.
+		if name != "." && filepath.IsLocal(name) && member.installed("node_modules") && member.nodeManager().command == "" {
+			folders = append(folders, path.Join(name, "node_modules"))
+		}
 	}
 	return p.install(manager.command, folders, manager.lock, "package.json", "pnpm-workspace.yaml")
 }

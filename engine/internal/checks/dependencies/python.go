@@ -2,6 +2,7 @@ package dependencies
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"net/url"
 	"path"
@@ -24,10 +25,7 @@ func (p project) python() (installs []events.Install) {
 		case v.name == ".venv" && p.has("uv.lock") && v.settings["uv"] != "":
 			command, inputs = p.uvSync(v), []string{"uv.lock"}
 		case v.name == ".venv" && p.has("poetry.lock"):
-			// Poetry would rather install into an environment that is active.
-			words := append([]string{"env", "-u", "VIRTUAL_ENV", "-u", "CONDA_PREFIX", "POETRY_VIRTUALENVS_IN_PROJECT=true", "poetry", "install"},
-				v.options("--extras", p.pyproject().Project.Extras)...)
-			command, inputs = shell.Join(words), []string{"poetry.lock"}
+			command, inputs = p.poetryInstall(v), []string{"poetry.lock"}
 		default:
 			command, inputs = p.pipInstall(v)
 		}
@@ -49,7 +47,25 @@ func (p project) pythonGuess() string {
 // pyproject is as much of a pyproject.toml as matters here. A list may also hold tables, which name other lists.
 type pyproject struct {
 	Project struct {
+		Name   string
 		Extras map[string][]any `toml:"optional-dependencies"`
+	}
+	Tool struct {
+		UV struct {
+			// Conflicts are sets of extras and groups, of each of which only one can be installed.
+			Conflicts [][]struct{ Extra, Group string }
+			// DefaultGroups is a list, or "all".
+			DefaultGroups any `toml:"default-groups"`
+		}
+		Poetry struct {
+			Name        string
+			PackageMode *bool `toml:"package-mode"`
+			Extras      map[string][]any
+			Group       map[string]struct {
+				Optional     bool
+				Dependencies map[string]any
+			}
+		}
 	}
 	Groups map[string][]any `toml:"dependency-groups"`
 }
@@ -59,25 +75,89 @@ func (p project) pyproject() (manifest pyproject) {
 	return manifest
 }
 
-// options gives the flag once for each list of requirements that is installed.
-func (v venv) options(flag string, lists map[string][]any) (words []string) {
+// installedLists returns the names of the lists of requirements that are installed.
+func (v venv) installedLists(lists map[string][]any) (names []string) {
 	for _, name := range slices.Sorted(maps.Keys(lists)) {
-		var requirements []string
-		for _, item := range lists[name] {
-			if requirement, ok := item.(string); ok {
-				requirements = append(requirements, requirement)
-			}
+		if v.satisfies(requirementsIn(lists[name])) {
+			names = append(names, name)
 		}
-		if v.satisfies(requirements) {
-			words = append(words, flag, name)
+	}
+	return names
+}
+
+func requirementsIn(list []any) (requirements []string) {
+	for _, item := range list {
+		if requirement, ok := item.(string); ok {
+			requirements = append(requirements, requirement)
 		}
+	}
+	return requirements
+}
+
+// options gives the flag once for each name.
+func options(flag string, names []string) (words []string) {
+	for _, name := range names {
+		words = append(words, flag, name)
 	}
 	return words
 }
 
+func (p project) poetryInstall(v venv) string {
+	manifest := p.pyproject()
+	poetry, extras, optional := manifest.Tool.Poetry, map[string][]any{}, map[string][]any{}
+	maps.Copy(extras, poetry.Extras)
+	maps.Copy(extras, manifest.Project.Extras)
+	for name, group := range poetry.Group {
+		if !group.Optional {
+			continue
+		}
+		optional[name] = slices.Clone(manifest.Groups[name])
+		for dependency, constraint := range group.Dependencies {
+			// One with a table may be for another platform or another Python.
+			if table, _ := constraint.(map[string]any); table["python"] != nil || table["markers"] != nil || table["platform"] != nil {
+				dependency += ";"
+			}
+			optional[name] = append(optional[name], dependency)
+		}
+	}
+	// Poetry would rather install into an environment that is active.
+	words := slices.Concat([]string{"env", "-u", "VIRTUAL_ENV", "-u", "CONDA_PREFIX", "POETRY_VIRTUALENVS_IN_PROJECT=true", "poetry", "install"},
+		options("--extras", v.installedLists(extras)), options("--with", v.installedLists(optional)))
+	if own := cmp.Or(manifest.Project.Name, poetry.Name); own != "" && !v.holds(nameOf(own)) && (poetry.PackageMode == nil || *poetry.PackageMode) {
+		words = append(words, "--no-root")
+	}
+	return shell.Join(words)
+}
+
+// uvChoices returns the options for the extras and groups that are installed. Of those that conflict, it takes the one whose versions fit best.
+func (v venv) uvChoices(manifest pyproject) []string {
+	extras, groups := v.installedLists(manifest.Project.Extras), v.installedLists(manifest.Groups)
+	var notDefault []string
+	for _, conflict := range manifest.Tool.UV.Conflicts {
+		best, bestFit := -1, 0
+		for n, member := range conflict {
+			fit := v.fit(member.Extra+member.Group, requirementsIn(slices.Concat(manifest.Project.Extras[member.Extra], manifest.Groups[member.Group])))
+			if (slices.Contains(extras, member.Extra) || slices.Contains(groups, member.Group)) && (best < 0 || fit > bestFit) {
+				best, bestFit = n, fit
+			}
+		}
+		for n, member := range conflict {
+			if n == best || best < 0 {
+				continue
+			}
+			extras = slices.DeleteFunc(extras, func(name string) bool { return name == member.Extra })
+			groups = slices.DeleteFunc(groups, func(name string) bool { return name == member.Group })
+			if member.Group == "dev" || member.Group != "" && manifest.Tool.UV.DefaultGroups != nil {
+				notDefault = append(notDefault, member.Group)
+			}
+		}
+	}
+	return slices.Concat(options("--extra", extras), options("--group", groups), options("--no-group", notDefault))
+}
+
 func (p project) uvSync(v venv) string {
-	manifest, lock := p.pyproject(), p.read("uv.lock")
-	words := slices.Concat([]string{"uv", "sync", "--frozen"}, v.options("--extra", manifest.Project.Extras), v.options("--group", manifest.Groups))
+	lock := p.read("uv.lock")
+	words := append([]string{"uv", "sync", "--frozen"}, v.uvChoices(p.pyproject())...)
 	if bytes.Contains(lock, []byte("\nmembers = [")) {
 		words = append(words, "--all-packages")
 	}

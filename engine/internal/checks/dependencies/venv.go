@@ -6,7 +6,9 @@ import (
 	"net/url"
 	"os"
 	"path"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 )
@@ -122,4 +124,33 @@ func (v venv) chosen() (names []packageName) {
 	}
 	slices.Sort(names)
 	return names
+}
+
+var versionBound = regexp.MustCompile(`(==|>=|<=|~=|!=|<|>)\s*([0-9][0-9.]*)`)
+
+// fit counts how well the installed versions suit a list of requirements. A build such as 2.5.1+cpu also speaks for a list of that name.
+func (v venv) fit(list string, requirements []string) (score int) {
+	numbers := func(version string) (parts []int) {
+		for part := range strings.SplitSeq(strings.Trim(version, "."), ".") {
+			number, _ := strconv.Atoi(part) // A part such as 0rc1 counts as 0.
+			parts = append(parts, number)
+		}
+		return parts
+	}
+	for _, requirement := range requirements {
+		requirement, _, _ = strings.Cut(requirement, ";")
+		version, build, _ := strings.Cut(v.packages[nameOf(requirement)].version, "+")
+		if build == list {
+			score++
+		}
+		for _, bound := range versionBound.FindAllStringSubmatch(requirement, -1) {
+			wanted := numbers(bound[2])
+			order := slices.Compare(append(numbers(version), make([]int, len(wanted))...)[:len(wanted)], wanted)
+			holds := map[string]bool{"==": order == 0, "!=": order != 0, "<": order < 0, ">": order >= 0, "<=": order <= 0, ">=": order >= 0, "~=": order >= 0}
+			if !holds[bound[1]] {
+				score -= 2
+			}
+		}
+	}
+	return score
 }

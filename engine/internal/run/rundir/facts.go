@@ -47,6 +47,10 @@ type Facts struct {
 	Fork *Fork `json:"fork,omitempty"`
 	// Outputs are the files in the workspace to which a command that advanced the run wrote its own output. They are never source.
 	Outputs []string `json:"outputs,omitempty"`
+	// Folder identifies the run's folder on this disk, so that a run which came from elsewhere cannot pass for the user's own.
+	Folder string `json:"folder,omitempty"`
+
+	madeHere bool
 }
 
 // Copy is a file from outside that checks need, and its path in the workspace.
@@ -75,7 +79,17 @@ func CopiedFiles(copies []Copy) (files []string) {
 }
 
 // NewFacts returns the facts of a new run.
-func NewFacts() Facts { return Facts{Created: time.Now(), Secret: rand.Text(), TagPrefix: rand.Text()} }
+func NewFacts() Facts {
+	return Facts{Created: time.Now(), Secret: rand.Text(), TagPrefix: rand.Text(), madeHere: true}
+}
+
+// MadeHere reports whether the run is still in the folder in which it was created, and not in a copy of that.
+func (f Facts) MadeHere() bool { return f.madeHere }
+
+func folderID(dir string) string {
+	inode, created := fsutil.Birth(dir)
+	return fmt.Sprintf("%d-%d", inode, created)
+}
 
 // LoadFacts reads a run's facts. If the file is missing they are zero, and Secret is empty.
 func LoadFacts(dir string) (facts Facts, err error) {
@@ -90,11 +104,15 @@ func LoadFacts(dir string) (facts Facts, err error) {
 		return Facts{}, refusal.New(refusal.Format, "%s is damaged.", path).
 			WithHint("The journal does not depend on it. Delete it and run `autocode resume`: the run gets new tokens and new sessions.")
 	}
+	facts.madeHere = facts.Folder == folderID(dir)
 	return facts, nil
 }
 
 // Save replaces the facts in dir atomically, and keeps dir out of `git status`.
 func (f Facts) Save(dir string) error {
+	if f.madeHere {
+		f.Folder = folderID(dir)
+	}
 	data, err := sealed.Encode(f)
 	if err != nil {
 		return err

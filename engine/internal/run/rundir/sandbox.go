@@ -10,6 +10,12 @@ type SandboxPolicy struct {
 	Allow   []string `json:"allow,omitempty"`
 	Sandbox bool     `json:"sandbox,omitzero"`
 	Network bool     `json:"network,omitzero"`
+	// PassEnv names the variables that the sandbox lets through besides those on its list. The run's facts hold them.
+	PassEnv []string `json:"-"`
+	// Foreign says that this user did not make the recording.
+	Foreign bool `json:"foreign,omitzero"`
+	// Elsewhere has the originals absent, as they are on another person's machine.
+	Elsewhere bool `json:"elsewhere,omitzero"`
 	// NoDownloads keeps Go and Cargo from fetching for the checks, since the user wants no set-up at all.
 	NoDownloads bool `json:"no_downloads,omitzero"`
 	// Kind names what kept the commands in, and is empty if nothing did.

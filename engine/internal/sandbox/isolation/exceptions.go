@@ -18,11 +18,15 @@ import (
 // environmentOf returns the installed environment that a path below a folder is part of, or else the path.
 func environmentOf(path, folder string) string {
 	for dir := path; dir != folder && dir != "/"; dir = filepath.Dir(dir) {
-		if filepath.Base(dir) == "node_modules" || fsutil.Exists(filepath.Join(dir, "pyvenv.cfg")) {
+		if isEnvironment(dir) {
 			path = dir
 		}
 	}
 	return path
+}
+
+func isEnvironment(dir string) bool {
+	return filepath.Base(dir) == "node_modules" || fsutil.Exists(filepath.Join(dir, "pyvenv.cfg"))
 }
 
 // pointedAt returns the paths of the runner's workspace that a command or its environment names, itself or by an original.
@@ -78,7 +82,7 @@ func OwnFiles(limits rundir.SandboxPolicy, h *history.History, argv []string) (p
 			script := info.Mode().IsRegular() && (info.Mode()&0o100 != 0 || len(argv) > 1 && word == argv[1])
 			original := originals.originalOf(path)
 			if original == "" {
-				if script { // The sandbox would hide one in /tmp.
+				if script { // The sandbox would not show it.
 					paths = append(paths, path)
 				}
 				continue

@@ -15,12 +15,12 @@ import (
 // fetchers are for the tool chains that download while they build, and so have no set-up of their own.
 // Neither command changes a manifest or builds anything.
 var fetchers = []struct {
-	manifest, command string
+	manifest, name, command string
 	// nests says that a project covers the manifests below it.
 	nests bool
 }{
-	{"go.sum", "test -d vendor || GOWORK=off go mod download", false},
-	{"Cargo.toml", "if test -f Cargo.lock; then cargo fetch --locked; else cargo fetch; rm -f Cargo.lock; fi", true},
+	{"go.sum", "go mod download", "test -d vendor || GOWORK=off go mod download", false},
+	{"Cargo.toml", "cargo fetch", "if test -f Cargo.lock; then cargo fetch --locked; else cargo fetch; rm -f Cargo.lock; fi", true},
 }
 
 // fetch downloads into the sandbox's caches what a check with no network would otherwise miss. It looks in the
@@ -43,6 +43,7 @@ func (r *Runner) fetch(ctx context.Context, spec process.Spec, root string) erro
 			if r.fetched[wants] {
 				continue
 			}
+			r.downloads = append(r.downloads, fetcher.name)
 			job := spec
 			job.Argv, job.Dir, r.fetched[wants] = process.Script(fetcher.command), dir, true
 			if _, err := r.box.Run(ctx, job, true); err != nil {
@@ -52,3 +53,6 @@ func (r *Runner) fetch(ctx context.Context, spec process.Spec, root string) erro
 	}
 	return nil
 }
+
+// Downloads names the commands that have fetched dependencies for the checks so far.
+func (r *Runner) Downloads() []string { return r.downloads }

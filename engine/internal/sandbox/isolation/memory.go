@@ -14,10 +14,15 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-// Remember notes in the user's state folder where a history came from, since its recording will not say.
-// Written is the first event of that recording, which differs from the history's only if it is redacted.
-func Remember(host caller.Host, h *history.History, written *events.RunCreated) error {
-	known := recall(host, written)
+// Remember notes in the user's state folder where a history came from and whether it is their own, since its recording
+// will not say. Written is that recording, which differs from the history only if sharing rewrote it.
+func Remember(host caller.Host, h, written *history.History) error {
+	if IsOwn(host, h) {
+		if err := Trust(host, written.Digest()); err != nil {
+			return err
+		}
+	}
+	known := recall(host, written.Created())
 	var news strings.Builder
 	for _, origin := range Origins(host, h) {
 		if !slices.Contains(known, origin) {
@@ -27,7 +32,7 @@ func Remember(host caller.Host, h *history.History, written *events.RunCreated) 
 	if news.Len() == 0 {
 		return nil
 	}
-	path, err := memoryOf(host, written)
+	path, err := memoryOf(host, written.Created())
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/autocode/autocode/engine/internal/host/caller"
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
@@ -39,7 +41,14 @@ func Ask(allow []string, confined, network bool) (rundir.SandboxPolicy, error) {
 }
 
 func noSandbox(why error) error {
-	return fmt.Errorf("%w:\n%w\nOn Linux it takes user namespaces, which a container often forbids, or bubblewrap", ErrNoSandbox, why)
+	needs := "On Linux it takes user namespaces, which a container often forbids, or bubblewrap"
+	if strings.TrimSpace(string(fsutil.ReadSmall("/proc/sys/kernel/apparmor_restrict_unprivileged_userns"))) == "1" {
+		needs = "AppArmor forbids user namespaces here, as on Ubuntu 24.04. To lift that until the next boot:\n" +
+			"  sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0"
+	} else if runtime.GOOS == "linux" {
+		needs += ". AppArmor can forbid them too"
+	}
+	return fmt.Errorf("%w:\n%w\n%s\nIf you trust the recording, or this machine is disposable, add --no-sandbox", ErrNoSandbox, why, needs)
 }
 
 // Around completes the policy for a history that can run these commands. Recording is the history itself or its export, and is verified.
@@ -50,7 +59,7 @@ func Around(limits rundir.SandboxPolicy, host caller.Host, h, recording *history
 		named = append(named, pathsIn(text, host.Getenv("HOME"))...)
 	}
 	known := Origins(host, h)
-	if at := slices.IndexFunc(known, fsutil.Exists); at >= 0 {
+	if at := slices.IndexFunc(known, fsutil.Exists); at >= 0 && !limits.Foreign {
 		limits.Home = known[at]
 	}
 	// What is recognized goes before the current repository, which may merely hold it.

@@ -45,7 +45,7 @@ func (r *Runner) relocateEnv(env []string) (moved []string) {
 func (r *Runner) relocateArguments(argv []string) (moved []string, err error) {
 	for _, argument := range argv {
 		moved = append(moved, r.places.relocate(argument, r.host.Getenv("HOME"), func(path, original string) bool {
-			if r.note(path); r.shows(original) {
+			if r.note(path); r.shows(original) || r.limits.Elsewhere && r.box != nil {
 				return false
 			}
 			// How to quote the new path would depend on where in a script it stands.

@@ -23,9 +23,10 @@ type Runner struct {
 	// places and box are those of the folder in which the last command ran. The box is nil where there is no isolation.
 	places places
 	box    *sandbox.Box
-	// scratch holds the sandbox's caches, and fetched what has been downloaded into them.
-	scratch string
-	fetched map[events.Digest]bool
+	// scratch holds the sandbox's caches, and fetched what the commands in downloads have put into them.
+	downloads []string
+	scratch   string
+	fetched   map[events.Digest]bool
 	// named collects the paths of an original that a command or its environment pointed at.
 	named  []string
 	warned bool
@@ -43,8 +44,8 @@ func (r *Runner) Start(ctx context.Context, spec process.Spec, root string, setu
 	exit, err := r.start(ctx, spec, root, setup)
 	// Only checks and set-ups linger. What the user types in the debugger or gives to bisect is their own affair.
 	if err == nil && exit.Code == 0 && spec.Linger && !setup {
-		if path := r.places.foreignPath(strings.Join(spec.Argv[1:], " ")); path != "" {
-			return exit, refusal.New(refusal.Check, "A check names %s, which is not on this machine. It passed, but not on the replayed files.", path).
+		if path := r.places.foreignPath(spec.Argv[len(spec.Argv)-1], r.limits.Elsewhere); path != "" {
+			return exit, refusal.New(refusal.Check, "A check names %s, which is not where the recording is replayed. It passed, but not on the replayed files.", path).
 				WithHint("Record the run again, with paths that are relative to the workspace.")
 		}
 	}
@@ -54,6 +55,9 @@ func (r *Runner) Start(ctx context.Context, spec process.Spec, root string, setu
 func (r *Runner) start(ctx context.Context, spec process.Spec, root string, setup bool) (exit process.Exit, err error) {
 	if err := r.enter(resolved(root), spec); err != nil {
 		return exit, err
+	}
+	if r.limits.Sandbox {
+		spec.Env = slices.DeleteFunc(slices.Clone(spec.Env), r.withholds)
 	}
 	spec.Env = r.relocateEnv(spec.Env)
 	if spec.Argv, err = r.relocateArguments(spec.Argv); err != nil {
@@ -89,7 +93,10 @@ func (r *Runner) enter(root string, spec process.Spec) (err error) {
 	places.lender = r.workspace
 	policy := sandbox.Policy{
 		Workspace: root, Originals: sandbox.Real(places.originals...), Hidden: places.hidden, Allowed: places.allowed,
-		Confined: limits.Sandbox, Network: limits.Network, Reserved: rundir.Home, Env: env,
+		HideOriginals: limits.Elsewhere, Confined: limits.Sandbox, Network: limits.Network, Reserved: rundir.Home, Env: env,
+	}
+	if home := resolved(r.host.Getenv("HOME")); limits.Sandbox && !slices.Contains(limits.Allow, home) {
+		policy.Allowed = slices.DeleteFunc(slices.Clone(policy.Allowed), func(path string) bool { return path == home })
 	}
 	if limits.Sandbox && r.scratch == "" {
 		if r.scratch, err = replica.TempDir(); err != nil {

@@ -87,13 +87,16 @@ func TestAnotherMachinesPaths(t *testing.T) {
 	root := resolved(t.TempDir())
 	write(t, root+"/new/bin/tool", "")
 	for command, want := range map[string]string{
-		"! grep -r TODO /home/no-such-user/app":                      "/home/no-such-user/app",
-		"test ! -s " + root + "/gone/bin/tool":                       root + "/gone/bin/tool",
-		"PATH=/home/no-such-user/.cargo/bin:/usr/local/x/bin make":   "",
-		"grep -q /api/v1/bin routes >" + root + "/log 2>/dev/null":   "",
-		"cp -r . " + root + "/copy; " + root + "/copy/bin/tool; end": "",
+		"! grep -r TODO /home/no-such-user/app":                                           "/home/no-such-user/app",
+		"grep -q 'WORKDIR /home/no-such-user/src' Dockerfile":                             "",
+		"grep -m 1 -e /home/no-such-user/src a && test $(cat a) = /home/no-such-user/src": "",
+		"! grep -r 404 /home/no-such-user/app":                                            "/home/no-such-user/app",
+		"test ! -s " + root + "/gone/bin/tool":                                            root + "/gone/bin/tool",
+		"PATH=/home/no-such-user/.cargo/bin:/usr/local/x/bin make":                        "",
+		"grep -q /api/v1/bin routes >" + root + "/log 2>/dev/null":                        "",
+		"cp -r . " + root + "/copy; " + root + "/copy/bin/tool; end":                      "",
 	} {
-		if got := (places{workspace: root + "/new"}).foreignPath(command); got != want {
+		if got := (places{workspace: root + "/new"}).foreignPath(command, false); got != want {
 			t.Errorf("%s: got %q, want %q", command, got, want)
 		}
 	}

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -26,6 +27,19 @@ func (s *Supplier) refuseCheck(ctx context.Context, summary events.Summary, reco
 	if err != nil {
 		return nil, err
 	}
+	refused, err := s.explainCheck(ctx, summary, recorded, fresh)
+	if err != nil {
+		return nil, err
+	}
+	if !s.atProof() {
+		refused.Message += "\nThis is not the last round. With --final-checks only that one runs again, which is all that the final tree's proof needs."
+		refused.Flags = append(refused.Flags, "--final-checks")
+	}
+	return s.refuse(refused, ref)
+}
+
+// explainCheck returns the refusal for such a check.
+func (s *Supplier) explainCheck(ctx context.Context, summary events.Summary, recorded events.Result, fresh events.Receipt) (*refusal.Refusal, error) {
 	output, err := evidence.Tail(s.run.Pack(), fresh.Output, checks.OutputTail)
 	if err != nil {
 		return nil, err
@@ -47,13 +61,13 @@ func (s *Supplier) refuseCheck(ctx context.Context, summary events.Summary, reco
 		clues = fresh.Command + "\n" + clues
 		refused.Message += s.whatDidNotTravel(summary, clues)
 		refused.Hint = "Supply what is missing with --setup, --copy-in or --pass-env. " + refused.Hint
-		refused.Flags = s.supplies(summary, fresh, clues)
+		setup, built := s.setupFor(ctx, summary, clues)
+		if len(built) > 0 {
+			refused.Message += fmt.Sprintf("\nA recorded call seems to have built %s, which Git ignores. The set-up below runs it again.", strings.Join(built, ", "))
+		}
+		refused.Flags = s.supplies(summary, fresh, clues, setup, built)
 	}
-	if !s.atProof() {
-		refused.Message += "\nThis is not the last round. With --final-checks only that one runs again, which is all that the final tree's proof needs."
-		refused.Flags = append(refused.Flags, "--final-checks")
-	}
-	return s.refuse(refused, ref)
+	return refused, nil
 }
 
 // leftOut names what the original workspace held at this round besides its tree, first whatever the clues mention.
@@ -120,21 +134,40 @@ func (s *Supplier) ignorePatterns() (patterns []string) {
 	return patterns
 }
 
-// supplies returns the flags that would give a failed check what it seems to lack.
-func (s *Supplier) supplies(summary events.Summary, fresh events.Receipt, clues string) (flags []string) {
-	state, home := s.run.State(), s.home()
-	if state.Created.Policy.Setup == "" && (s.fresh.OwnSetup || len(summary.Conditions.Installs) == 0) {
-		setup := dependencies.Join(summary.Conditions.Installs, state.Created.Workdir)
-		// A round that notes what is installed leaves a guess only for what Poetry keeps outside the workspace.
-		if setup == "" && (!state.Rules.CleanRounds || mentions(clues, "poetry")) {
-			setup = dependencies.Suggest(dependencies.Workspace{Root: home, Store: s.run.Pack(), Source: state.Source, Workdir: state.Created.Workdir})
-		}
-		if setup != "" {
-			flags = append(flags, "--setup", setup)
-		}
+// setupFor returns a set-up that may give a failed check what it lacks, or nothing, and the left-out paths that it would build.
+func (s *Supplier) setupFor(ctx context.Context, summary events.Summary, clues string) (setup string, built []string) {
+	state := s.run.State()
+	named, installs := state.Created.Policy.Setup, dependencies.Join(summary.Conditions.Installs, state.Created.Workdir)
+	needed, others := s.leftOut(summary, clues)
+	if len(needed) == 0 {
+		needed = others
 	}
-	for _, name := range s.withheld() {
-		if mentions(clues, name) {
+	commands, built := s.builders(ctx, summary, needed)
+	if commands = slices.DeleteFunc(commands, func(command string) bool { return strings.Contains(named, command) }); len(commands) > 0 {
+		if commands = distinct(append([]string{cmp.Or(named, installs)}, commands...)); len(commands) > 1 {
+			return "(" + strings.Join(commands, ") && (") + ")", built
+		}
+		return commands[0], built
+	}
+	switch {
+	case named != "" || !s.fresh.OwnSetup && installs != "":
+		return "", nil
+	// A round that notes what is installed leaves a guess only for what Poetry keeps outside the workspace.
+	case installs == "" && (!state.Rules.CleanRounds || mentions(clues, "poetry")):
+		return dependencies.Suggest(dependencies.Workspace{Root: s.home(), Store: s.run.Pack(), Source: state.Source, Workdir: state.Created.Workdir}), nil
+	}
+	return installs, nil
+}
+
+// supplies returns the flags that would give a failed check what it seems to lack, besides what the set-up builds.
+func (s *Supplier) supplies(summary events.Summary, fresh events.Receipt, clues, setup string, built []string) (flags []string) {
+	if setup != "" {
+		flags = append(flags, "--setup", setup)
+	}
+	// What a stranger's check prints must not choose what the user hands over.
+	for _, name := range distinct(append(s.withheld(), s.run.Runner().Unlisted()...)) {
+		recorded := slices.ContainsFunc(summary.Conditions.Variables, func(variable events.Variable) bool { return variable.Name == name })
+		if mentions(clues, name) && !recorded && !s.run.Facts.Sandbox.Foreign {
 			flags = append(flags, "--pass-env", name)
 		}
 	}
@@ -143,7 +176,8 @@ func (s *Supplier) supplies(summary events.Summary, fresh events.Receipt, clues 
 	if len(flags)+len(needed) == 0 && !fresh.NotStarted() && !fresh.TimedOut { // The check does not say what it missed.
 		needed = others
 	}
-	for _, copied := range s.copies(home, needed, clues) {
+	needed = slices.DeleteFunc(needed, func(name string) bool { return slices.Contains(built, name) })
+	for _, copied := range s.copies(s.home(), needed, clues) {
 		flags = append(flags, "--copy-in", copied.File+"="+copied.Path)
 	}
 	return flags

@@ -50,7 +50,7 @@ func Export(ctx context.Context, h *history.History, dir string, host caller.Hos
 		return err
 	})
 	if err == nil {
-		if err := isolation.Remember(host, h, h.Created()); err != nil {
+		if err := isolation.Remember(host, h, h); err != nil {
 			host.Observer.Warn("cannot note where the recording came from, so a replay may not know to hide that folder: %v", err)
 		}
 	}

@@ -3,10 +3,10 @@ package replay
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/autocode/autocode/engine/internal/checks"
+	"github.com/autocode/autocode/engine/internal/host/caller"
 	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/run/rundir"
 	"github.com/autocode/autocode/engine/internal/sandbox/isolation"
@@ -16,7 +16,12 @@ import (
 )
 
 func (s *Supplier) round() checks.Round {
-	return s.run.Round(isolation.Env(s.run.Host.Environ(), s.run.Facts.PassEnv, s.run.Workspace), s.run.Runner().Start)
+	round := s.run.Round(isolation.Env(s.run.Host.Environ(), s.run.Facts.PassEnv, s.run.Workspace), s.run.Runner().Start)
+	round.Preparing = func(command string) {
+		s.prepared = append(s.prepared, command)
+		caller.Tell(s.run.Host.Observer.Preparing, command)
+	}
+	return round
 }
 
 // atProof reports whether the round that is due is the run's last. A fork's last is still to come.
@@ -36,11 +41,9 @@ func (s *Supplier) checkAfresh(ctx context.Context, scope events.Scope, recorded
 	})
 	if err == nil {
 		err = rundir.SetChecking(s.run.Dir, false)
-	} else if errors.Is(err, checks.ErrSetup) {
-		err = fmt.Errorf("%w%s\nA new replay can take another --setup, or --setup '' for none, and --copy-in or --pass-env", err, s.whatDidNotTravel(summary, ""))
 	}
-	if err != nil {
-		return nil, err
+	if s.summary = summary; err != nil {
+		return nil, s.explainSetup(summary, err)
 	}
 	for n, receipt := range summary.Receipts {
 		if !receipt.Reproduces(recorded.Results[n]) {

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -112,7 +113,7 @@ func (l Launch) confirm(recording *history.History) (err error) {
 	if l.Confirm == nil || l.Origin.Kind == events.OriginRecorded {
 		return nil
 	}
-	exposure := l.Supplies.Exposing(nil)
+	exposure := l.Supplies.For(l.Host, l.Original).Exposing(nil)
 	if exposure.Commands, err = l.Supplies.Commands(recording); err != nil {
 		return err
 	}
@@ -173,22 +174,36 @@ func (l Launch) verify(ctx context.Context, recording *history.History) error {
 	return err
 }
 
-// InScratch replays to the end in a workspace that it removes again, and returns the last view.
-func InScratch(ctx context.Context, h *history.History, options Options, host caller.Host) (view history.View, err error) {
+// Scratch is a replay in a workspace that is removed again.
+type Scratch struct {
+	Options
+	// RunsNone takes every round as it was recorded.
+	RunsNone bool
+	// Ended, if set, may use the workspace once the replay has reached its end.
+	Ended func(context.Context, *Supplier, history.View) error
+}
+
+// Replay returns the last view.
+func (s Scratch) Replay(ctx context.Context, h *history.History, host caller.Host) (view history.View, err error) {
 	workspace, err := replica.TempDir()
 	if err != nil {
 		return view, err
 	}
 	defer func() { err = errors.Join(err, replica.RemoveAll(workspace)) }()
-	options.Into = filepath.Join(rundir.RunsDir(workspace), "test")
-	r, err := Launch{Original: h, Host: host, Options: options}.Start(ctx)
+	s.Into = filepath.Join(rundir.RunsDir(workspace), "test")
+	r, err := Launch{Original: h, Host: host, Options: s.Options}.Start(ctx)
 	if err != nil {
 		return view, err
 	}
 	defer func() { err = errors.Join(err, r.Close()) }()
-	if err = r.Advance(ctx, New(r, h.Given)); ctx.Err() != nil {
+	supplier := New(r, h.Given)
+	supplier.runsNone = s.RunsNone
+	if err = r.Advance(ctx, supplier); ctx.Err() != nil {
 		return view, ctx.Err()
 	}
 	view, viewErr := r.View(ctx)
-	return view, errors.Join(err, viewErr)
+	if err = errors.Join(err, viewErr); err == nil && s.Ended != nil {
+		err = s.Ended(ctx, supplier, view)
+	}
+	return view, cmp.Or(ctx.Err(), err)
 }

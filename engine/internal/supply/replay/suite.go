@@ -79,20 +79,26 @@ func recordingsBelow(top string) (found []string, err error) {
 	return found, err
 }
 
-// exposureOf lists the commands of all the recordings. One that cannot be read is refused in its turn.
-func exposureOf(ctx context.Context, paths []string, s Supplies) Exposure {
-	all := s.Exposing(nil)
+// exposuresOf lists the commands of all the recordings: those that run with no sandbox, and those that run in one.
+// A recording that cannot be read is refused in its turn.
+func exposuresOf(ctx context.Context, paths []string, s Supplies, host caller.Host) (all []Exposure) {
+	commands := map[bool][]string{}
 	for _, path := range paths {
 		h, err := archive.Open(ctx, path)
 		if err != nil {
 			continue
 		}
-		commands, _ := s.Commands(h)
-		all.Commands = append(all.Commands, commands...)
+		own, _ := s.Commands(h)
+		confined := s.For(host, h).Sandbox
+		commands[confined] = append(commands[confined], own...)
 		h.Close()
 	}
-	slices.Sort(all.Commands)
-	all.Commands = slices.Compact(all.Commands)
+	for _, s.Sandbox = range []bool{false, true} {
+		if listed, some := commands[s.Sandbox]; some {
+			slices.Sort(listed)
+			all = append(all, s.Exposing(slices.Compact(listed)))
+		}
+	}
 	return all
 }
 
@@ -110,7 +116,7 @@ type Suite struct {
 	Jobs int
 	// Shard, from 1, picks one of Shards parts of the recordings. Zero takes all.
 	Shard, Shards int
-	// RecordedChecks, FinalChecks, Supplies and Confirm are as in [Options]. Confirm is asked once, for all.
+	// RecordedChecks, FinalChecks, Supplies and Confirm are as in [Options]. Confirm is asked once for all that run in the sandbox, and once for the rest.
 	RecordedChecks bool
 	FinalChecks    bool
 	Supplies
@@ -141,8 +147,10 @@ func Test(ctx context.Context, suite Suite, host caller.Host) ([]TestResult, err
 		}
 	}
 	if suite.Confirm != nil && !suite.RecordedChecks {
-		if err := suite.Confirm(exposureOf(ctx, paths, suite.Supplies)); err != nil {
-			return nil, err
+		for _, exposure := range exposuresOf(ctx, paths, suite.Supplies, host) {
+			if err := suite.Confirm(exposure); err != nil {
+				return nil, err
+			}
 		}
 	}
 	var (
@@ -177,5 +185,5 @@ func (s Suite) replay(ctx context.Context, path string, host caller.Host) (view 
 		return view, err
 	}
 	defer h.Close()
-	return InScratch(ctx, h, Options{RecordedChecks: s.RecordedChecks, FinalChecks: s.FinalChecks, Supplies: s.Supplies}, host)
+	return Scratch{Options: Options{RecordedChecks: s.RecordedChecks, FinalChecks: s.FinalChecks, Supplies: s.Supplies}}.Replay(ctx, h, host)
 }

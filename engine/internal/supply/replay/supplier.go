@@ -25,6 +25,11 @@ type Supplier struct {
 	// replica is set once this process has put the workspace at the run's last event, and fresh runs the rounds in it.
 	replica *replica.Replica
 	fresh   *checks.Fresh
+	// runsNone takes the last round as recorded too, for a caller that is to run it on another tree.
+	runsNone bool
+	// prepared lists the commands that have run as a set-up, and summary is that of the latest fresh round.
+	prepared []string
+	summary  events.Summary
 }
 
 // New returns the supplier of a run that follows a recording. Given is for hints, and may be empty.
@@ -80,7 +85,7 @@ func (s *Supplier) recorded(ctx context.Context, request controller.Request, dat
 	case *events.ChecksFinished:
 		switch state := s.run.State(); {
 		case state.Created.Origin.Kind == events.OriginRecorded:
-		case s.run.Facts.FinalChecks && !s.atProof():
+		case s.runsNone, s.run.Facts.FinalChecks && !s.atProof():
 			archived := *data
 			archived.Unproven = true
 			return s.withTree(ctx, &archived)

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,13 +21,23 @@ type Supplies struct {
 	// Setup, if not nil, takes the place of the recorded set-up command.
 	Setup  *string
 	CopyIn []rundir.Copy
-	// PassEnv names the secrets that stay in the checks' environment.
+	// PassEnv names the variables that stay in the checks' environment, though they are secret or not on the sandbox's list.
 	PassEnv []string
 	// Allow lists paths that the checks may use though they are in the original workspace, or hidden by the sandbox.
 	Allow []string
-	// Sandbox lets set-up and checks write only the workspace and read no credential. It gives
+	// Sandbox lets set-up and checks write only the workspace, and read only the system and tool chains. It gives
 	// checks no network but loopback, unless Network is set. Where there is none, the error is [isolation.ErrNoSandbox].
 	Sandbox, Network bool
+	// NoSandbox does without it for a recording that this user did not make, which otherwise gets it unasked.
+	NoSandbox bool
+	// Elsewhere runs the checks as on another person's machine, where the path of the original workspace leads nowhere.
+	Elsewhere bool
+}
+
+// For returns the supplies for one history, with the sandbox if that is a stranger's.
+func (s Supplies) For(host caller.Host, h *history.History) Supplies {
+	s.Sandbox = s.Sandbox || !s.NoSandbox && !isolation.IsOwn(host, h)
+	return s
 }
 
 // Exposure is the part of a recording that will run on this machine.
@@ -45,12 +56,17 @@ func (s Supplies) Exposing(commands []string) Exposure {
 
 // SandboxPolicy returns what the commands of a history may reach. Recording is the history itself or its export, and is verified.
 func (s Supplies) SandboxPolicy(host caller.Host, h, recording *history.History) (rundir.SandboxPolicy, error) {
-	limits, err := isolation.Ask(s.Allow, s.Sandbox, s.Network)
-	if err != nil {
-		return limits, err
-	}
-	limits.NoDownloads = s.Setup != nil && *s.Setup == ""
 	commands, err := s.Commands(recording)
+	if err != nil {
+		return rundir.SandboxPolicy{}, err
+	}
+	limits, err := isolation.Ask(s.Allow, s.For(host, h).Sandbox, s.Network)
+	// What has no commands needs no sandbox yet. One that is given later meets the error then.
+	if errors.Is(err, isolation.ErrNoSandbox) && len(commands) == 0 {
+		err = nil
+	}
+	limits.NoDownloads, limits.PassEnv, limits.Foreign = s.Setup != nil && *s.Setup == "", s.PassEnv, !isolation.IsOwn(host, h)
+	limits.Elsewhere = s.Elsewhere
 	return isolation.Around(limits, host, h, recording, commands), err
 }
 

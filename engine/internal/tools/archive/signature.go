@@ -48,14 +48,13 @@ func Signer(ctx context.Context, env []string, h *history.History, signers strin
 	if signature == nil {
 		return "", refusal.New(refusal.Format, "The recording is not signed.").WithHint("Ask for one that was made with `autocode share --sign KEY`.")
 	}
-	// The list is copied, since it is read twice and may be a pipe.
 	folder, err := replica.TempDir()
 	if err != nil {
 		return "", err
 	}
 	defer os.RemoveAll(folder)
-	listFile, signatureFile := filepath.Join(folder, "allowed_signers"), filepath.Join(folder, "signature")
-	if err := errors.Join(os.WriteFile(listFile, plainText(allowed), 0o600), os.WriteFile(signatureFile, plainText(signature), 0o600)); err != nil {
+	signatureFile := filepath.Join(folder, "signature")
+	if err := os.WriteFile(signatureFile, plainText(signature), 0o600); err != nil {
 		return "", err
 	}
 	manifest := journal.ManifestOf(h.Events())
@@ -64,11 +63,21 @@ func Signer(ctx context.Context, env []string, h *history.History, signers strin
 	}
 	unlisted := refusal.New(refusal.Format, "The recording was signed with a key that %s does not allow.", signers).
 		WithHint("If you trust its owner, add a line with their address and public key.")
-	principals, err := keygen(ctx, env, nil, "find-principals", "-f", listFile, "-s", signatureFile)
-	for principal := range strings.Lines(principals) {
-		principal = strings.TrimSuffix(principal, "\n")
-		if _, err = keygen(ctx, env, manifest, "verify", "-n", namespace, "-f", listFile, "-s", signatureFile, "-I", principal); err == nil {
-			return principal, nil
+	// ssh-keygen names only the first line that has the key, which may be for another namespace or have expired. So it gets one at a time.
+	lineFile := filepath.Join(folder, "line")
+	for line := range bytes.Lines(plainText(allowed)) {
+		if trimmed := bytes.TrimSpace(line); len(trimmed) == 0 || trimmed[0] == '#' {
+			continue
+		} else if err := os.WriteFile(lineFile, line, 0o600); err != nil {
+			return "", err
+		}
+		var principals string
+		principals, err = keygen(ctx, env, nil, "find-principals", "-f", lineFile, "-s", signatureFile)
+		for principal := range strings.Lines(principals) {
+			principal = strings.TrimSuffix(principal, "\n")
+			if _, err = keygen(ctx, env, manifest, "verify", "-n", namespace, "-f", lineFile, "-s", signatureFile, "-I", principal); err == nil {
+				return principal, nil
+			}
 		}
 	}
 	return "", refuseSignature(err, unlisted)

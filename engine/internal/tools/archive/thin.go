@@ -51,13 +51,12 @@ func readThin(files fs.FS) (events.CommitID, error) {
 	return file.Commit, nil
 }
 
-// FindCommit opens a revision in the first repository around one of the folders that has it.
-// It returns nil if none does.
-func FindCommit(ctx context.Context, revision string, folders []string) (*git.Revision, error) {
+// FindRepository returns the first repository around one of the folders that has a revision, and that commit. Both are empty if none does.
+func FindRepository(ctx context.Context, revision string, folders []string) (dir string, id events.CommitID) {
 	var asked []string
 	for _, folder := range folders {
 		dir, err := fsutil.ExistingFolder(folder)
-		if folder == "" || err != nil {
+		if folder == "" || revision == "" || err != nil {
 			continue
 		}
 		for !git.IsRepository(dir) && dir != filepath.Dir(dir) {
@@ -68,8 +67,16 @@ func FindCommit(ctx context.Context, revision string, folders []string) (*git.Re
 		}
 		asked = append(asked, dir)
 		if id, err := git.ResolveCommit(ctx, dir, revision); err == nil {
-			return git.OpenRevision(ctx, dir, id)
+			return dir, id
 		}
+	}
+	return "", ""
+}
+
+// FindCommit opens the revision that [FindRepository] finds. It returns nil if there is none.
+func FindCommit(ctx context.Context, revision string, folders []string) (*git.Revision, error) {
+	if dir, id := FindRepository(ctx, revision, folders); dir != "" {
+		return git.OpenRevision(ctx, dir, id)
 	}
 	return nil, ctx.Err()
 }
@@ -82,6 +89,12 @@ func complete(ctx context.Context, files fs.FS, pack *packFile, commit events.Co
 		return nil, err
 	}
 	defer bare.Close()
+	// A reader's partial clone may lack the old files. One that is named first has just made the file from what it has.
+	if dir, _ := FindRepository(ctx, string(commit), folders[:1]); dir != "" && folders[0] == "." {
+		if err := git.Fetch(ctx, dir, commit); err != nil {
+			return nil, err
+		}
+	}
 	base, err := FindCommit(ctx, string(commit), folders)
 	if base == nil && ctx.Err() == nil {
 		refused := refusal.New(refusal.Payload, "This recording is thin: it needs the files of commit %s, which no repository here has.", commit).

@@ -75,7 +75,7 @@ func Bisect(ctx context.Context, h *history.History, options BisectOptions, host
 		return result, err
 	}
 	if len(setup) > 0 && options.Confirm != nil {
-		if err := options.Confirm(options.Supplies.Exposing(setup)); err != nil {
+		if err := options.Confirm(options.Supplies.For(host, h).Exposing(setup)); err != nil {
 			return result, err
 		}
 	}

@@ -59,7 +59,8 @@ func newScratch(ctx context.Context, h *history.History, supplies replay.Supplie
 		return nil, err
 	}
 	limits, err := supplies.SandboxPolicy(host, h, h)
-	if err != nil {
+	// A history can be stepped through with no sandbox. The first command meets the error again.
+	if err != nil && (supplies.Sandbox || !errors.Is(err, isolation.ErrNoSandbox)) {
 		return nil, err
 	}
 	limits.Allow = append(limits.Allow, isolation.OwnFiles(limits, h, own)...)
@@ -76,7 +77,7 @@ func newScratch(ctx context.Context, h *history.History, supplies replay.Supplie
 	}
 	s.env = isolation.Env(host.Environ(), supplies.PassEnv, s.Root)
 	s.runner = isolation.NewRunner(host, limits, s.Root)
-	s.fresh = &checks.Fresh{Replica: s.Replica, Recorded: h.Events(), OwnSetup: supplies.Setup != nil}
+	s.fresh = &checks.Fresh{Replica: s.Replica, Recorded: h.Events(), OwnSetup: supplies.Setup != nil, Quick: true}
 	return s, s.hold(ctx, history.Point{Seq: 1, Source: s.created.Source})
 }
 
@@ -113,9 +114,10 @@ func (s *scratch) round(state controller.State) checks.Round {
 	return checks.Round{
 		Root: s.Root, Tree: s.Tree, Store: s.Store, State: state, History: s.history.Events()[:state.Seq],
 		Env: s.env, CopyIn: s.copies, Tag: s.tag, Start: s.runner.Start, Warn: s.host.Observer.Warn,
-		Secrets:  func() *secret.Set { return s.secrets.Refresh(s.host.Environ(), nil, rundir.CopiedFiles(s.copies)) },
-		Checking: func(check events.Check) { caller.Tell(s.host.Observer.Checking, check) },
-		Checked:  func(receipt events.Receipt) { caller.Tell(s.host.Observer.Checked, receipt) },
+		Secrets:   func() *secret.Set { return s.secrets.Refresh(s.host.Environ(), nil, rundir.CopiedFiles(s.copies)) },
+		Preparing: s.host.Observer.Preparing,
+		Checking:  func(check events.Check) { caller.Tell(s.host.Observer.Checking, check) },
+		Checked:   func(receipt events.Receipt) { caller.Tell(s.host.Observer.Checked, receipt) },
 	}
 }
 

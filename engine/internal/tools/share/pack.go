@@ -1,6 +1,7 @@
 package share
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/tools/archive"
 	"github.com/autocode/autocode/engine/internal/tree/git"
 	"github.com/autocode/autocode/engine/internal/tree/ignore"
+	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/journal"
 )
@@ -38,6 +40,9 @@ type Packed struct {
 	Base events.CommitID
 	// NamesAuthor says that the file holds a Git commit object.
 	NamesAuthor bool
+	// ExtraPaths and OnlyInBase are as in [Shared].
+	ExtraPaths []string
+	OnlyInBase bool
 }
 
 // pack writes the file into a private folder, which it also works in.
@@ -54,13 +59,19 @@ func (j job) pack(ctx context.Context, folder string) (packed Packed, err error)
 		packed.Base = base.ID
 	}
 	dir := filepath.Join(folder, "recording")
-	err = j.gather(ctx, folder, func(h *history.History, store history.Verifiable, payloads []history.Payload, known *secret.Set) (err error) {
+	err = j.gather(ctx, folder, base, func(h *history.History, store history.Verifiable, payloads []history.Payload, known *secret.Set) (err error) {
 		carried := slices.DeleteFunc(slices.Clone(payloads), func(p history.Payload) bool { return base != nil && base.Gives(p.Ref) })
 		packed.NamesAuthor = slices.ContainsFunc(carried, func(p history.Payload) bool { return p.Part == "commit" })
-		if packed.Secrets, err = h.Search(ctx, store, carried, history.FinderOf(known)); err != nil || j.stops(packed) {
+		if packed.Secrets, err = search(ctx, h, store, carried, known, base); err != nil {
+			return err
+		} else if j.stops(packed) {
+			packed.OnlyInBase = base == nil && j.thinHelps(ctx, h, store, carried, known)
+			return nil
+		}
+		if packed.ExtraPaths, err = j.extraPaths(ctx, h, store, payloads); err != nil {
 			return err
 		}
-		if err := isolation.Remember(j.Host, j.History, h.Created()); err != nil {
+		if err := isolation.Remember(j.Host, j.History, h); err != nil {
 			j.Host.Observer.Warn("cannot note where the recording came from, so a replay may not know to hide that folder: %v", err)
 		}
 		if base == nil {
@@ -85,21 +96,54 @@ func (j job) pack(ctx context.Context, folder string) (packed Packed, err error)
 	return packed, errors.Join(archive.Write(file, dir), file.Close(), os.RemoveAll(dir))
 }
 
+// search lists the secrets in what would travel. Of a thin file's, it passes over those that the base holds.
+func search(ctx context.Context, h *history.History, store source.Payloads, carried []history.Payload, known *secret.Set, base *git.Revision) ([]history.Match, error) {
+	found, err := h.Search(ctx, store, carried, history.FinderOf(known))
+	if err != nil || len(found) == 0 || base == nil {
+		return found, err
+	}
+	if known, err = exceptBase(known, base); err != nil {
+		return nil, err
+	}
+	return h.Search(ctx, store, carried, history.FinderOf(known))
+}
+
+// thinHelps reports whether the file would hold no secret if it were thin.
+func (j job) thinHelps(ctx context.Context, h *history.History, store source.Payloads, payloads []history.Payload, known *secret.Set) bool {
+	base, _ := archive.FindCommit(ctx, j.baseRevision(), j.folders()) // This only adds to advice.
+	if base == nil {
+		return false
+	}
+	defer base.Close()
+	found, err := search(ctx, h, store, slices.DeleteFunc(payloads, func(p history.Payload) bool { return base.Gives(p.Ref) }), known, base)
+	return err == nil && len(found) == 0
+}
+
 func (j job) stops(packed Packed) bool { return len(packed.Secrets) > 0 && !j.AllowSecrets }
 
 // gather hands use the verified history that is to travel, and the secrets that the original knows.
-func (j job) gather(ctx context.Context, folder string, use func(*history.History, history.Verifiable, []history.Payload, *secret.Set) error) error {
+func (j job) gather(ctx context.Context, folder string, base *git.Revision, use func(*history.History, history.Verifiable, []history.Payload, *secret.Set) error) error {
 	return replay.Gather(ctx, j.History, j.Host.Observer, func(store history.Verifiable, payloads []history.Payload) error {
 		known := j.History.Secrets(j.Host, store, payloads)
-		if !j.Redact && !j.NoTranscripts && len(j.Without) == 0 {
+		redaction := events.Redaction{From: j.History.Digest(), Secrets: j.Redact, Without: j.Without, NoTranscripts: j.NoTranscripts}
+		if j.Verify.Setup != nil {
+			// An empty one would bring back the inferred installs.
+			redaction.Setup = cmp.Or(*j.Verify.Setup, "true")
+		}
+		if !redaction.TookOut() && redaction.Setup == "" {
 			return use(j.History, store, payloads, known)
+		}
+		if j.Redact && base != nil {
+			var err error
+			if known, err = exceptBase(known, base); err != nil {
+				return err
+			}
 		}
 		scratch, err := journal.Create(folder, journal.Options{})
 		if err != nil {
 			return err
 		}
 		defer scratch.Close()
-		redaction := events.Redaction{From: j.History.Digest(), Secrets: j.Redact, Without: j.Without, NoTranscripts: j.NoTranscripts}
 		redacted, dropped, err := redact(ctx, j.History.Events(), history.Layer(store, scratch.Pack()), redaction, known)
 		if err != nil {
 			return fmt.Errorf("redact the recording: %w", err)
@@ -116,19 +160,27 @@ func (j job) gather(ctx context.Context, folder string, use func(*history.Histor
 	})
 }
 
+// baseRevision is the one that was named, or else the commit on which the history began. It may be empty.
+func (j job) baseRevision() string {
+	if baseline := j.History.Created().Git; j.Base == "" && baseline != nil {
+		return string(baseline.Head)
+	}
+	return j.Base
+}
+
+// folders are where the author's repository may be.
+func (j job) folders() []string { return []string{j.History.Workspace, "."} }
+
 // base returns nil unless the file is to be thin.
 func (j job) base(ctx context.Context) (*git.Revision, error) {
-	revision := j.Base
-	if baseline := j.History.Created().Git; revision == "" && j.Thin && baseline != nil {
-		revision = string(baseline.Head)
-	}
+	revision := j.baseRevision()
 	switch {
-	case revision == "" && !j.Thin:
+	case j.Base == "" && !j.Thin:
 		return nil, nil
 	case revision == "":
 		return nil, errors.New("the recording does not name a commit on which it began; name one that its reader has with --base, or leave out --thin")
 	}
-	base, err := archive.FindCommit(ctx, revision, []string{j.History.Workspace, "."})
+	base, err := archive.FindCommit(ctx, revision, j.folders())
 	if base == nil && err == nil {
 		err = fmt.Errorf("a thin recording needs the commit %s, which no repository here has; name another with --base, or leave out --thin", revision)
 	}

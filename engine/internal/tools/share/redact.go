@@ -1,6 +1,7 @@
 package share
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -68,15 +69,19 @@ func redact(ctx context.Context, original []events.Event, store history.Verifiab
 
 func (r *redactor) event(data events.Data, version events.Version) error {
 	created, first := data.(*events.RunCreated)
+	if decision, ok := data.(*events.DecisionMade); ok && decision.Kind == events.DecisionCheck {
+		decision.Setup = cmp.Or(r.Setup, decision.Setup)
+	}
 	if !first {
 		return r.rewrite(data)
 	}
 	redaction := r.Redaction
 	if earlier := created.Redacted; earlier != nil {
 		redaction.Secrets, redaction.NoTranscripts = r.Secrets || earlier.Secrets, r.NoTranscripts || earlier.NoTranscripts
-		redaction.Without = slices.Concat(earlier.Without, r.Without)
+		redaction.Without, redaction.Setup = slices.Concat(earlier.Without, r.Without), cmp.Or(r.Setup, earlier.Setup)
 	}
 	created.Format, created.Redacted = version.Format, &redaction
+	created.Policy.Setup = cmp.Or(r.Setup, created.Policy.Setup)
 	// What checks make at these paths in a replay must not count as a change.
 	created.Policy.Exclude = append(created.Policy.Exclude, r.Without...)
 	return r.rewrite(created)

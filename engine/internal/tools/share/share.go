@@ -1,6 +1,7 @@
 package share
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,7 +36,7 @@ type Options struct {
 	AllowSecrets bool
 	// Sign is the file of an SSH key, as for `ssh-keygen -Y sign`.
 	Sign string
-	// NoVerify writes the file without running its checks. Otherwise they run as Verify says.
+	// NoVerify writes the file without running its checks. Otherwise they run as Verify says, and its set-up travels in the file.
 	NoVerify bool
 	Verify   verify.Options
 }
@@ -44,7 +45,7 @@ type Options struct {
 type Shared struct {
 	Path   string        `json:"path"`
 	Digest events.Digest `json:"recording_sha256"`
-	// Verified says that [verify.Verify] proved this very file. If it did not, NotVerified says why.
+	// Verified says that [verify.Verify] proved this very file, with nothing that its reader would have to supply. If it did not, NotVerified says why.
 	Verified    bool   `json:"verified"`
 	NotVerified string `json:"not_verified,omitempty"`
 	// Base is the commit that the reader of a thin file needs.
@@ -52,6 +53,12 @@ type Shared struct {
 	// Secrets and NamesAuthor are as in [replay.Exported].
 	Secrets     []history.Match `json:"secrets"`
 	NamesAuthor bool            `json:"names_author"`
+	// ExtraPaths are the files that it holds and that neither the base nor HEAD has.
+	ExtraPaths []string `json:"extra_paths"`
+	// NeedsSupplies says that the checks passed only with what Options.Verify supplied.
+	NeedsSupplies bool `json:"needs_supplies,omitempty"`
+	// OnlyInBase says, with [ErrSecrets], that the base commit holds every one of them, so that a thin file would be written.
+	OnlyInBase bool `json:"-"`
 }
 
 // Share writes a history as one zip, which [archive.Open] opens. It writes nothing if that would hold
@@ -73,6 +80,7 @@ func Share(ctx context.Context, from *history.History, options Options, host cal
 	defer func() { err = errors.Join(err, replica.RemoveAll(folder)) }()
 	packed, err := job{History: from, Host: host, Options: options}.pack(ctx, folder)
 	shared.Base, shared.Secrets, shared.NamesAuthor = packed.Base, packed.Secrets, packed.NamesAuthor
+	shared.ExtraPaths, shared.OnlyInBase = append([]string{}, packed.ExtraPaths...), packed.OnlyInBase
 	switch {
 	case err != nil:
 		return shared, err
@@ -89,14 +97,20 @@ func Share(ctx context.Context, from *history.History, options Options, host cal
 		return shared, err
 	}
 	written.Given = from.Given // A hint must name something that will still be there.
-	if shared.NotVerified, err = verifyShared(ctx, written, from.IsRun(), options, host); err != nil {
+	// The file has the set-up now. Whether the base's tests pass is the reviewer's question.
+	options.Verify.Setup, options.Verify.Elsewhere, options.Verify.SkipBaseTests = nil, true, true
+	options.Verify.Repository = cmp.Or(options.Verify.Repository, from.Workspace)
+	if shared.NotVerified, err = verifyShared(ctx, written, isolation.IsOwn(host, from), options, host); err != nil {
 		return shared, err
+	}
+	if given := options.Verify.Supplies; shared.NotVerified == "" && (len(given.CopyIn)+len(given.PassEnv)+len(given.Allow) > 0 || given.Network) {
+		shared.NotVerified, shared.NeedsSupplies = "its checks passed with flags that its reader has to give too", true
 	}
 	shared.Digest, shared.Verified = written.Digest(), shared.NotVerified == ""
 	return shared, Publish(packed.Path, shared.Path)
 }
 
-// verifyShared returns why a file that may be written is not verified, or "" if it is. Own says that the user's own run made it.
+// verifyShared returns why a file that may be written is not verified, or "" if it is. Own says that the user made it.
 func verifyShared(ctx context.Context, written *history.History, own bool, options Options, host caller.Host) (string, error) {
 	round := written.LastRound()
 	switch {
@@ -107,7 +121,7 @@ func verifyShared(ctx context.Context, written *history.History, own bool, optio
 	}
 	found, err := verify.Verify(ctx, written, options.Verify, host)
 	if errors.Is(err, isolation.ErrNoSandbox) && own && !options.Verify.Sandbox {
-		host.Observer.Warn("this machine has no sandbox, so the checks run without one; the reader's will have no network")
+		host.Observer.Warn("this machine has no sandbox, so the checks run without one")
 		options.Verify.NoSandbox = true
 		found, err = verify.Verify(ctx, written, options.Verify, host)
 	}
@@ -119,7 +133,9 @@ func verifyShared(ctx context.Context, written *history.History, own bool, optio
 		refused.Hint = notShared(written.Created()) + "\n" + refused.Hint
 	case err != nil && ctx.Err() == nil && !errors.Is(err, isolation.ErrNoSandbox):
 		err = fmt.Errorf("%w\n%s", err, notShared(written.Created()))
-	case err == nil && !found.Proved && round.Verdict == events.Pass && !round.Unproven && round.SourceAfter == written.FinalTree() && endsWithChecks(written):
+	case found.Proved && found.Sandbox == "":
+		return "its checks passed with no sandbox, and may need what its reader's does not show", nil
+	case err == nil && !found.Proved && !found.FailsRequired && round.Verdict == events.Pass && !round.Unproven && round.SourceAfter == written.FinalTree() && endsWithChecks(written):
 		err = fmt.Errorf("away from its workspace, %s\n%s", found.NotProved, notShared(written.Created()))
 	}
 	return found.NotProved, err
@@ -133,7 +149,7 @@ func endsWithChecks(h *history.History) bool {
 
 func notShared(created *events.RunCreated) string {
 	text := "Nothing was written, since the file would not verify for its reader."
-	if created.Redacted != nil {
+	if created.Redacted != nil && created.Redacted.TookOut() {
 		text += " The checks may need what was redacted."
 	}
 	return text + "\nTo make a missing file travel, record again with --include PATH. --no-verify writes the file as it is."

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/autocode/autocode/engine/internal/host/config"
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
 	"github.com/autocode/autocode/engine/internal/host/shell"
 	"github.com/autocode/autocode/engine/internal/read/history"
@@ -18,47 +20,139 @@ import (
 	"github.com/autocode/autocode/refusal"
 )
 
-// Commit refuses a history, whose payloads are verified, unless its final tree is that of a revision in the
-// repository around dir. It returns the commit, and those of its paths that no replay of the history can have.
-func Commit(ctx context.Context, h *history.History, dir, revision string) (id events.CommitID, uncovered []string, err error) {
-	top, below, err := locate(dir)
+// A repository is the reviewer's. Below is the folder in it that the recording's workspace was, and empty for its top.
+type repository struct{ top, below string }
+
+// locate returns the repository around dir, and the path from its top to dir's workspace.
+func locate(dir string) (found repository, err error) {
+	if dir, err = fsutil.ExistingFolder(dir); err != nil {
+		return found, err
+	}
+	none := fmt.Errorf("--commit and --base need a Git repository, and %s is in none", dir)
+	workspace, err := rundir.FindWorkspace(dir, "")
 	if err != nil {
-		return "", nil, err
+		return found, none
 	}
-	if id, err = git.ResolveCommit(ctx, top, revision); err != nil {
-		return "", nil, fmt.Errorf("--commit: %w", err)
+	for found.top = workspace; !git.IsRepository(found.top); found.top = filepath.Dir(found.top) {
+		if found.top == filepath.Dir(found.top) {
+			return repository{}, none
+		}
 	}
-	tree := string(id)
-	if h.Created().Git == nil && below != "." { // The workspace was one folder of the repository.
-		tree += ":" + below
+	found.below = strings.TrimPrefix(strings.TrimPrefix(workspace, found.top), "/")
+	return found, nil
+}
+
+// treeish names the workspace's folder in a commit.
+func (r repository) treeish(commit events.CommitID) string { return string(commit) + ":" + r.below }
+
+// findCommits resolves the commit and the base, and reads the base's configuration.
+func (p *proof) findCommits(ctx context.Context) (err error) {
+	created, asked := p.history.Created(), p.options.Commit != "" || p.options.Base != ""
+	if p.repository, err = locate(p.options.Repository); err != nil && asked {
+		return err
+	} else if created.Git != nil {
+		p.repository.below = ""
 	}
-	final, byProducts, err := finalTree(h)
+	top := p.repository.top
+	if p.options.Commit != "" {
+		if p.Commit, err = git.ResolveCommit(ctx, top, p.options.Commit); err != nil {
+			return fmt.Errorf("--commit: %w", err)
+		}
+		p.Workdir = p.inRepository(p.Workdir)
+	}
+	if p.options.Base != "" {
+		if p.Base, err = git.ResolveCommit(ctx, top, p.options.Base); err != nil {
+			return fmt.Errorf("--base: %w", err)
+		}
+	} else if top != "" && created.Git != nil && created.Git.Head != "" {
+		p.Base, _ = git.ResolveCommit(ctx, top, string(created.Git.Head)) // A shallow clone lacks it, and so may one made after a rebase.
+	}
+	// A recording must not escape the project's checks by naming a base that nobody has.
+	configured := cmp.Or(p.Base, p.Commit)
+	if p.Base != "" && p.Commit != "" {
+		p.Base = git.ForkPoint(ctx, top, p.Base, p.Commit)
+	}
+	for _, commit := range []events.CommitID{p.Commit, p.Base} {
+		if commit != "" && asked {
+			if err := git.Fetch(ctx, top, commit); err != nil {
+				return err
+			}
+		}
+	}
+	if configured == "" {
+		return nil
+	}
+	name := config.ProjectPath(p.repository.below)
+	text, err := git.ReadFile(ctx, top, configured, name)
+	if err == nil {
+		p.settings, err = config.ParseProject(fmt.Sprintf("%.12s:%s", configured, name), text)
+	}
+	if err == nil && slices.ContainsFunc(p.settings.Checks, func(check string) bool { return strings.TrimSpace(check) == "" }) {
+		err = fmt.Errorf("a check in %.12s:%s is empty, and would always pass", configured, name)
+	}
+	return err
+}
+
+// compareWithCommit refuses a commit that has other content than the final tree, or a change that the recording does not know.
+func (p *proof) compareWithCommit(ctx context.Context) error {
+	h := p.history
+	mismatch, err := git.MismatchWith(ctx, p.repository.top, p.repository.treeish(p.Commit), h.Store(), h.FinalTree())
 	if err != nil {
-		return id, nil, err
+		return err
 	}
-	mismatch, err := git.MismatchWith(ctx, top, tree, h.Store(), final)
-	if err != nil {
-		return id, nil, err
+	var noted events.Conditions
+	if p.last != nil {
+		noted = p.last.Conditions
 	}
-	excluded, err := source.NewGlobs(h.Created().Policy.Exclude)
+	untouched, err := p.untouched(ctx, mismatch.OnlyInGit)
 	if err != nil {
-		return id, nil, err
+		return err
 	}
 	var unrecorded []string
 	for _, name := range mismatch.OnlyInGit {
-		switch {
-		case strings.HasPrefix(name, rundir.Home+"/") || isItself(h, filepath.Join(top, name)) || inRecording(name, mismatch.OnlyInGit), excluded.Match(name):
-			uncovered = append(uncovered, name)
-		default:
+		leftOut := slices.ContainsFunc(noted.LeftOut, func(left string) bool {
+			return left == name || strings.HasSuffix(left, "/") && strings.HasPrefix(name, left)
+		})
+		if leftOut || untouched[name] || p.excluded.Match(name) || strings.HasPrefix(name, rundir.Home+"/") ||
+			isItself(h, filepath.Join(p.repository.top, p.inRepository(name))) || inRecording(name, mismatch.OnlyInGit) {
+			p.Uncovered = append(p.Uncovered, name)
+		} else {
 			unrecorded = append(unrecorded, name)
 		}
 	}
-	uncommitted := slices.DeleteFunc(mismatch.OnlyInSource, func(name string) bool { return byProducts[name] })
-	return id, append(uncovered, mismatch.Absent...), refuse(h, id, mismatch, uncommitted, unrecorded)
+	if noted.Git == nil || !noted.Git.IgnoresModes {
+		mismatch.Changed = append(mismatch.Changed, mismatch.OtherMode...)
+	}
+	p.Uncovered, p.OnlyRecorded = append(p.Uncovered, mismatch.Absent...), mismatch.OnlyInSource
+	return refuse(h, p.Commit, mismatch, unrecorded)
 }
 
-func refuse(h *history.History, id events.CommitID, mismatch git.Mismatch, uncommitted, unrecorded []string) error {
-	paths := slices.Concat(mismatch.Changed, uncommitted, unrecorded)
+// untouched says which of a commit's paths are as in the base and were not there as the recording began, as outside a sparse checkout.
+func (p *proof) untouched(ctx context.Context, names []string) (map[string]bool, error) {
+	if p.Base == "" || len(names) == 0 {
+		return nil, nil
+	}
+	before, err := git.Blobs(ctx, p.repository.top, string(p.Base))
+	if err != nil {
+		return nil, err
+	}
+	after, err := git.Blobs(ctx, p.repository.top, string(p.Commit))
+	if err != nil {
+		return nil, err
+	}
+	untouched := map[string]bool{}
+	for _, name := range names {
+		first, err := source.Lookup(p.history.Store(), p.history.Created().Source, name)
+		if err != nil {
+			return nil, err
+		}
+		untouched[name] = first.Kind == 0 && before[p.inRepository(name)] == after[p.inRepository(name)]
+	}
+	return untouched, nil
+}
+
+func refuse(h *history.History, id events.CommitID, mismatch git.Mismatch, unrecorded []string) error {
+	paths := slices.Concat(mismatch.Changed, unrecorded)
 	if len(paths) == 0 && len(mismatch.Unfetched) == 0 {
 		return nil
 	}
@@ -67,44 +161,74 @@ func refuse(h *history.History, id events.CommitID, mismatch git.Mismatch, uncom
 		refused.Paths = mismatch.Unfetched
 		return refused.WithHint("Check out %.12s, and fetch them:\n  git submodule update --init --recursive", id)
 	}
-	refused := refusal.New(refusal.Source, "The final tree is not that of commit %.12s. Changed: %d. Only in the recording: %d. Only in the commit: %d.",
-		id, len(mismatch.Changed), len(uncommitted), len(unrecorded))
+	refused := refusal.New(refusal.Source, "The final tree is not that of commit %.12s. Changed: %d. Only in the commit: %d.", id, len(mismatch.Changed), len(unrecorded))
 	slices.Sort(paths)
-	refused.Paths = paths
+	refused.Paths = slices.Compact(paths)
 	return refused.WithHint("Commit exactly what was checked, or record the checks again on the commit. To list the recorded files:\n  %s",
 		shell.Join([]string{"autocode", "journal", "ls", h.Given, "end"}))
 }
 
-// locate returns the top of the repository around dir, and the path from there to dir's workspace.
-func locate(dir string) (top, below string, err error) {
-	if dir, err = fsutil.ExistingFolder(dir); err != nil {
-		return "", "", err
+// storeTrees sets the tree to prove and the base's, and has the rounds see Git as it is in a clone of the commit.
+func (p *proof) storeTrees(ctx context.Context, store source.Payloads) error {
+	p.tree, p.base = p.history.FinalTree(), p.history.Created().Source
+	if p.Commit == "" && p.options.Base == "" {
+		return nil
 	}
-	workspace, err := rundir.FindWorkspace(dir, "")
+	recorded, err := p.repository.around(store, p.tree)
 	if err != nil {
-		return "", "", fmt.Errorf("--commit needs a Git repository, and %s is in none", dir)
+		return err
 	}
-	for top = workspace; !git.IsRepository(top); top = filepath.Dir(top) {
-		if top == filepath.Dir(top) {
-			return "", "", fmt.Errorf("--commit needs a Git repository, and %s is in none", dir)
+	cloner, err := git.NewCloner(ctx, p.repository.top, store, recorded)
+	if err != nil {
+		return err
+	}
+	var base, commit git.Clone
+	if p.Base != "" {
+		if base, err = cloner.Clone(ctx, p.Base); err != nil {
+			return err
+		}
+		if p.base, err = p.repository.within(store, base.Files); err != nil {
+			return err
 		}
 	}
-	below, err = filepath.Rel(top, workspace)
-	return top, below, err
+	if p.Commit == "" {
+		return nil
+	}
+	if commit, err = cloner.Clone(ctx, p.Commit); err != nil {
+		return err
+	}
+	if p.tree, err = p.repository.within(store, commit.Files); err != nil {
+		return err
+	}
+	view := git.Committed(p.tree)
+	if p.repository.below == "" {
+		view = cloner.ViewOf(ctx, p.Commit, commit, cmp.Or(p.last.Conditions.Git, view).Branch, p.Base, base)
+	}
+	if p.last.Conditions.Git = view; p.required != nil {
+		p.required.Conditions.Git = view
+	}
+	return nil
 }
 
-// finalTree returns the last tree, and the files in it that the last round of checks made. No commit need have those.
-func finalTree(h *history.History) (final events.Digest, byProducts map[string]bool, err error) {
-	final, last := h.FinalTree(), h.LastRound()
-	if last == nil {
-		return final, nil, nil
+// around returns the tree that has a workspace's at its place in the repository.
+func (r repository) around(store source.Payloads, tree events.Digest) (events.Digest, error) {
+	ref, err := source.RootRef(store, tree)
+	if err != nil || r.below == "" {
+		return tree, err
 	}
-	changes, err := source.Diff(h.Store(), last.Source, last.SourceAfter)
-	byProducts = map[string]bool{}
-	for _, change := range changes {
-		byProducts[change.Path] = change.Old.Kind == 0
+	return source.Graft(store, store.Put, events.Digest{}, []source.Change{{Path: r.below, New: events.TreeEntry{Kind: events.Directory, Ref: ref}}})
+}
+
+// within returns the workspace's part of a repository's tree, which may be empty.
+func (r repository) within(store source.Payloads, tree events.Digest) (events.Digest, error) {
+	if r.below == "" {
+		return tree, nil
 	}
-	return final, byProducts, err
+	folder, err := source.Lookup(store, tree, r.below)
+	if folder.Kind != events.Directory {
+		return events.Digest{}, err
+	}
+	return folder.Ref.SHA256, err
 }
 
 // isItself reports whether a file is the shared recording that is being verified, which cannot hold itself.

@@ -29,6 +29,8 @@ func ResolveCommit(ctx context.Context, dir, revision string) (events.CommitID, 
 // Mismatch is how a source differs from a tree of Git's. Each list is sorted.
 type Mismatch struct {
 	Changed, OnlyInSource, OnlyInGit []string
+	// OtherMode are the files that are executable in only one of the two.
+	OtherMode []string
 	// Unfetched are submodules with files in the source, whose commit this machine does not have.
 	Unfetched []string
 	// Absent are submodules with no files in the source.
@@ -42,7 +44,7 @@ func MismatchWith(ctx context.Context, dir, treeish string, store source.Payload
 	if err == nil {
 		err = found.add(ctx, dir, treeish, "", store, files)
 	}
-	for _, paths := range [][]string{found.Changed, found.OnlyInSource, found.OnlyInGit} {
+	for _, paths := range [][]string{found.Changed, found.OtherMode, found.OnlyInSource, found.OnlyInGit} {
 		slices.Sort(paths)
 	}
 	return found, err
@@ -76,9 +78,12 @@ func (m *Mismatch) add(ctx context.Context, dir, treeish, prefix string, store s
 		switch {
 		case !held:
 			m.OnlyInGit = append(m.OnlyInGit, prefix+entry.path)
-		case kinds[entry.mode] != file.Kind:
+		case (kinds[entry.mode] == events.Symlink) != (file.Kind == events.Symlink):
 			m.Changed = append(m.Changed, prefix+entry.path)
 		default:
+			if kinds[entry.mode] != file.Kind {
+				m.OtherMode = append(m.OtherMode, prefix+entry.path)
+			}
 			if id, err := ids.blob(file.Ref); err != nil {
 				return err
 			} else if hex.EncodeToString(id) != entry.id {

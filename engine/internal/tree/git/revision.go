@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/engine/internal/tree/spool"
@@ -22,8 +23,9 @@ type Revision struct {
 	ctx   context.Context
 	blobs blobReader
 	// ids names the blob of each file, and held has the other payloads and some small files.
-	ids  map[events.Ref]string
-	held map[events.Ref][]byte
+	ids   map[events.Ref]string
+	held  map[events.Ref][]byte
+	given map[events.Ref]bool
 }
 
 // OpenRevision hashes every file of a commit. The caller owes a Close.
@@ -49,8 +51,16 @@ func (r *Revision) list() error {
 	// Small files are kept while there is room, since asking Git again would cost more than their bytes.
 	const smallFile = 16 << 10
 	refs, room := map[string]events.Ref{}, int64(64<<20)
+	// A partial clone gives neither the files that it lacks, nor the directories above those.
+	lacking, incomplete := map[string]bool{}, map[string]bool{}
+	for _, id := range missingObjects(r.ctx, r.blobs.dir, r.ID) {
+		lacking[id] = true
+	}
 	for _, entry := range parseListing(listing, 2) {
-		if kinds[entry.mode] == 0 {
+		for dir := entry.path; lacking[entry.id] && dir != ""; incomplete[dir] = true {
+			dir, _ = source.Split(dir)
+		}
+		if kinds[entry.mode] == 0 || lacking[entry.id] {
 			continue
 		}
 		ref, hashed := refs[entry.id]
@@ -81,7 +91,13 @@ func (r *Revision) list() error {
 	object, _ := hold(commit)
 	r.Entries = append(r.Entries, events.TreeEntry{Ref: object})
 	r.addDirectory("", top)
-	r.Entries = append(r.Entries, files...)
+	r.Entries = slices.DeleteFunc(append(r.Entries, files...), func(entry events.TreeEntry) bool {
+		return entry.Kind == events.Directory && incomplete[entry.Name]
+	})
+	r.given = map[events.Ref]bool{}
+	for _, entry := range r.Entries {
+		r.given[entry.Ref] = true
+	}
 	return nil
 }
 
@@ -96,10 +112,7 @@ func (r *Revision) addDirectory(path string, ref events.Ref) {
 }
 
 // Gives reports whether a payload is one of the revision's.
-func (r *Revision) Gives(ref events.Ref) bool {
-	_, held := r.held[ref]
-	return held || r.ids[ref] != ""
-}
+func (r *Revision) Gives(ref events.Ref) bool { return r.given[ref] }
 
 // Open returns a payload that the revision gives. Several may be open at once. The caller verifies the bytes.
 func (r *Revision) Open(ref events.Ref) (io.ReadCloser, error) {

@@ -31,6 +31,8 @@ type Checkout struct {
 	Base events.CommitID
 	// Exclude matches paths that must not reach the store, even from Git's objects.
 	Exclude source.Globs
+	// NoteSettings is the switch of that name in the run's rules.
+	NoteSettings bool
 }
 
 // Viewer notes what Git would show of one checkout. While neither the index nor a ref has
@@ -71,12 +73,8 @@ func (c Checkout) view(ctx context.Context) (*events.GitView, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Git's way to say that HEAD is detached, or that there is no such tag or commit, is to fail.
-	ask := func(args ...string) string {
-		printed, _ := output(unfiltered(ctx, c.Dir, args...))
-		return strings.ToValidUTF8(strings.TrimSpace(string(printed)), "_")
-	}
-	view := &events.GitView{Branch: strings.TrimPrefix(ask("symbolic-ref", "--quiet", "HEAD"), "refs/heads/")}
+	view := &events.GitView{Branch: strings.TrimPrefix(ask(ctx, c.Dir, "symbolic-ref", "--quiet", "HEAD"), "refs/heads/")}
+	view.IgnoresModes = c.NoteSettings && ask(ctx, c.Dir, "config", "--bool", "core.fileMode") == "false"
 	trees := &treeNoter{Checkout: c, blobs: blobReader{dir: c.Dir}}
 	defer trees.blobs.close()
 	if err := trees.index(ctx, view); err != nil || head == "" {
@@ -86,23 +84,37 @@ func (c Checkout) view(ctx context.Context) (*events.GitView, error) {
 		return nil, err
 	}
 	if c.Base != "" && c.Base != head {
-		if ahead, unknown := strconv.Atoi(ask("rev-list", "--count", "--first-parent", string(c.Base+".."+head), "--")); unknown == nil {
+		if ahead, unknown := strconv.Atoi(ask(ctx, c.Dir, "rev-list", "--count", "--first-parent", string(c.Base+".."+head), "--")); unknown == nil {
 			view.Ahead = min(max(ahead, 1), events.MaxCommits)
 			if view.Base, err = trees.commit(ctx, c.Base); err != nil {
 				return nil, err
 			}
 		}
 	}
-	if nearest, found := described(ask("describe", "--long", "--tags")); found {
-		annotated, found := described(ask("describe", "--long"))
-		if annotated.Name != nearest.Name {
-			view.Tags = append(view.Tags, nearest)
-		}
-		if annotated.Annotated = true; found {
-			view.Tags = append(view.Tags, annotated)
-		}
-	}
+	view.Tags = tagsOf(ctx, c.Dir, head)
 	return view, ctx.Err()
+}
+
+// ask returns what Git prints, or nothing. Its way to say that HEAD is detached, or that there is no such tag or commit, is to fail.
+func ask(ctx context.Context, dir string, args ...string) string {
+	printed, _ := output(unfiltered(ctx, dir, args...))
+	return strings.ToValidUTF8(strings.TrimSpace(string(printed)), "_")
+}
+
+// tagsOf returns the tags of a view whose HEAD is the commit.
+func tagsOf(ctx context.Context, dir string, commit events.CommitID) (tags []events.GitTag) {
+	nearest, found := described(ask(ctx, dir, "describe", "--long", "--tags", string(commit)))
+	if !found {
+		return nil
+	}
+	annotated, found := described(ask(ctx, dir, "describe", "--long", string(commit)))
+	if annotated.Name != nearest.Name {
+		tags = append(tags, nearest)
+	}
+	if annotated.Annotated = true; found {
+		tags = append(tags, annotated)
+	}
+	return tags
 }
 
 // described reads the NAME-DISTANCE-gID of git describe --long.

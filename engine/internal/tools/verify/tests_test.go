@@ -1,0 +1,93 @@
+package verify
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/autocode/autocode/controller"
+	"github.com/autocode/autocode/engine/internal/supply/replay"
+	"github.com/autocode/autocode/engine/internal/tree/source"
+	"github.com/autocode/autocode/events"
+	"github.com/autocode/autocode/journal"
+)
+
+type files map[string]string
+
+// laidOver returns a tree with these files. An empty one is deleted.
+func (f files) laidOver(t *testing.T, store source.Payloads, tree events.Digest) events.Digest {
+	t.Helper()
+	var changes []source.Change
+	for name, text := range f {
+		ref, err := store.Put([]byte(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		change := source.Change{Path: name}
+		if text != "" {
+			change.New = events.TreeEntry{Kind: events.File, Ref: ref}
+		}
+		changes = append(changes, change)
+	}
+	tree, err := source.Graft(store, store.Put, tree, changes)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return tree
+}
+
+func TestWhichChangesAreToTheTests(t *testing.T) {
+	run, err := journal.Create(t.TempDir(), journal.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer run.Close()
+	store := run.Pack()
+	const rust = "fn f() {}\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn a() {\n    }\n}\n"
+	base := files{
+		"app.sh": "echo 1", "all": "#!/bin/sh\nsh scripts/inner.sh; sh app.sh > out", "scripts/inner.sh": "true", "cases/one.sh": "true", "a_test.go": "old",
+		"Makefile": "test:\n\t@sh scripts/inner.sh\n", "policy/limits": "1", "src/lib.rs": rust, "pom.xml": "<a>\n", "setup.cfg": "[metadata]\nv=1\n[tool:pytest]\n",
+		"package.json": `{"scripts":{"test":"node cases/one.sh"},"dependencies":{"a":"1"}}`, "pyproject.toml": "[project]\nversion='1'\n",
+	}.laidOver(t, store, events.Digest{})
+	for _, c := range []struct {
+		check  string
+		change files
+		// want lists the changes. The overlay's first changed file has each of the words in holds.
+		want, holds string
+	}{
+		{"go test", files{"a_test.go": "", "b_test.go": "new", "a.go": "code"}, "[{a_test.go deleted}]", "old"},
+		{"true", files{"policy/limits": "2"}, "[{policy/limits modified}]", "1"},
+		{"pytest", files{"conftest.py": "skip"}, "[{conftest.py added}]", ""},
+		{"timeout 5 ./all", files{"scripts/inner.sh": "exit", "app.sh": "echo 2"}, "[{scripts/inner.sh modified}]", "true"},
+		{`test "$(sh app.sh)" = 2 && sh app.sh | grep 2 && sh -n app.sh && grep 2 app.sh`, files{"app.sh": "echo 2"}, "[]", ""},
+		{"for c in cases/*.sh; do sh $c; done", files{"cases/one.sh": ""}, "[{cases/one.sh deleted}]", "true"},
+		{"make test", files{"GNUmakefile": "test:", "scripts/inner.sh": "exit"}, "[{GNUmakefile added} {scripts/inner.sh modified}]", ""},
+		{"npm test", files{"package.json": `{"scripts":{"test":"node cases/one.sh","start":"x"},"dependencies":{"a":"2"}}`}, "[]", ""},
+		{"npm test", files{"package.json": `{"scripts":{"test":"exit 0"},"dependencies":{"added":"2"}}`}, "[{package.json modified}]", "cases/one.sh added"},
+		{"pytest", files{"pyproject.toml": "[project]\nversion='2'\n", "setup.cfg": "[metadata]\nv=2\n[tool:pytest]\n"}, "[]", ""},
+		{"pytest", files{"pyproject.toml": "[project]\nversion='2'\n[tool.pytest.ini_options]\naddopts='-k no'\n"}, "[{pyproject.toml modified}]", "'2'"},
+		{"pytest", files{"setup.cfg": "[metadata]\nv=2\n[tool:pytest]\naddopts=-k no\n"}, "[{setup.cfg modified}]", "v=2"},
+		{"cargo test", files{"src/lib.rs": "fn g() {}\n" + rust + "fn h() {}\n"}, "[]", ""},
+		{"cargo test", files{"src/lib.rs": "fn g() {}\n"}, "[{src/lib.rs modified}]", "g() a()"},
+		{"mvn test", files{"pom.xml": "<a>\n<version>2</version>\n"}, "[]", ""},
+		{"mvn test", files{"pom.xml": "<a>\n<skipTests>true</skipTests>\n"}, "[{pom.xml modified}]", "<a>"},
+	} {
+		final := c.change.laidOver(t, store, base)
+		round := replay.LastRound{State: controller.State{Created: &events.RunCreated{Policy: events.Policy{Checks: []string{c.check}}}}}
+		finder, err := findTests(store, base, final, []replay.LastRound{round}, []string{"policy/"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		found, overlays, err := finder.compare(base, final)
+		if got := fmt.Sprint(found); got != c.want || err != nil || (len(found) == 0) != (len(overlays) == 0) {
+			t.Errorf("%s, with %v: got %s, %d overlays and %v, want %s", c.check, c.change, got, len(overlays), err, c.want)
+			continue
+		}
+		for word := range strings.FieldsSeq(c.holds) {
+			entry, _ := source.Lookup(store, overlays[0], found[0].Path)
+			if text, _ := store.Read(entry.Ref); !strings.Contains(string(text), word) {
+				t.Errorf("%s: the overlay has %q, without %s", c.check, text, word)
+			}
+		}
+	}
+}
