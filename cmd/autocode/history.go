@@ -39,11 +39,12 @@ func openSource(ctx context.Context, typed string) (*engine.History, error) {
 
 // findSource returns the path of a SOURCE. A run's name wins over a file or folder that is neither run nor recording.
 func findSource(ctx context.Context, typed, workspace string) (string, error) {
-	if typed == "" {
+	switch {
+	case typed == "":
 		return "", usagef("the SOURCE is empty")
-	} else if typed == newestSource {
+	case typed == newestSource:
 		return findRun(ctx, "", workspace)
-	} else if strings.ContainsRune(typed, filepath.Separator) || engine.IsHistory(typed) {
+	case strings.ContainsRune(typed, filepath.Separator) || engine.IsHistory(typed):
 		return typed, nil
 	}
 	dir, err := findRun(ctx, typed, workspace)

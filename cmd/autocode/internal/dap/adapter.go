@@ -112,7 +112,7 @@ var (
 	anyTime = map[string]handler{
 		"initialize": taking((*adapter).initialize), "launch": taking((*adapter).launch),
 		"disconnect": taking((*adapter).end), "terminate": taking((*adapter).end),
-		"threads": taking((*adapter).threads), "cancel": taking(alreadyDone), "pause": taking(alreadyDone),
+		"threads": taking((*adapter).threads), "cancel": taking((*adapter).alreadyDone), "pause": taking((*adapter).alreadyDone),
 	}
 	afterLaunch = map[string]handler{
 		"setBreakpoints": taking((*adapter).setLines), "setFunctionBreakpoints": taking((*adapter).setStages),
@@ -139,7 +139,7 @@ func (a *adapter) answer(ctx context.Context, r request) (any, error) {
 }
 
 // alreadyDone answers a request that the connection acted on as soon as it arrived.
-func alreadyDone(*adapter, context.Context, dap.CancelArguments) (any, error) { return nil, nil }
+func (*adapter) alreadyDone(context.Context, dap.CancelArguments) (any, error) { return nil, nil }
 
 // numbering has the two arguments of initialize that count as true when they are absent.
 type numbering struct {

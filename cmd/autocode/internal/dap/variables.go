@@ -126,7 +126,8 @@ func (a *adapter) inView(ctx context.Context) (step, controller []variable, err 
 	if step = append(step, files); a.stop.Tool == 0 {
 		step = append(step, fromJSON("event", a.History.Events()[a.stop.Seq-1].Line))
 	}
-	controller = append(structured("", a.Debugger.State()).members, variable{name: "request", value: a.Debugger.Request().String()})
+	controller = structured("", a.Debugger.State()).members
+	controller = append(controller, variable{name: "request", value: a.Debugger.Request().String()})
 	return step, controller, err
 }
 

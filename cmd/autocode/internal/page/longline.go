@@ -43,7 +43,7 @@ func shortenLine(line string, others []string) string {
 func counterparts(lines []string, n int) (others []string) {
 	const reach = 20
 	for _, direction := range []int{-1, 1} {
-		for at := n; at >= 0 && at < len(lines) && max(at-n, n-at) <= reach && strings.Contains(`+-\`, lines[at][:1]); at += direction {
+		for at := n; at >= 0 && at < len(lines) && max(at-n, n-at) <= reach && strings.ContainsAny(lines[at][:1], `+-\`); at += direction {
 			if sign := lines[at][0]; sign != lines[n][0] && sign != '\\' {
 				others = append(others, lines[at][1:])
 			}

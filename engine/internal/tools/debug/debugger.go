@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"path/filepath"
 	"slices"
 
 	"github.com/autocode/autocode/controller"
@@ -158,8 +159,11 @@ func (d *Debugger) StepTool(ctx context.Context, n int) (Stop, error) {
 	return d.count(ctx, n, func(history.Point) bool { return true })
 }
 
-// Goto moves to a position, as [history.History.Locate] reads it.
+// Goto moves to a position, as [history.History.Locate] reads it. It may have the history's own name in front.
 func (d *Debugger) Goto(ctx context.Context, at string) (Stop, error) {
+	if position := history.ParsePosition(at); position.Run == filepath.Base(d.scratch.history.Dir) {
+		at = position.At
+	}
 	index, err := d.scratch.history.IndexOf(at)
 	if err != nil {
 		return Stop{Point: d.Point()}, err
