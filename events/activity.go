@@ -117,6 +117,9 @@ func (u Usage) Tokens() int64 { return u.InputTokens + u.CachedTokens + u.Output
 
 func (u Usage) String() string {
 	text := fmt.Sprintf("%d tokens", u.Tokens())
+	if u.Tokens() == 0 {
+		text = "tokens not reported"
+	}
 	if u.CostUSD > 0 {
 		text += fmt.Sprintf(", $%.4f", u.CostUSD)
 	}

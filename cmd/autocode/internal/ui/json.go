@@ -3,16 +3,38 @@ package ui
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"io"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+
+	"github.com/autocode/autocode/events"
 )
 
 // WriteJSON writes a value as one line.
 func WriteJSON(w io.Writer, value any) {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // Our values always encode, and the stream keeps a failure to write.
+	// Our values always encode, and the stream keeps a failure to write.
+	line, _ := json.Marshal(value, jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false), json.WithMarshalers(json.MarshalToFunc(writeUsage)))
+	_, _ = w.Write(append(line, '\n'))
+}
+
+// writeUsage gives null for what no agent reported, which the journal keeps as 0.
+func writeUsage(out *jsontext.Encoder, usage events.Usage) error {
+	var known struct {
+		Input  *int64   `json:"input_tokens"`
+		Cached *int64   `json:"cached_tokens"`
+		Output *int64   `json:"output_tokens"`
+		Cost   *float64 `json:"cost_usd"`
+	}
+	if usage.Tokens() > 0 {
+		known.Input, known.Cached, known.Output = &usage.InputTokens, &usage.CachedTokens, &usage.OutputTokens
+	}
+	if usage.CostUSD > 0 {
+		known.Cost = &usage.CostUSD
+	}
+	return json.MarshalEncode(out, known)
 }
 
 // insideOf encodes an object or a string, without the brackets or quotes around it.
