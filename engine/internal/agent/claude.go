@@ -17,7 +17,8 @@ func claude() Agent {
 		Conversations: Conversations{
 			resume: []string{"claude", "--resume"}, start: []string{"claude"},
 			// A prompt is put in the queue before its own line is written, and must not be left waiting there.
-			shorten: logCopy{reply: "assistant", path: besideOriginal, startsPrompt: startsClaudePrompt, leaveOut: []string{"queue-operation"}}.shorten,
+			// The cost so far is the original's.
+			shorten: logCopy{reply: "assistant", path: besideOriginal, startsPrompt: startsClaudePrompt, leaveOut: []string{"queue-operation", "cost-state"}}.shorten,
 		},
 		newDriver: func(d *Dispatch) driver { return &claudeDriver{Dispatch: d} },
 		login:     "claude auth login",

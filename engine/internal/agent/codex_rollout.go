@@ -77,7 +77,7 @@ func (c *codexDriver) readRollout() {
 			c.recoverCalls(commands[item.CallID], item.Output)
 		}
 	})
-	if !c.completed {
+	if !c.completed || used.Tokens() > 0 { // The stream's counts also cover the turns that a fork took over.
 		c.setUsage(used)
 	}
 	for _, path := range codexSubagentFiles(&Hook{TranscriptPath: path, Session: c.sessionID}, c.began) {

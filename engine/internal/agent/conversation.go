@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"time"
 
@@ -35,6 +36,22 @@ type Bookmark struct {
 	At time.Time `json:"at"`
 }
 
+// Bookmark returns the place of the prompt that a hook reports, and is zero for any other hook. Call it while the agent waits.
+func (h *Hook) Bookmark() Bookmark {
+	if h.Kind != HookPrompt {
+		return Bookmark{}
+	}
+	return Bookmark{Session: h.Session, Turn: h.Turn, Dir: fsutil.Path(h.Dir), Log: fsutil.Path(h.TranscriptPath), Offset: h.TranscriptSize(), At: h.At}
+}
+
+// TranscriptSize is how much of its transcript file the agent has written by now.
+func (h *Hook) TranscriptSize() int64 {
+	if info, err := os.Stat(h.TranscriptPath); err == nil {
+		return info.Size()
+	}
+	return 0
+}
+
 // errNoPrompt says that a bookmark does not fit the conversation as it is now.
 var errNoPrompt = errors.New("the prompt is not in the agent's own log")
 
@@ -56,8 +73,8 @@ func (c Conversations) CanShorten() bool { return c.shorten != nil }
 // That is empty if no reply was found before it. The original stays as it is, and no model is called.
 // The program must start in the folder in which the new session will be resumed.
 func (c Conversations) Shorten(ctx context.Context, before Bookmark, program Program) (id string, err error) {
-	if before.Session == "" {
-		return "", errors.New("the agent gave its session no id")
+	if before.Session == "" || before.At.IsZero() {
+		return "", errors.New("the place of that prompt in the agent's own log was not recorded")
 	}
 	return c.shorten(ctx, before, program)
 }

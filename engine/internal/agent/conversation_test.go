@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
 )
@@ -36,7 +37,7 @@ func TestAShortenedCopyEndsBeforeThePrompt(t *testing.T) {
 		dir := t.TempDir()
 		original := filepath.Join(dir, "old.jsonl")
 		writeFile(t, original, log)
-		c.mark.Session, c.mark.Log = "old", fsutil.Path(original)
+		c.mark.Session, c.mark.Log, c.mark.At = "old", fsutil.Path(original), time.Now()
 		id, err := claude().Conversations.Shorten(t.Context(), c.mark, Program{})
 		got, _ := os.ReadFile(filepath.Join(dir, id+".jsonl"))
 		if want := strings.ReplaceAll(c.want, `"old"`, `"`+id+`"`); !errors.Is(err, c.err) || string(got) != want || id == "old" {

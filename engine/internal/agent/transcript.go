@@ -81,7 +81,7 @@ func (t *turnReader) eachLine(transcript io.Reader, visit func(transcriptLine, t
 		text, err := reader.ReadBytes('\n')
 		line := t.format.readLine(text)
 		at, _ := time.Parse(time.RFC3339, line.timestamp) // A message is worth keeping without its time.
-		if at.IsZero() || at.After(t.since) {
+		if at.IsZero() || at.After(t.since) || line.interrupted {
 			visit(line, at)
 		}
 		if at.After(t.read.Until) {

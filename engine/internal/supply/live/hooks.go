@@ -2,8 +2,8 @@ package live
 
 import (
 	"cmp"
-	"os"
 	"sync"
+	"time"
 
 	"github.com/autocode/autocode/engine/internal/agent"
 	"github.com/autocode/autocode/engine/internal/secret"
@@ -19,9 +19,15 @@ type hookReports struct {
 	// transcriptFromHooks says that the hooks are all that is known of the agent, as under the user's own command. Otherwise its stream makes the transcript.
 	transcriptFromHooks bool
 
-	// mutex guards offsets, which holds the size of each session's transcript file at its latest prompt.
+	// mutex guards counted, which says for each session how far its transcript file has been read.
 	mutex   sync.Mutex
-	offsets map[string]int64
+	counted map[string]counted
+}
+
+type counted struct {
+	offset int64
+	until  time.Time
+	inTurn bool
 }
 
 func (h *hookReports) receive(name string, input []byte) error {
@@ -30,7 +36,7 @@ func (h *hookReports) receive(name string, input []byte) error {
 		return err
 	}
 	if h.transcriptFromHooks {
-		h.complete(name, &hook)
+		h.complete(&hook)
 	}
 	note := turnlog.NoteOf(hook, h.workspace, h.known)
 	if !h.transcriptFromHooks {
@@ -43,22 +49,20 @@ func (h *hookReports) receive(name string, input []byte) error {
 }
 
 // complete adds what the agent's transcript file has gained since it was last read.
-func (h *hookReports) complete(name string, hook *agent.Hook) {
+func (h *hookReports) complete(hook *agent.Hook) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	offset, inTurn := h.offsets[hook.Session]
+	last, known := h.counted[hook.Session]
 	switch hook.Kind {
 	case agent.HookPrompt:
-		if h.offsets[hook.Session] = 0; hook.TranscriptPath != "" {
-			if info, err := os.Stat(hook.TranscriptPath); err == nil {
-				h.offsets[hook.Session] = info.Size()
-			}
-		}
+		h.counted[hook.Session] = counted{hook.TranscriptSize(), cmp.Or(last.until, hook.At.Add(-time.Millisecond)), true}
 	case agent.HookCallEnded:
-		hook.Complete(name, offset)
+		hook.Complete(hook.Agent, last.offset)
 	case agent.HookTurnEnded, agent.HookInterrupted, agent.HookSessionEnded:
-		if delete(h.offsets, hook.Session); inTurn {
-			hook.Complete(name, offset)
+		// After another hook has refused a stop, the agent replies and stops again.
+		if hook.Since = last.until; last.inTurn || known && hook.Kind == agent.HookTurnEnded {
+			hook.Complete(hook.Agent, last.offset)
+			h.counted[hook.Session] = counted{hook.TranscriptSize(), cmp.Or(hook.Transcript.Until, last.until), false}
 		}
 	}
 }

@@ -59,7 +59,7 @@ func (s *Supplier) watch(ctx context.Context, dispatch events.Dispatch, interval
 	w.env = slices.DeleteFunc(slices.Clone(s.run.Host.Environ()), func(variable string) bool {
 		return strings.HasPrefix(variable, socket.Variable+"=")
 	})
-	w.hooks = &hookReports{recorder: w.recorder, known: w.known, workspace: s.run.Workspace, transcriptFromHooks: s.command != nil, offsets: map[string]int64{}}
+	w.hooks = &hookReports{recorder: w.recorder, known: w.known, workspace: s.run.Workspace, transcriptFromHooks: s.command != nil, counted: map[string]counted{}}
 	receive := w.hooks.receive
 	if !s.run.State().Created.Version().Features().Sessions { // The run's format has no room for what hooks say.
 		receive = func(string, []byte) error { return nil }

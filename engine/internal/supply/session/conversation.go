@@ -63,6 +63,10 @@ func (c *conversation) deliver(ctx context.Context, hook agent.Hook) (parts []*S
 					err = errors.Join(err, s.record(ctx, agent.Hook{Kind: agent.HookInterrupted, At: hook.At, Session: c.id, TranscriptPath: hook.TranscriptPath}, turnlog.Note{}), s.Close())
 				}
 			}
+			// What came before is another's to count: a turn elsewhere, or the parent of a fork. An agent's times end at the millisecond.
+			if home == nil || len(c.turn.Roots) == 0 || string(c.turn.Roots[0]) != home.Root {
+				hook.Since = hook.At.Add(-time.Millisecond)
+			}
 			workspaces, c.turn.Roots = nil, nil
 		}
 		workspaces = append(workspaces, home)
@@ -119,7 +123,7 @@ func (c *conversation) save(hook agent.Hook, parts []*Session, entered bool) err
 			return os.RemoveAll(c.path)
 		}
 		c.turn.Opening = turnlog.NoteOf(hook, s.workspace.Root, s.secrets())
-		c.turn.Opening.TranscriptPath, c.turn.Opening.Offset = hook.TranscriptPath, sizeOf(hook.TranscriptPath)
+		c.turn.Opening.TranscriptPath, c.turn.Opening.Offset, c.turn.Opening.Bookmark = hook.TranscriptPath, sizeOf(hook.TranscriptPath), hook.Bookmark()
 	case agent.HookTurnEnded, agent.HookInterrupted:
 		if c.turn.Opening = (turnlog.Note{}); len(c.turn.Roots) == 0 {
 			return os.RemoveAll(c.path)

@@ -40,6 +40,8 @@ func Enable(ctx context.Context, w *Workspace, agents []string, binary string, h
 	if w != nil {
 		if _, err := w.settings(); err != nil {
 			return nil, err
+		} else if err := w.checkReadable(ctx); err != nil {
+			return nil, err
 		}
 	}
 	var failures []error

@@ -31,6 +31,7 @@ func Hook(ctx context.Context, name string, payload []byte, host caller.Host) (t
 	if err != nil || hook.Kind == agent.HookOther {
 		return ""
 	}
+	name = hook.Agent
 	var delivered bool
 	if delivered, err = socket.SendHook(ctx, host.Getenv(socket.Variable), name, payload); delivered || err != nil {
 		return ""

@@ -22,8 +22,9 @@ func (s *Session) queued() (prompt turnlog.Note, waiting bool) {
 // queuePrompt takes a prompt that belongs to the agent's turn under way, and reports whether its own turn began at once.
 func (s *Session) queuePrompt(ctx context.Context, log turnlog.Log, prompt turnlog.Note) (turned bool, err error) {
 	if earlier, waiting := s.queued(); waiting {
-		prompt.Text = turnlog.JoinPrompts(earlier.Text, prompt.Text)
+		prompt.Text, prompt.Bookmark = turnlog.JoinPrompts(earlier.Text, prompt.Text), earlier.Bookmark
 	}
+	prompt.Bookmark.Queued = true
 	seen := prompt.AsSeen()
 	prompt.TranscriptPath, prompt.Evidence = log.First().TranscriptPath, prompt.Plain()
 	if err := errors.Join(log.Append(seen), sealed.Save(filepath.Join(s.Dir, queuedFile), prompt)); err != nil {

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/agent"
 	"github.com/autocode/autocode/engine/internal/host/sealed"
 	"github.com/autocode/autocode/engine/internal/read/transcript"
+	"github.com/autocode/autocode/engine/internal/run/rundir"
 	"github.com/autocode/autocode/engine/internal/supply/turnlog"
 	"github.com/autocode/autocode/engine/internal/supply/turnlog/owner"
 	"github.com/autocode/autocode/engine/internal/tree/git"
@@ -35,6 +37,9 @@ type turnEnd struct {
 	// Offset is how much of the agent's transcript file had been written by then.
 	TranscriptPath string
 	Offset         int64
+	// Until is the time up to which the agent's replies have been counted.
+	Until       time.Time
+	Interrupted bool
 }
 
 func (s *Session) lastEnd() (last turnEnd) {
@@ -54,6 +59,11 @@ func (s *Session) record(ctx context.Context, hook agent.Hook, opening turnlog.N
 	log, open := turnlog.Current(s.Dir)
 	switch hook.Kind {
 	case agent.HookPrompt, agent.HookNotice:
+	case agent.HookSaid:
+		if open {
+			return log.Append(turnlog.NoteOf(hook, s.workspace.Root, s.secrets()))
+		}
+		hook.Kind = agent.HookTurnEnded // It came after the stop.
 	case agent.HookCallBegan, agent.HookCallEnded:
 		hook.Complete(s.agent, 0)
 		if note := turnlog.NoteOf(hook, s.workspace.Root, s.secrets()); open && note.Call.Facts().Kind == owner.Reads {
@@ -61,7 +71,7 @@ func (s *Session) record(ctx context.Context, hook agent.Hook, opening turnlog.N
 		}
 	default:
 		if open {
-			hook.Complete(s.agent, log.First().Offset)
+			s.complete(&hook, log.First())
 		} else if !s.repliedAgain(&hook) {
 			return nil
 		}
@@ -88,7 +98,7 @@ func (s *Session) record(ctx context.Context, hook agent.Hook, opening turnlog.N
 	if errors.Is(missed, context.DeadlineExceeded) {
 		missed = fmt.Errorf("the capture took longer than %s, and the next hook goes on with it", captureTime)
 	}
-	note.TranscriptPath = hook.TranscriptPath
+	note.TranscriptPath, note.Bookmark = hook.TranscriptPath, hook.Bookmark()
 	turned, err := s.add(ctx, note, opening, before)
 	err = errors.Join(missed, err, s.unlockWorktree())
 	if s.settleLater = turned && s.lastEnd().Turn > quickTurns; !s.settleLater && (turned || !journal.IsRun(s.Dir)) {
@@ -97,14 +107,30 @@ func (s *Session) record(ctx context.Context, hook agent.Hook, opening turnlog.N
 	return err
 }
 
+// complete adds what the agent's transcript has gained in the turn that began with a note. Where the turn before was
+// counted here too, that is all since then: a subagent may have worked on, or the conversation been compacted.
+func (s *Session) complete(hook *agent.Hook, first turnlog.Note) {
+	offset := first.Offset
+	hook.Since = first.Transcript.Until
+	if last := s.lastEnd(); hook.Since.IsZero() && !first.Joined && last.Turn > 0 && last.TranscriptPath == first.TranscriptPath {
+		hook.Since, offset = last.Until, min(offset, last.Offset)
+	}
+	if hook.Since.After(first.At) { // The clock was set back.
+		hook.Since = first.At
+	}
+	hook.Complete(s.agent, offset)
+}
+
 // repliedAgain reports whether a hook that ends a turn, when none is open, brings more of the agent's replies. That
-// happens after another hook has refused its stop.
+// happens after another hook has refused its stop, and when a session ends with a subagent still at work.
 func (s *Session) repliedAgain(hook *agent.Hook) bool {
 	last := s.lastEnd()
-	if hook.Kind != agent.HookTurnEnded || last.Turn == 0 || last.Hook == hook.Digest {
+	if hook.Kind == agent.HookInterrupted || hook.Kind == agent.HookSessionEnded && last.Interrupted || last.Turn == 0 || last.Hook == hook.Digest {
 		return false
 	}
+	hook.Since = last.Until
 	hook.Complete(s.agent, last.Offset)
+	hook.Kind = agent.HookTurnEnded
 	return hook.Answer != "" || len(hook.Transcript.Messages) > 0 || hook.Transcript.Usage.Tokens() > 0
 }
 
@@ -191,7 +217,7 @@ func (s *Session) addPrompt(ctx context.Context, prompt turnlog.Note) (turned bo
 func (s *Session) unreportedEnd(log turnlog.Log, now turnlog.Note) turnlog.Note {
 	first := log.First()
 	hook := agent.Hook{Kind: agent.HookInterrupted, At: now.At, Session: s.id, TranscriptPath: first.TranscriptPath}
-	hook.Complete(s.agent, first.Offset)
+	s.complete(&hook, first)
 	last := turnlog.NoteOf(hook, s.workspace.Root, s.secrets())
 	last.Evidence, last.Order = now.Evidence, now.Order
 	return last
@@ -203,7 +229,12 @@ func (s *Session) beginTurn(first turnlog.Note) (turnlog.Log, error) {
 		return turnlog.Log{}, err
 	}
 	first.Head, first.Continues = first.Checkout.Head, first.Continues && turn > 1
-	return turnlog.Begin(s.Dir, turn, first)
+	log, err := turnlog.Begin(s.Dir, turn, first)
+	if err != nil || s.agent == events.ProviderAutoCode || first.Continues {
+		return log, err
+	}
+	first.Bookmark.Session = s.id // A turn with no prompt has nothing else.
+	return log, rundir.AddBookmark(s.Dir, turn, first.Bookmark)
 }
 
 func (s *Session) endTurn(ctx context.Context, log turnlog.Log, last turnlog.Note) error {
@@ -216,5 +247,6 @@ func (s *Session) endTurn(ctx context.Context, log turnlog.Log, last turnlog.Not
 		}
 	}
 	end := turnEnd{Turn: log.Turn, Hook: last.Hook, TranscriptPath: first.TranscriptPath, Offset: sizeOf(first.TranscriptPath)}
+	end.Until, end.Interrupted = cmp.Or(last.Transcript.Until, first.Transcript.Until, s.lastEnd().Until), last.Kind == turnlog.Interrupted
 	return errors.Join(log.Close(last), sealed.Save(filepath.Join(s.Dir, endFile), end))
 }

@@ -30,6 +30,8 @@ const (
 	Ended    Kind = "ended"
 	// Notice says that a command in the background has ended.
 	Notice Kind = "notice"
+	// Said is a message of an agent that has no transcript file.
+	Said Kind = "said"
 	// Mark is a step that is no hooked call: an `autocode mark`, a call that the agent's stream told of, or a look on a timer.
 	Mark Kind = "mark"
 	// Seen is a capture that belongs to no call, or news of another session's calls.
@@ -70,7 +72,9 @@ type Note struct {
 	Head           events.CommitID `json:"head,omitzero"`
 	// TurnID is the agent's own id of the turn that a prompt begins.
 	TurnID string `json:"turn_id,omitzero"`
-	// Transcript and Commits belong to the end of a turn. A prompt may name the model too.
+	// Bookmark is a prompt's place in the agent's own conversation.
+	Bookmark agent.Bookmark `json:"bookmark,omitzero"`
+	// Transcript and Commits belong to the end of a turn. A prompt may name the model too, and the time until which nothing counts.
 	Transcript agent.Transcript `json:"transcript,omitzero"`
 	Commits    []events.Commit  `json:"commits,omitempty"`
 }
@@ -166,7 +170,9 @@ func NoteOf(hook agent.Hook, workspace string, known *secret.Set) Note {
 		note.Kind, note.Call.Background = Notice, hook.Call.Background
 	case agent.HookPrompt:
 		note.Kind, note.Text = Prompt, shorten(known.Mask(hook.Prompt), events.MaxText)
-		note.TurnID, note.Transcript.Model = hook.Turn, hook.Model
+		note.TurnID, note.Transcript = hook.Turn, agent.Transcript{Model: hook.Model, Until: hook.Since}
+	case agent.HookSaid:
+		note.Kind, note.Transcript.Messages = Said, []agent.Message{{Text: shorten(known.Mask(hook.Answer), events.MaxText), At: note.At}}
 	case agent.HookCallBegan:
 		note.Kind, note.Call = Began, callOf(hook, workspace, known)
 	case agent.HookCallEnded:
@@ -176,7 +182,8 @@ func NoteOf(hook agent.Hook, workspace string, known *secret.Set) Note {
 			note.Kind = Stopped
 		}
 		note.Text = shorten(known.Mask(hook.Answer), maxText)
-		note.Transcript = agent.Transcript{Model: cmp.Or(hook.Transcript.Model, hook.Model), Usage: hook.Transcript.Usage, InterruptedAt: hook.Transcript.InterruptedAt}
+		note.Transcript = hook.Transcript
+		note.Transcript.Model, note.Transcript.Messages = cmp.Or(hook.Transcript.Model, hook.Model), nil
 		for _, message := range hook.Transcript.Messages {
 			message.Text = shorten(known.Mask(message.Text), events.MaxText)
 			note.Transcript.Messages = append(note.Transcript.Messages, message)

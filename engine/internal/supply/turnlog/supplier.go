@@ -92,7 +92,7 @@ func (s *Supplier) end(turn Turn, dispatch events.DispatchID, state controller.S
 	}
 	for _, note := range turn.Notes {
 		if s.At = note.At; note.Kind == Stopped {
-			if end.Report, err = events.Marshal(events.AnswerReport{Answer: answerOf(note)}); err != nil {
+			if end.Report, err = events.Marshal(events.AnswerReport{Answer: answerOf(note, work.Entries)}); err != nil {
 				return nil, err
 			}
 			end.Outcome, end.Reason, s.Open = events.OutcomeOK, "", false
@@ -104,9 +104,12 @@ func (s *Supplier) end(turn Turn, dispatch events.DispatchID, state controller.S
 	return end, nil
 }
 
-func answerOf(stopped Note) string {
-	if messages := stopped.Transcript.Messages; stopped.Text == "" && len(messages) > 0 {
-		return shorten(messages[len(messages)-1].Text, maxText)
+// answerOf is the last message if the stop gave no answer.
+func answerOf(stopped Note, entries []events.Entry) string {
+	for _, entry := range slices.Backward(entries) {
+		if stopped.Text == "" && entry.Kind == events.EntryMessage {
+			return shorten(entry.Text, maxText)
+		}
 	}
 	return stopped.Text
 }
