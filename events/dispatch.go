@@ -87,3 +87,10 @@ func (d Dispatch) String() string {
 	}
 	return text
 }
+
+// Occurrence returns the number after the stage, or 0 if there is none.
+func (id DispatchID) Occurrence() int {
+	_, digits, _ := strings.Cut(string(id), "#")
+	occurrence, _ := strconv.Atoi(digits)
+	return occurrence
+}

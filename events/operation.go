@@ -24,4 +24,6 @@ const (
 	OperationRedo    OperationKind = "redo"
 	OperationRestore OperationKind = "restore"
 	OperationApply   OperationKind = "apply"
+	// OperationRewind reverses its target, which is a turn, and the later turns that its session had by then.
+	OperationRewind OperationKind = "rewind"
 )

@@ -48,7 +48,7 @@ type group struct {
 
 func groups() []group {
 	return []group{
-		{"Every day", []command{enableCommand(), turnLogCommand(), showCommand(), diffCommand(), undoCommand(), redoCommand(), restoreCommand(), blameCommand(), checkCommand(), statsCommand()}},
+		{"Every day", []command{enableCommand(), turnLogCommand(), showCommand(), diffCommand(), undoCommand(), rewindCommand(), redoCommand(), restoreCommand(), blameCommand(), checkCommand(), statsCommand()}},
 		{"Find what went wrong", []command{bisectCommand(), debugCommand(), reportCommand(), forkCommand(), applyCommand(), compareCommand()}},
 		{"Share and prove", []command{shareCommand(), verifyCommand(), replayCommand(), testCommand()}},
 		{"Drive a task", []command{

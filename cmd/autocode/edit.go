@@ -16,6 +16,11 @@ import (
 // editAction declares the flags of the commands that change the user's files, and returns the action
 // that shows what edit would change, asks, and says how to take it back.
 func editAction(flags *pflag.FlagSet, edit func(context.Context, *app, []string, engine.EditOptions) (engine.Edit, error)) action {
+	return editActionThen(flags, &engine.Continuation{}, edit)
+}
+
+// editActionThen also says how the conversation goes on, if edit has filled in next.
+func editActionThen(flags *pflag.FlagSet, next *engine.Continuation, edit func(context.Context, *app, []string, engine.EditOptions) (engine.Edit, error)) action {
 	var options engine.EditOptions
 	flags.BoolVarP(&options.DryRun, "dry-run", "n", false, "show what would change, and change nothing")
 	flags.BoolVarP(&options.Patches, "patch", "p", false, "show the changed lines too")
@@ -39,7 +44,10 @@ func editAction(flags *pflag.FlagSet, edit func(context.Context, *app, []string,
 		if err != nil {
 			return err
 		}
-		a.answer(ui.EditToJSON(done), func(out *term.Stream) {
+		a.answer(struct {
+			ui.EditJSON
+			ui.ContinuationJSON
+		}{ui.EditToJSON(done), ui.ContinuationToJSON(*next)}, func(out *term.Stream) {
 			if !shown {
 				ui.PrintEdit(out, a.command, done)
 			}
@@ -48,11 +56,12 @@ func editAction(flags *pflag.FlagSet, edit func(context.Context, *app, []string,
 				out.Printf("No file needs to change.\n")
 			case options.DryRun:
 				out.Printf("This was a dry run, and nothing was changed.\n")
-			case a.command == "undo" || a.command == "restore":
+			case a.command == "undo" || a.command == "restore" || a.command == "rewind":
 				out.Printf("Changed %s. To take that back:\n  autocode redo\n", ui.Plural(len(done.Changes), "file"))
 			default:
 				out.Printf("Changed %s. To take that back:\n  %s\n", ui.Plural(len(done.Changes), "file"), ui.CommandLine("undo", done.Position.String()))
 			}
+			ui.PrintContinuation(out, *next)
 		})
 		if len(done.Conflicts) > 0 {
 			return exitError

@@ -20,8 +20,8 @@ type realCLIStep struct {
 }
 
 type realCLIRequest struct {
-	Dispatch, Model, Effort string
-	Earlier                 []string
+	Dispatch, Model, Effort, Body string
+	Earlier                       []string
 }
 
 // realCLIModel is the scripted model's process, which also refuses to serve outside an isolated network.

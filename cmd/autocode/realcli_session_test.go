@@ -39,12 +39,14 @@ type realCLITurn struct {
 	RunDir                          string `json:"run_dir"`
 	Paths                           []string
 	Calls                           []realCLICall
+	Worktree                        string
+	Usage                           events.Usage
 }
 
 type realCLICall struct {
-	Position, Label string
-	Paths           []string
-	Exact           bool
+	Position, Label      string
+	Paths, Doubtful, Git []string
+	Exact                bool
 }
 
 func realCLIPrompt(turn int) string { return fmt.Sprintf("# AutoCode stage: turn#%d", turn) }
@@ -72,9 +74,9 @@ func (s realCLISession) script() map[string][]realCLIStep {
 	}
 }
 
-// start runs the CLI as a person would without its full-screen interface. No flag concerns hooks.
-func (s realCLISession) start(turn int) (*exec.Cmd, *bytes.Buffer) {
-	flags := map[string][2]string{
+// flags make the CLI run without its full-screen interface, and again make it continue. No flag concerns hooks.
+func (s realCLISession) flags() (flags, again string) {
+	both := map[string][2]string{
 		"claude":   {"-p --permission-mode acceptEdits --allowedTools Bash", "--continue"},
 		"codex":    {"exec -s workspace-write", "resume --last -"},
 		"opencode": {"run --title session", "--continue"},
@@ -82,12 +84,21 @@ func (s realCLISession) start(turn int) (*exec.Cmd, *bytes.Buffer) {
 		"copilot":  {"--allow-all-tools", "--continue"},
 		"qwen":     {"--yolo", "--continue"},
 	}[s.cli]
-	args := append(strings.Fields(flags[0]), "--model", s.model.Model)
+	return both[0] + " --model " + s.model.Model, both[1]
+}
+
+// start runs the CLI as a person would, with more arguments if there are any.
+func (s realCLISession) start(turn int, more ...string) (*exec.Cmd, *bytes.Buffer) {
+	flags, again := s.flags()
 	if turn > 1 {
-		args = append(args, strings.Fields(flags[1])...)
+		flags += " " + again
 	}
+	return s.startCommand(turn, s.cli, append(strings.Fields(flags), more...)...)
+}
+
+func (s realCLISession) startCommand(turn int, program string, args ...string) (*exec.Cmd, *bytes.Buffer) {
 	var output bytes.Buffer
-	cmd := exec.CommandContext(s.Context(), s.cli, args...)
+	cmd := exec.CommandContext(s.Context(), program, args...)
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = s.project, s.model.Env, strings.NewReader(realCLIPrompt(turn)), &output, &output
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, 2*time.Second
 	if err := cmd.Start(); err != nil {
@@ -96,10 +107,56 @@ func (s realCLISession) start(turn int) (*exec.Cmd, *bytes.Buffer) {
 	return cmd, &output
 }
 
-func (s realCLISession) finish(turn int) {
-	cmd, output := s.start(turn)
+func (s realCLISession) finish(turn int, more ...string) {
+	s.Helper()
+	s.wait(s.start(turn, more...))
+}
+
+func (s realCLISession) wait(cmd *exec.Cmd, output *bytes.Buffer) {
+	s.Helper()
 	if err := cmd.Wait(); err != nil || strings.Contains(strings.ToLower(output.String()), "autocode hook") {
-		s.Fatalf("turn %d failed (%v), or showed the hook:\n%s", turn, err, output)
+		s.Fatalf("%v failed (%v), or showed the hook:\n%s", cmd.Args, err, output)
+	}
+}
+
+// realCLIRecord returns a session that is yet to begin, in a recorded project. The script may name the project as PROJECT.
+func realCLIRecord(t *testing.T, cli string, script map[string][]realCLIStep) realCLISession {
+	t.Parallel()
+	s := realCLISession{T: t, cli: cli, project: t.TempDir()}
+	text, _ := json.Marshal(script)
+	if err := json.Unmarshal(bytes.ReplaceAll(text, []byte("PROJECT"), []byte(s.project)), &script); err != nil {
+		t.Fatal(err)
+	}
+	s.model = realCLIStartModel(t, cli, script)
+	s.model.Env = append(s.model.Env, "GIT_AUTHOR_NAME=Dev", "GIT_AUTHOR_EMAIL=dev@example.invalid", "GIT_COMMITTER_NAME=Dev", "GIT_COMMITTER_EMAIL=dev@example.invalid")
+	realCLIEnable(t, cli, s.model, s.project)
+	return s
+}
+
+// sh runs a script as the person would, and returns what it printed.
+func (s realCLISession) sh(script string) string {
+	s.Helper()
+	cmd, output := s.startCommand(0, "sh", "-ec", script)
+	s.wait(cmd, output)
+	return strings.TrimSpace(output.String())
+}
+
+// turns returns the project's turns, oldest first, of which there must be so many.
+func (s realCLISession) turns(count int) []realCLITurn {
+	s.Helper()
+	var log struct{ Turns []realCLITurn }
+	s.ask(&log, "log")
+	if slices.Reverse(log.Turns); len(log.Turns) != count {
+		s.Fatalf("want %d turns, got %+v", count, log.Turns)
+	}
+	return log.Turns
+}
+
+// wantFiles compares the names in the project's folder.
+func (s realCLISession) wantFiles(want string) {
+	s.Helper()
+	if got := s.sh("echo *"); got != want {
+		s.Errorf("the project holds %s, want %s", got, want)
 	}
 }
 
@@ -153,17 +210,13 @@ func TestRealSessions(t *testing.T) {
 				replies[request.Dispatch]++
 			}
 
-			var log struct{ Turns []realCLITurn }
-			s.ask(&log, "log")
-			if slices.Reverse(log.Turns); len(log.Turns) != 3 {
-				t.Fatalf("got the turns %+v", log.Turns)
-			}
-			for i, turn := range log.Turns {
-				if turn.Agent != cli || turn.RunDir != log.Turns[0].RunDir || strings.TrimSpace(turn.Prompt) != realCLIPrompt(i+1) {
+			turns := s.turns(3)
+			for i, turn := range turns {
+				if turn.Agent != cli || turn.RunDir != turns[0].RunDir || strings.TrimSpace(turn.Prompt) != realCLIPrompt(i+1) {
 					t.Errorf("turn %d is %+v", i+1, turn)
 				}
 			}
-			first, second, third := log.Turns[0], log.Turns[1], log.Turns[2]
+			first, second, third := turns[0], turns[1], turns[2]
 			s.checkTurn(first, "Done.", "a.txt b.txt c.txt edit.txt failed.txt helper.txt")
 			s.checkTurn(second, "", "begun.txt")
 			s.checkTurn(third, "Done again.", "edit.txt")

@@ -11,7 +11,7 @@ import (
 func redoCommand() command {
 	return command{
 		name:    "redo",
-		summary: "Take back the last undo or restore",
+		summary: "Take back the last undo, rewind or restore",
 		example: "autocode redo",
 		declare: func(flags *pflag.FlagSet) action {
 			return editAction(flags, func(ctx context.Context, a *app, _ []string, options engine.EditOptions) (engine.Edit, error) {

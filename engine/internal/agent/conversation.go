@@ -58,10 +58,8 @@ var errNoPrompt = errors.New("the prompt is not in the agent's own log")
 // Resume returns the command that goes on with a session.
 func (c Conversations) Resume(id string) []string { return append(slices.Clip(c.resume), id) }
 
-// Start returns the command that begins a new session, and the arguments that come before its first prompt if it is given one.
-func (c Conversations) Start() (program string, beforePrompt []string) {
-	return c.start[0], c.start[1:]
-}
+// Start returns the command that begins a new session with a prompt, which is to follow it. Its first word alone begins one with none.
+func (c Conversations) Start() []string { return c.start }
 
 // TiedToFolder reports whether the agent finds a session only from the folder in which it began.
 func (c Conversations) TiedToFolder() bool { return c.tiedToFolder }

@@ -195,7 +195,7 @@ func (r *Run) Claim() (err error) {
 	case r.lock != nil:
 		return nil
 	case rundir.IsSession(r.Dir):
-		return fmt.Errorf("%s is a session, which goes on in its own agent; `autocode check` runs checks in it, and `autocode fork` takes it elsewhere", filepath.Base(r.Dir))
+		return fmt.Errorf("%s is a session, which goes on in its own agent; `autocode resume` says how, `autocode check` runs checks in it, and `autocode fork` takes it elsewhere", filepath.Base(r.Dir))
 	case r.Workspace == "":
 		return fmt.Errorf("%s cannot advance outside a workspace; move it back into WORKSPACE/.autocode/runs", r.Dir)
 	}

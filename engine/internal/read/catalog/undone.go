@@ -16,8 +16,15 @@ func markUndone(turns, operations []Turn) {
 	}
 	// An undo takes back only what came before it, and a turn can go on afterwards.
 	reversed := map[target]events.Order{}
+	var rewinds []Turn
 	mark := func(turn *Turn) {
 		whole, stands := reversed[target{turn.Worktree, turn.Position()}], false
+		for _, rewind := range rewinds {
+			from := history.TargetOf(rewind.Notes.Operation)
+			if from.Run == turn.Name && events.DispatchID(from.At).Occurrence() <= turn.Dispatch.Occurrence() && rewind.Order > turn.Order {
+				whole = max(whole, rewind.Order)
+			}
+		}
 		for _, call := range turn.Work() {
 			if at := max(whole, reversed[target{turn.Worktree, turn.PositionOf(call)}]); at > 0 && (at > call.Order || turn.Notes.Operation.Kind != "") {
 				if turn.UndoneCalls == nil {
@@ -34,7 +41,9 @@ func markUndone(turns, operations []Turn) {
 		operation := turn.Notes.Operation
 		if mark(&turn); turn.TakesBack() && !turn.Undone && turn.Trouble == "" && operation.Kind != events.OperationRestore && !operation.Partial {
 			key := target{turn.Worktree, history.TargetOf(operation)}
-			reversed[key] = max(reversed[key], turn.Order)
+			if reversed[key] = max(reversed[key], turn.Order); operation.Kind == events.OperationRewind {
+				rewinds = append(rewinds, turn)
+			}
 		}
 	}
 	for n := range turns {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/autocode/autocode/engine/internal/agent"
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
@@ -44,4 +45,23 @@ func Bookmarks(session string) (marks []Bookmark) {
 		}
 	}
 	return marks
+}
+
+// shownIDsFile, in a repository's store, lists the agents' ids that commands have lately printed. An agent may
+// run such a command, or come upon its original's id in a rewound conversation, so every session masks them.
+const shownIDsFile = "shown-ids"
+
+// ShownIDs returns the ids that [AddShownIDs] has kept in a store.
+func ShownIDs(store string) (ids []string) {
+	sealed.Load(filepath.Join(store, shownIDsFile), &ids)
+	return ids
+}
+
+// AddShownIDs keeps ids in the store of the session in dir, and forgets the oldest.
+func AddShownIDs(session string, ids ...string) error {
+	const most = 64
+	store := filepath.Join(session, "..", "..")
+	all := slices.DeleteFunc(ShownIDs(store), func(id string) bool { return slices.Contains(ids, id) })
+	all = append(all, ids...)
+	return sealed.Save(filepath.Join(store, shownIDsFile), all[max(len(all)-most, 0):])
 }

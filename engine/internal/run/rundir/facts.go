@@ -45,12 +45,25 @@ type Facts struct {
 	Sandbox SandboxPolicy `json:"walls,omitzero"`
 	// Fork is set until a fork has gone live.
 	Fork *Fork `json:"fork,omitempty"`
+	// Opening is set for a fork of a session.
+	Opening Opening `json:"opening,omitzero"`
 	// Outputs are the files in the workspace to which a command that advanced the run wrote its own output. They are never source.
 	Outputs []string `json:"outputs,omitempty"`
 	// Folder identifies the run's folder on this disk, so that a run which came from elsewhere cannot pass for the user's own.
 	Folder string `json:"folder,omitempty"`
 
 	madeHere bool
+}
+
+// Opening is what the first live dispatch of a session's fork knows of the conversation before it.
+type Opening struct {
+	Dispatch events.DispatchID `json:"dispatch"`
+	// Session is the provider's id for the shortened conversation, in which that of the Original may come up.
+	Session  string `json:"session,omitzero"`
+	Original string `json:"original,omitzero"`
+	Provider string `json:"provider,omitzero"`
+	// Preface goes before the dispatch's prompt.
+	Preface string `json:"preface,omitzero"`
 }
 
 // Copy is a file from outside that checks need, and its path in the workspace.
@@ -138,7 +151,7 @@ func (f Facts) Tag(workspace string) string {
 
 // Private returns the facts that must be masked, should an agent or a check print them.
 func (f Facts) Private() []string {
-	private := []string{f.Secret}
+	private := []string{f.Secret, f.Opening.Session, f.Opening.Original}
 	for _, session := range f.Sessions {
 		private = append(private, session.ID)
 	}

@@ -81,13 +81,18 @@ func (s *Supplier) agent(ctx context.Context, dispatch events.Dispatch) (worker,
 	if err != nil {
 		return nil, events.Ref{}, fmt.Errorf("write the prompt of %s: %w", dispatch.ID(), err)
 	}
+	// A fork of a task has no id for a session of its recording, and so starts afresh.
+	session := s.run.Facts.Sessions[dispatch.Session]
+	if opening := s.run.Facts.Opening; opening.Dispatch == dispatch.ID() {
+		if text = opening.Preface + text; opening.Provider == dispatch.Route.Provider && user.Providers[opening.Provider] == nil {
+			session.ID = opening.Session
+		}
+	}
 	stored, err := s.run.Pack().Put([]byte(s.run.Secrets().Mask(text)))
 	return func(ctx context.Context, watch *watch, dir string) (provider.Result, error) {
 		return agent.Run(ctx, provider.Request{
 			Stage: dispatch.Stage, Occurrence: dispatch.Occurrence, Route: dispatch.Route,
-			// A fork has no id for a session of its recording, and so starts afresh.
-			Session: s.run.Facts.Sessions[dispatch.Session],
-			Prompt:  text, Schema: schema.For(dispatch.Stage), Workspace: s.run.Workspace, Dir: dir,
+			Session: session, Prompt: text, Schema: schema.For(dispatch.Stage), Workspace: s.run.Workspace, Dir: dir,
 			Env: watch.env, Timeout: time.Duration(state.Created.Policy.Timeout), Budget: budget(state), Network: network,
 		}, s.run.Tag(), watch.observer())
 	}, stored, err

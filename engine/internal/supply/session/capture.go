@@ -161,5 +161,5 @@ func (s *Session) secrets() *secret.Set {
 		files = s.latest().SecretFiles
 	}
 	files = slices.Concat(files, []string{filepath.Join(s.workspace.Root, ".env")}) // That one may be newer than the capture.
-	return new(masking.Known).Refresh(s.workspace.host.Environ(), []string{s.id}, files)
+	return new(masking.Known).Refresh(s.workspace.host.Environ(), append(rundir.ShownIDs(s.workspace.Store()), s.id), files)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/run/rundir"
 	"github.com/autocode/autocode/engine/internal/supply/live"
 	"github.com/autocode/autocode/engine/internal/supply/replay"
+	"github.com/autocode/autocode/engine/internal/tools/rewind"
 	"github.com/autocode/autocode/events"
 )
 
@@ -43,8 +44,9 @@ func Fork(ctx context.Context, launch replay.Launch, before string) (*run.Run, e
 		needed = started + 1 // The dispatch's end names its steps.
 	}
 	// A mismatch before the fork is for the replay to report. Otherwise, find out now that the agents are here.
+	var roles map[events.Role]events.Setting
 	if mismatch == nil {
-		if _, err := live.ChangedRoles(control.State(), launch.Roles, launch.Host); err != nil {
+		if roles, err = live.ChangedRoles(control.State(), launch.Roles, launch.Host); err != nil {
 			return nil, err
 		}
 	}
@@ -53,6 +55,37 @@ func Fork(ctx context.Context, launch replay.Launch, before string) (*run.Run, e
 		launch.Part = h.Until(needed)
 	}
 	launch.Origin = events.Origin{Kind: events.OriginFork, Fork: fork}
+	forked, err := start(ctx, launch)
+	if err != nil || mismatch != nil || h.Created().Workflow != events.WorkflowSession {
+		return forked, err
+	}
+	if err := continueConversation(ctx, forked, h, point.Dispatch, roles[events.RoleBuilder].Provider); err != nil {
+		return nil, errors.Join(err, forked.Close())
+	}
+	return forked, nil
+}
+
+// movedPreface keeps an agent out of the user's own files, whose paths its conversation is full of.
+const movedPreface = "The project has moved. Work only in the current folder, and use no path of the old one from the conversation so far.\n\n"
+
+// continueConversation gives the fork of a session the conversation that came before a turn.
+func continueConversation(ctx context.Context, forked *run.Run, h *history.History, turn events.DispatchID, provider string) error {
+	point, err := rewind.Before(ctx, h, turn)
+	if err != nil {
+		return err
+	}
+	id, note := point.Fork(ctx, provider, forked.Workspace, forked.Host)
+	forked.Facts.Opening = rundir.Opening{Dispatch: turn, Session: id, Original: point.Original(), Provider: provider}
+	if id != "" {
+		forked.Facts.Opening.Preface = movedPreface
+	} else if note != "" {
+		forked.Facts.Opening.Preface = note + "\n" + movedPreface
+	}
+	return forked.SaveFacts()
+}
+
+// start creates the fork's run, in a new workspace unless the launch names one.
+func start(ctx context.Context, launch replay.Launch) (*run.Run, error) {
 	if launch.Into != "" {
 		return launch.Start(ctx)
 	}

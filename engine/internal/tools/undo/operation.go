@@ -40,7 +40,7 @@ type Request struct {
 // Asked is what tells one request from another. It is kept while the files are written, so that the same request can finish after a crash.
 type Asked struct {
 	Kind events.OperationKind
-	// Position is that of an undo, where it may be zero, or of a restore. For an apply it has the name of the source.
+	// Position is that of an undo, where it may be zero, of a rewind or of a restore. For an apply it has the name of the source.
 	Position history.Position
 	// Paths narrow an undo or a restore, and Before belongs to a restore.
 	Paths  []string
@@ -281,6 +281,8 @@ func (o *operation) target(ctx context.Context) (*target, error) {
 		return nil, err
 	} else if o.Kind == events.OperationRestore {
 		return restorePlace(ctx, at, o.Before)
+	} else if o.Kind == events.OperationRewind {
+		return o.reverseFrom(ctx, at)
 	}
 	var undone map[string]bool
 	for _, turn := range o.past {
@@ -362,8 +364,8 @@ func (o *operation) advice(t *target, conflict *Conflict) string {
 		words := []string{"autocode", "restore", "--before", t.name.String()}
 		words = append(words, absolute(o.files.Name(), conflict.Paths)...)
 		merge := ""
-		if o.Kind == events.OperationUndo {
-			merge = "This takes back the rest, and leaves conflict markers:\n  " + shell.Join(append([]string{"autocode", "undo", "--merge", t.name.String()}, absolute(o.files.Name(), o.Paths)...)) + "\n"
+		if o.Kind == events.OperationUndo || o.Kind == events.OperationRewind {
+			merge = "This takes back the rest, and leaves conflict markers:\n  " + shell.Join(append([]string{"autocode", string(o.Kind), "--merge", t.name.String()}, absolute(o.files.Name(), o.Paths)...)) + "\n"
 		}
 		return merge + "This sets them back and drops their later changes, which `autocode redo` can return:\n  " + shell.Join(words)
 	}
@@ -381,7 +383,7 @@ func (o *operation) write(ctx context.Context, p plan, dir string) error {
 	}
 	if err = errors.Join(err, o.files.sync()); err != nil {
 		back := "undo"
-		if o.Kind == events.OperationUndo && o.Position.IsZero() {
+		if o.Kind == events.OperationUndo && o.Position.IsZero() || o.Kind == events.OperationRewind {
 			back = "redo"
 		}
 		return fmt.Errorf("%w\nOnly some files were changed, and nothing is lost. The same command finishes, and `autocode %s` goes back", err, back)

@@ -57,13 +57,12 @@ func (o *operation) reverseNewest(ctx context.Context, shown *Result) (*target, 
 
 // reverseStanding returns the target that reverses a turn, or why a bare undo must stop at it.
 func (o *operation) reverseStanding(ctx context.Context, turn catalog.Turn) (t *target, why string, err error) {
-	checkout := turn.Checkout()
 	switch {
 	case turn.Damage != "":
 		return nil, fmt.Sprintf("is damaged: %s\nTo delete it:\n  %s", turn.Damage, shell.Join([]string{"autocode", "prune", turn.Name})), nil
 	case turn.Notes.Gap() != "":
 		return nil, "was not wholly captured: " + turn.Notes.Gap(), nil
-	case checkout.Branch != o.checkout.Branch && checkout.Head != "" && !git.IsAncestor(ctx, o.files.Name(), checkout.Head):
+	case o.isElsewhere(ctx, turn):
 		return nil, onAnotherBranch(turn), nil
 	}
 	at, err := o.locate(ctx, turn.Position())
@@ -72,6 +71,12 @@ func (o *operation) reverseStanding(ctx context.Context, turn catalog.Turn) (t *
 	}
 	t, err = o.reverse(ctx, at, turn.UndoneCalls)
 	return t, "", err
+}
+
+// isElsewhere reports whether a turn was taken on a branch that the present one does not grow from.
+func (o *operation) isElsewhere(ctx context.Context, turn catalog.Turn) bool {
+	checkout := turn.Checkout()
+	return checkout.Branch != o.checkout.Branch && checkout.Head != "" && !git.IsAncestor(ctx, o.files.Name(), checkout.Head)
 }
 
 func onAnotherBranch(turn catalog.Turn) string {
@@ -144,18 +149,27 @@ func (o *operation) reverse(ctx context.Context, at place, undone map[string]boo
 	} else {
 		t.name.At, t.commits, t.was, t.now = string(turn.Dispatch), turn.Notes.Commits, turn.Notes.Checkout, turn.LastCheckout()
 	}
-	for _, call := range slices.Backward(calls) {
-		if !undone[call.At] || o.All && len(call.Doubtful) > 0 {
-			if err := t.reverseCall(call, o.All, call.Checkout.Branch != turn.Checkout().Branch); err != nil {
-				return nil, err
-			}
-			t.inexact = t.inexact || len(call.Paths) > 0 && !call.Exact && (o.All || len(call.Doubtful) == 0) && (turn.Notes.Hooked || at.point.Tool > 0)
-		}
+	if err := t.reverseCalls(turn, calls, undone, o.All, at.point.Tool > 0, turn.Checkout().Branch); err != nil {
+		return nil, err
 	}
 	if t.own { // It created only files that were not there.
 		t.wanted, t.notes = nil, events.Notes{}
 	}
 	return t, nil
+}
+
+// reverseCalls adds the edits that take back some of a turn's calls, but for those that are undone. Chosen says that
+// a person named the call. Branch is the one that the files are expected to be on.
+func (t *target) reverseCalls(turn history.Turn, calls []history.Call, undone map[string]bool, all, chosen bool, branch string) error {
+	for _, call := range slices.Backward(calls) {
+		if !undone[call.At] || all && len(call.Doubtful) > 0 {
+			if err := t.reverseCall(call, all, call.Checkout.Branch != branch); err != nil {
+				return err
+			}
+			t.inexact = t.inexact || len(call.Paths) > 0 && !call.Exact && (all || len(call.Doubtful) == 0) && (turn.Notes.Hooked || chosen)
+		}
+	}
+	return nil
 }
 
 // reverseCall adds the edits that take back a call's own changes. All includes the doubtful ones.
