@@ -2,6 +2,7 @@ package patch
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"slices"
 
@@ -12,18 +13,21 @@ import (
 // Files that were also edited are compared only within these limits. Others show as a deletion and a creation.
 const (
 	maxCompared      = 200
-	maxComparedBytes = 8 << 20
+	maxComparedBytes = 32 << 20
 )
 
 // FindRenames joins each deleted file with a new one that has the same content, or at least half of
 // its lines. The rename takes the new file's place in the list. The effort is about the bytes that it handled.
 func FindRenames(store source.Opener, changes []source.Change) (joined []source.Change, effort int64, err error) {
 	r := renamer{store: store, changes: slices.Clone(changes), moved: map[int]bool{}}
-	// Of several files with one content, those that kept their name are joined first.
+	// Files that kept their name are joined first. That also finds those of a folder with too many to compare each with each.
+	anyName := func(string) string { return "" }
 	r.joinIdentical(path.Base)
-	r.joinIdentical(func(string) string { return "" })
-	if err := r.joinSimilar(); err != nil {
-		return nil, r.effort, err
+	r.joinIdentical(anyName)
+	for _, name := range []func(string) string{path.Base, anyName} {
+		if err := r.joinSimilar(name); err != nil {
+			return nil, r.effort, err
+		}
 	}
 	for n, change := range r.changes {
 		if !r.moved[n] {
@@ -82,8 +86,27 @@ func (r *renamer) joinIdentical(name func(path string) string) {
 	}
 }
 
-func (r *renamer) joinSimilar() error {
-	deleted, added := r.candidates()
+// joinSimilar compares the files that have the same name.
+func (r *renamer) joinSimilar(name func(path string) string) error {
+	byName := func(indexes []int) map[string][]int {
+		groups := map[string][]int{}
+		for _, n := range indexes {
+			groups[name(r.changes[n].Path)] = append(groups[name(r.changes[n].Path)], n)
+		}
+		return groups
+	}
+	allDeleted, allAdded := r.candidates()
+	deleted, added := byName(allDeleted), byName(allAdded)
+	for _, key := range slices.Sorted(maps.Keys(deleted)) {
+		if err := r.compare(deleted[key], added[key]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// compare holds each of some deleted files against each of some new ones, and joins the most alike.
+func (r *renamer) compare(deleted, added []int) error {
 	if len(deleted) == 0 || len(added) == 0 || max(len(deleted), len(added)) > maxCompared {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -33,5 +34,19 @@ func TestRenamesAreFoundByContent(t *testing.T) {
 		if err != nil || strings.Join(got, " ") != want {
 			t.Errorf("got %q and %v, want %s", got, err, want)
 		}
+	}
+}
+
+func TestAMovedFolderOfEditedFilesIsRenames(t *testing.T) {
+	store := memory{}
+	var changes []source.Change
+	for n := range 2 * maxCompared {
+		name, text := fmt.Sprint("file", n), fmt.Sprintln("the first line of file", n)
+		changes = append(changes, source.Change{Path: "old/" + name, Old: store.put(plain(text))}, source.Change{Path: "new/" + name, New: store.put(plain(text + "more\n"))})
+	}
+	joined, _, err := FindRenames(store, changes)
+	wrong := slices.IndexFunc(joined, func(change source.Change) bool { return change.RenamedFrom != "old"+change.Path[3:] })
+	if err != nil || len(joined) != 2*maxCompared || wrong >= 0 {
+		t.Errorf("got %d changes and %v; the first that is no such rename is number %d", len(joined), err, wrong)
 	}
 }
