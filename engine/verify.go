@@ -25,6 +25,10 @@ func Verify(ctx context.Context, history *History, options VerifyOptions, host H
 // TestChange is a test, a fixture, a test setting or a check script that differs from the base's.
 type TestChange = verify.TestChange
 
+// TestChanges lists how the tests of the final tree differ from those of the first. Call [History.Verify] before it.
+// Unlike [Verify] it runs nothing, and does not know the globs that the base commit's configuration protects.
+func (h *History) TestChanges() ([]TestChange, error) { return verify.RecordedTestChanges(h.inner) }
+
 // BaseTests says how the checks end with the base's tests in place of the change's.
 type BaseTests = verify.BaseTests
 

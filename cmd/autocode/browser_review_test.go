@@ -24,7 +24,7 @@ func awkwardReportRun(t testing.TB) string {
 		}
 		return lines
 	}
-	files := map[string]string{"long.txt": strings.Repeat("word ", 255) + "final\n", "old.txt": numbered("kept", 9)}
+	files := map[string]string{"long.txt": strings.Repeat("word ", 255) + "final\n", "old.txt": numbered("kept", 9), "sum_test.go": "want 6\n"}
 	tree := func() events.Digest {
 		var entries events.Tree
 		for _, name := range slices.Sorted(maps.Keys(files)) {
@@ -42,7 +42,7 @@ func awkwardReportRun(t testing.TB) string {
 	files["long.txt"], files["new.txt"] = strings.Repeat("word ", 255)+"last\n", files["old.txt"]+"one more\n"
 	delete(files, "old.txt")
 	call("", 0)
-	files["rows.txt"] = numbered("row", 400)
+	files["rows.txt"], files["sum_test.go"] = numbered("row", 400), "want 5\n"
 	call(numbered("printed", 400), 0)
 	call(numbered("before", 200)+"a.c:3: error: the reason\n"+numbered("after", 200), 1)
 	for n := range 700 {
@@ -102,6 +102,9 @@ func TestBrowserAsAReviewer(t *testing.T) {
 		tab.texts(".reply .output", "make test", "true")
 		tab.texts(".code.bad .label", "make test")
 		tab.expect(`proof.className === "wary" && proof.textContent.includes("no longer runs: make test")`)
+		tab.texts(".tests .entry", "sum_test.go+1 −1")
+		tab.click(".tests a")
+		tab.texts(".target .row.good mark", "5")
 		tab.value(`location.hash = "#file=many699"`)
 		tab.texts("h3", "Changed in 1 step")
 		tab.texts(".row.good span", "699")

@@ -46,7 +46,7 @@ func doctorCommand() command {
 
 // joinRoles gives a task's roles one row where they are all alike, since only `autocode run` has any.
 func joinRoles(found []engine.Diagnosis) []engine.Diagnosis {
-	isRole := func(d engine.Diagnosis) bool { return strings.HasPrefix(d.Subject, "role ") }
+	isRole := func(d engine.Diagnosis) bool { return d.Subject == "roles" || strings.HasPrefix(d.Subject, "role ") }
 	first := slices.IndexFunc(found, isRole)
 	if first < 0 || slices.ContainsFunc(found, func(d engine.Diagnosis) bool {
 		return isRole(d) && (d.Health != found[first].Health || d.Detail != found[first].Detail)

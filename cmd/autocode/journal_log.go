@@ -136,18 +136,20 @@ func (a *app) printLog(ctx context.Context, history *engine.History, filter logF
 		case point.Tool > 0:
 			name := fmt.Sprintf("%15s%-14s %s ", "", point, map[bool]string{true: "=", false: "~"}[point.Exact])
 			a.Out.Printf("%s%s\n", a.Out.Paint(term.Dim, term.Escape(name)), term.Fit(point.Label, a.Out.Width()-len(name)))
+		case all[0].Data.(*events.RunCreated).Workflow == events.WorkflowSession:
+			ui.PrintSessionEvent(a.Out, history, point, clock(event.At.Sub(all[0].At)))
 		default:
-			ui.PrintEvent(a.Out, event, fmt.Sprintf(" %6s", clock(event.At.Sub(all[0].At))))
+			ui.PrintEvent(a.Out, event, clock(event.At.Sub(all[0].At)))
 		}
 	}
 	return timeline[len(timeline)-1], nil
 }
 
-// clock is the time since a run began, in at most six columns for four days.
+// clock is the time since a run began, in seven columns for the first four days.
 func clock(elapsed time.Duration) string {
 	seconds := int(max(0, elapsed).Seconds())
 	if seconds >= 3600 {
-		return fmt.Sprintf("%dh%02dm", seconds/3600, seconds/60%60)
+		return fmt.Sprintf(" %2dh%02dm", seconds/3600, seconds/60%60)
 	}
-	return fmt.Sprintf("%d:%02d", seconds/60, seconds%60)
+	return fmt.Sprintf(" %3d:%02d", seconds/60, seconds%60)
 }

@@ -102,6 +102,9 @@ func (a *app) showCall(dir, at string) error {
 	if err != nil || parts.Call == nil {
 		return err
 	}
+	if call := *parts.Call; point.Label == call.Tool+" "+call.Command && !call.Failed && ui.CallOutput(call) == "" {
+		return nil // Its label and its patch say it all.
+	}
 	defer a.Out.Printf("\n")
 	return ui.PrintEntry(a.Out, *parts.Call)
 }

@@ -22,6 +22,15 @@ func (r *reader) wholeChange() {
 	}
 	r.changes("From start to end", r.timeline[0], true)
 	r.notes = events.Notes{}
+	if r.step.Files == 0 || r.step.Unlisted || r.mismatch != nil {
+		return
+	}
+	tests, err := r.history.TestChanges()
+	r.fail(err)
+	for _, test := range tests {
+		r.step.Tests = append(r.step.Tests, r.pool.file(test.Path))
+	}
+	r.changedTests = len(tests)
 }
 
 // ownChanges shows what changed since the point before, which is what the histories of files are made of.
@@ -82,6 +91,9 @@ func (r *reader) touch(change engine.Change, n int) {
 	}
 	if r.step.Touched = append(r.step.Touched, r.pool.file(change.Path)); change.RenamedFrom != "" {
 		r.step.Vacated = append(r.step.Vacated, r.pool.file(change.RenamedFrom))
+	}
+	if _, known := r.operationBehind(change); known {
+		r.step.Reverted = append(r.step.Reverted, r.pool.file(change.Path))
 	}
 }
 

@@ -36,6 +36,14 @@ func (r *reader) receipts(results []events.Result) []events.Receipt {
 	return receipts
 }
 
+// checksTook adds up the point's checks. A session's round is journalled only once it has ended, so the events' times miss it.
+func (r *reader) checksTook() (sum time.Duration) {
+	for _, receipt := range r.parts().Receipts {
+		sum += time.Duration(receipt.Duration)
+	}
+	return sum
+}
+
 // result is a check without its output.
 func (r *reader) result(receipt events.Receipt) block {
 	word, colour := r.verdict(events.VerdictOf([]events.Result{receipt.Result}))

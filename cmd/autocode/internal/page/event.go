@@ -33,7 +33,7 @@ func (r *reader) event() {
 		r.ended(data.Activity, waited)
 	case *events.ChecksFinished:
 		r.step.Title, r.step.Round = "checks", true
-		r.took(waited)
+		r.took(max(waited, r.checksTook()))
 		r.badge(r.verdict(data.Verdict))
 		r.checks("Checks", data.Results) // The overview links to these as the step's first blocks.
 		if data.Unproven {

@@ -97,9 +97,15 @@ func (r *reader) operationHere() (operation events.Operation, only bool) {
 	return operation, only && operation.Kind != ""
 }
 
+// operationBehind returns the undo, redo or restore that made one of the step's changes, if one did.
+func (r *reader) operationBehind(change engine.Change) (events.Operation, bool) {
+	operation, known := r.wrote[fileVersion{change.Path, change.New.Ref}]
+	return operation, known && r.step.Outside && !r.point.Git
+}
+
 // owner says who made one of the step's changes, unless that is simply whoever made the step.
 func (r *reader) owner(change engine.Change) text {
-	if operation, known := r.wrote[fileVersion{change.Path, change.New.Ref}]; known && r.step.Outside && !r.point.Git {
+	if operation, known := r.operationBehind(change); known {
 		return text("by " + operation.Kind)
 	} else if r.doubtful[change.Path] {
 		return "doubtful"

@@ -49,6 +49,8 @@ func (r *reader) proof() proof {
 		return proof{wary, "Not current", text(r.censor.Text("The checks passed, but " + r.notCurrent + ".")), seq}
 	case len(r.dropped()) > 0:
 		return proof{wary, "Checks passed, after a failing one was replaced", text(r.censor.Text("This failed, and no longer runs: " + r.dropped()[0].String())), seq}
+	case r.changedTests > 0:
+		return proof{wary, "Checks passed on the final files, with changes to the tests", "To run them with the tests as they were: autocode verify", seq}
 	}
 	return proof{good, "Checks passed on the final files", "That is what was recorded. To run them again: autocode verify", seq}
 }

@@ -41,6 +41,10 @@ type step struct {
 	Touched []int `json:"touched,omitempty"`
 	// Doubtful numbers those that someone else may have changed.
 	Doubtful []int `json:"doubtful,omitempty"`
+	// Reverted numbers those that an undo, a redo or a restore wrote.
+	Reverted []int `json:"reverted,omitempty"`
+	// Tests numbers those of the whole change that are tests, fixtures, test settings or check scripts.
+	Tests []int `json:"tests,omitempty"`
 	// Vacated numbers the old paths of those that were renamed, and Unlisted says that Touched lacks some.
 	Vacated  []int `json:"vacated,omitempty"`
 	Unlisted bool  `json:"unlisted,omitzero"`
@@ -75,6 +79,8 @@ type reader struct {
 	undoing
 	// doubtful holds the paths of the step that someone else may have changed.
 	doubtful map[string]bool
+	// changedTests counts those of the whole change.
+	changedTests int
 	// notes are those of the latest dispatch.
 	notes events.Notes
 	// state is the controller's, after the events that it accepts.

@@ -2,8 +2,10 @@ package ui
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/autocode/autocode/cmd/autocode/internal/term"
+	"github.com/autocode/autocode/engine"
 	"github.com/autocode/autocode/events"
 )
 
@@ -12,6 +14,13 @@ func PrintEvent(out *term.Stream, event events.Event, note string) {
 	head := fmt.Sprintf("%4d%s  %-18s ", event.Seq, note, event.Data.Type())
 	summary := term.Fit(event.Data.String(), out.Width()-len(head))
 	out.Printf("%s%s\n", out.Paint(term.Dim, term.Safe(head)), out.Paint(styleOf(event.Data), summary))
+}
+
+// PrintSessionEvent is like [PrintEvent], in the words of someone who only records sessions.
+func PrintSessionEvent(out *term.Stream, history *engine.History, point engine.Point, note string) {
+	head := fmt.Sprintf("%4d%s  ", point.Seq, note)
+	_, words, _ := strings.Cut(history.Describe(point), " ") // It begins with the event's number.
+	out.Printf("%s%s\n", out.Paint(term.Dim, term.Safe(head)), out.Paint(styleOf(history.Events()[point.Seq-1].Data), term.Fit(words, out.Width()-len(head))))
 }
 
 func styleOf(data events.Data) term.Style {

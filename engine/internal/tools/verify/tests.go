@@ -81,11 +81,26 @@ func findTests(store source.Payloads, base, final events.Digest, rounds []replay
 // compare lists how the tests of one tree differ from those of a base. If they do, it returns the tree with the base's versions
 // laid over it and, if the tree has new tests, the same without those, which may need the helpers that were changed for them.
 func (f *testFinder) compare(base, tree events.Digest) (found []TestChange, overlays []events.Digest, err error) {
-	changes, err := source.Diff(f.store, base, tree)
-	if err != nil {
+	found, back, newTests, err := f.list(base, tree)
+	if err != nil || len(back) == 0 {
 		return nil, nil, err
 	}
-	var back, newTests []source.Change
+	for _, grafts := range [][]source.Change{back, slices.Concat(back, newTests)} {
+		overlay, err := source.Graft(f.store, f.store.Put, tree, grafts)
+		if err != nil {
+			return nil, nil, err
+		}
+		overlays = append(overlays, overlay)
+	}
+	return found, slices.Compact(overlays), nil
+}
+
+// list returns the changes to the tests, the changes that take those back, and the changes that remove the new tests.
+func (f *testFinder) list(base, tree events.Digest) (found []TestChange, back, newTests []source.Change, err error) {
+	changes, err := source.Diff(f.store, base, tree)
+	if err != nil {
+		return nil, nil, nil, err
+	}
 	for _, change := range changes {
 		kind, restored := Modified, source.Change{Path: change.Path}
 		switch name := change.Path; {
@@ -102,7 +117,7 @@ func (f *testFinder) compare(base, tree events.Digest) (found []TestChange, over
 			restored.New = change.Old
 		default:
 			if restored.New, err = f.restorePart(change); err != nil {
-				return nil, nil, err
+				return nil, nil, nil, err
 			} else if restored.New.Kind == 0 {
 				continue
 			}
@@ -112,17 +127,7 @@ func (f *testFinder) compare(base, tree events.Digest) (found []TestChange, over
 		}
 		found, back = append(found, TestChange{change.Path, kind}), append(back, restored)
 	}
-	for _, grafts := range [][]source.Change{back, slices.Concat(back, newTests)} {
-		if len(back) == 0 {
-			break
-		}
-		overlay, err := source.Graft(f.store, f.store.Put, tree, grafts)
-		if err != nil {
-			return nil, nil, err
-		}
-		overlays = append(overlays, overlay)
-	}
-	return found, slices.Compact(overlays), nil
+	return found, back, newTests, nil
 }
 
 // restorePart returns a file that holds tests or their settings among other things, with that part as the base had it.

@@ -44,5 +44,5 @@ function changedBy(path) {
   const all = histories.get(path) ?? [], shown = all.slice(-6);
   return el("div", "chips aside", all.length > 0 ? "Changed by" : "The steps that changed it are not on this page.",
     all.length > shown.length && linkTo("file=" + encodeURIComponent(path), "chip", `${number(all.length - shown.length)} earlier`),
-    ...shown.map(n => Object.assign(link(n, "chip", steps[n].outside ? outsider(steps[n]) : place(steps[n]) + (steps[n].undone ? " (undone)" : "")), { title: steps[n].title })));
+    ...shown.map(n => Object.assign(link(n, "chip", steps[n].outside ? outsider(steps[n], path) : place(steps[n]) + (steps[n].undone ? " (undone)" : "")), { title: steps[n].title })));
 }

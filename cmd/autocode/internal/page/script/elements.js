@@ -16,8 +16,17 @@ const number = n => n.toLocaleString("en");
 const plural = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 const cut = (what, command) => el("p", "cut", `Left out of this page: ${what}. To see it all, run `, el("code", "", command));
 const place = step => step.tool ? step.at : step.dispatch ?? "event " + step.at;
-// outsider names whoever made a change that was not the agent's. The end of a turn has another title.
-const outsider = step => step.inner && !step.tool ? "outside edit" : step.title;
+const holds = (numbers, path) => numbers?.some(file => files[file] === path);
+
+// outsiders pairs each maker of a step that was not the agent's with the files that they changed.
+function outsiders(step) {
+  const { touched = [], reverted = [] } = step, byUndo = new Set(reverted), others = touched.filter(file => !byUndo.has(file));
+  const atEnd = step.inner && !step.tool; // The end of a turn has another title.
+  if (others.length === 0) return [[atEnd ? "taken back" : step.title, touched]];
+  return [[atEnd ? "outside edit" : step.title, others], ["taken back", reverted]].filter(([, numbers]) => numbers.length > 0);
+}
+
+const outsider = (step, path) => outsiders(step).findLast(([, numbers], n) => n === 0 || holds(numbers, path))[0];
 
 function button(className, words, onclick) {
   return Object.assign(el("button", className, words), { type: "button", onclick });

@@ -22,7 +22,7 @@ function renderExchange(members) {
   for (const n of members) {
     const step = steps[n], reply = sectionOf(step, "reply");
     if (reply) lines.push([n, step.title, () => [batched(el("div", "reply"), reply.blocks, 10, b => renderBlock(blocks[b], reply.rest))]]);
-    if (step.outside) lines.push([n, outsider(step), () => [fileChips(step.touched ?? [])]]);
+    if (step.outside) for (const [who, numbers] of outsiders(step)) lines.push([n, who, () => [fileChips(numbers)]]);
     else if (step.round) lines.push([n, "checks", () => [tag(step.badge, step.tone)]]);
     else touched.push(...step.touched ?? []);
     if (step.undone && step.tool && !steps[positions.get(step.dispatch)].undone) lines.push([n, step.at, () => [tag("undone", "wary"), fileChips(step.touched ?? [])]]);
@@ -46,16 +46,17 @@ function renderExchange(members) {
 // caveats says why a file's change may not be, or no longer be, the agent's.
 function caveats(path) {
   return new Set((histories.get(path) ?? []).map(n => steps[n]).flatMap(step => [
-    step.outside && outsider(step), step.undone && "has an undone change", step.doubtful?.some(file => files[file] === path) && "doubtful",
+    step.outside && outsider(step, path), step.undone && "has an undone change", holds(step.doubtful, path) && "doubtful",
   ]).filter(Boolean));
 }
 
-function fileList(step) {
-  const section = sectionOf(step, "change"), diffs = new Map(section?.blocks.map((b, n) => [blocks[b].label, n]));
-  return batched(el("div", "list"), (step.touched ?? []).map(file => files[file]), 15, path => {
+// fileList links some files of the whole change to their diffs.
+function fileList(numbers = []) {
+  const section = sectionOf(steps[1], "change"), diffs = new Map(section?.blocks.flatMap((b, n) => [[blocks[b].from, n], [blocks[b].label, n]]));
+  return batched(el("div", "list"), numbers.map(file => files[file]), 15, path => {
     const n = diffs.get(path), block = blocks[section.blocks[n]];
     return el("div", "entry", block ? linkTo("changes/" + n, "", path) : fileLink(path), tag(block?.tag, block?.tone),
-      ...[...caveats(path)].map(word => tag(word, "wary")), el("span", "note", block?.note));
+      numbers !== steps[1].tests && holds(steps[1].tests, path) && tag("test", "wary"), ...[...caveats(path)].map(word => tag(word, "wary")), el("span", "note", block?.note));
   });
 }
 
@@ -64,15 +65,16 @@ const unchanged = () => el("p", "aside", "The final files are the same as the fi
 function renderOverview(target) {
   const whole = steps[1];
   const story = (section, node) => section.role !== "asked" ? null : el("div", "",
+    whole.tests && el("section", "tests", el("h3", "", "Changes to tests"), fileList(whole.tests)),
     batched(node, exchanges, 20, renderExchange),
-    el("section", "", el("h3", "", "Files changed"), whole.files ? fileList(whole) : whole.sections ? link(1, "", "See the changes") : unchanged()));
+    el("section", "", el("h3", "", "Files changed"), whole.files ? fileList(whole.touched) : whole.sections ? link(1, "", "See the changes") : unchanged()));
   return [...renderSections(steps[0], target, story), facts(steps[0].facts)];
 }
 
 function renderChanges(target) {
   const whole = steps[1];
   if (!whole.sections) return [unchanged()];
-  return [whole.files && el("h2", "", plural(whole.files, "file") + " changed"), whole.files > 1 && fileList(whole), ...renderSections(whole, target)];
+  return [whole.files && el("h2", "", plural(whole.files, "file") + " changed"), whole.files > 1 && fileList(whole.touched), ...renderSections(whole, target)];
 }
 
 function renderFile(path) {
