@@ -9,8 +9,8 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-// Try runs a round once, from a clean start on State.Source, which need not be a tree of the history. The summary
-// is about that tree, whatever the commands make of it. Of the conditions, the entries in behind come last in PATH.
+// Try runs a round once, from a clean start on State.Source, which need not be a tree of the history. The summary's
+// SourceAfter is what the commands made of it. Of the conditions, the entries in behind come last in PATH.
 func (f *Fresh) Try(ctx context.Context, r Round, noted events.Conditions, behind []string) (summary events.Summary, err error) {
 	tree := r.State.Source
 	noted.Installs = dependencies.ForTree(noted.Installs, func(name string) bool {
@@ -42,5 +42,7 @@ func (f *Fresh) Try(ctx context.Context, r Round, noted events.Conditions, behin
 	if summary.Receipts = only.receipts; err != nil {
 		return summary, err
 	}
-	return r.conclude(ctx, summary)
+	summary, err = r.conclude(ctx, summary)
+	summary.SourceAfter = only.left
+	return summary, err
 }

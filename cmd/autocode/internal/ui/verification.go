@@ -88,6 +88,7 @@ func factsOf(found engine.Verification) []fact {
 		{"tests", "Tests", one("the checks also pass with the base's versions", found.BaseTests == engine.TestsPass), true},
 		{"tests", "Tests", one("unchanged", found.BaseTests == engine.TestsUnchanged), true},
 		{"tests", "Tests", suffixed(baseFailures, " (fails with the base's versions)"), true},
+		{"tests", "Tests", suffixed(found.BaseRewritten, " (the base's version was overwritten while the checks ran)"), false},
 		{"signer", "Signed by", one(found.Signer, found.Signer != ""), true},
 		{"commit", "Commit", one(string(found.Commit), found.Commit != ""), true},
 		{"base", "Base", one(string(found.Base), found.Base != ""), true},

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -82,6 +83,23 @@ func TestNote(t *testing.T) {
 			files{".venv/pyvenv.cfg": "uv = 0.9", site + "pytest-8.dist-info/METADATA": "", site + "mypy-1.dist-info/METADATA": "", site + "ruff-2.dist-info/METADATA": ""},
 			[]string{"uv sync --frozen --extra test --group lint && uv pip install --python .venv ruff==2"},
 		},
+		"uv with extras that conflict": {
+			files{
+				"uv.lock": "\nname = \"lib\"\n",
+				"pyproject.toml": "[project.optional-dependencies]\nnew = ['lib>=2']\nold = ['lib<2']\n" +
+					"[tool.uv]\nconflicts = [[{extra = 'new'}, {extra = 'old'}]]\n",
+			},
+			files{".venv/pyvenv.cfg": "uv = 0.9", site + "lib-1.5.dist-info/METADATA": ""}, []string{"uv sync --frozen --extra old"},
+		},
+		"poetry with choices": {
+			files{
+				"poetry.lock": "",
+				"pyproject.toml": "[tool.poetry]\nname = 'app'\nextras = {fast = ['turbo'], sql = ['db']}\n" +
+					"[tool.poetry.group.test]\noptional = true\ndependencies.pytest = '*'\n[tool.poetry.group.docs]\noptional = true\ndependencies.sphinx = '*'\n",
+			},
+			files{".venv/pyvenv.cfg": "", site + "turbo-1.dist-info/METADATA": "", site + "pytest-8.dist-info/METADATA": ""},
+			[]string{"env -u VIRTUAL_ENV -u CONDA_PREFIX POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --extras fast --with test --no-root"},
+		},
 		"poetry": {files{"poetry.lock": ""}, files{".venv/pyvenv.cfg": ""}, []string{"env -u VIRTUAL_ENV -u CONDA_PREFIX POETRY_VIRTUALENVS_IN_PROJECT=true poetry install"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -100,6 +118,19 @@ func TestNote(t *testing.T) {
 				t.Error(err)
 			}
 		})
+	}
+}
+
+func TestBunAfterAMoveFromNpm(t *testing.T) {
+	const needs, marker = `{"dependencies": {"a": "1"}}`, "node_modules/.package-lock.json"
+	w := workspace(t, files{"package.json": needs, "package-lock.json": "", "bun.lock": ""}, files{"node_modules/a/i.js": "", marker: "", "bun.lock": ""})
+	for age, want := range map[time.Duration]string{time.Hour: "bun install --frozen-lockfile", -time.Hour: npmClean} {
+		if err := os.Chtimes(filepath.Join(w.Root, marker), time.Time{}, time.Now().Add(-age)); err != nil {
+			t.Fatal(err)
+		}
+		if noted, err := Note(w, nil); err != nil || Join(noted.Installs, ".") != want {
+			t.Errorf("with npm's last install %v ago: got %v and %v, want %s", age, noted.Installs, err, want)
+		}
 	}
 }
 

@@ -56,9 +56,6 @@ func (r *Runner) start(ctx context.Context, spec process.Spec, root string, setu
 	if err := r.enter(resolved(root), spec); err != nil {
 		return exit, err
 	}
-	if r.limits.Sandbox {
-		spec.Env = slices.DeleteFunc(slices.Clone(spec.Env), r.withholds)
-	}
 	spec.Env = r.relocateEnv(spec.Env)
 	if spec.Argv, err = r.relocateArguments(spec.Argv); err != nil {
 		return exit, err
@@ -123,7 +120,8 @@ func (r *Runner) leave() {
 	r.box, r.places = nil, places{}
 }
 
-// Close ends the runner's own processes, and removes the sandbox's caches. A nil runner has none.
+// Close ends the runner's own processes, and removes all that commands wrote outside the workspace.
+// A command that is started later gets a new sandbox. A nil runner has nothing to close.
 func (r *Runner) Close() error {
 	if r == nil {
 		return nil
@@ -131,5 +129,7 @@ func (r *Runner) Close() error {
 	if r.leave(); r.scratch == "" {
 		return nil
 	}
-	return replica.RemoveAll(r.scratch)
+	scratch := r.scratch
+	r.scratch, r.fetched = "", map[events.Digest]bool{}
+	return replica.RemoveAll(scratch)
 }

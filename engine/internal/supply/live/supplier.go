@@ -12,7 +12,6 @@ import (
 	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/run"
 	"github.com/autocode/autocode/engine/internal/run/rundir"
-	"github.com/autocode/autocode/engine/internal/sandbox/isolation"
 	"github.com/autocode/autocode/engine/internal/sandbox/process"
 	"github.com/autocode/autocode/engine/internal/supply/turnlog"
 	"github.com/autocode/autocode/events"
@@ -74,7 +73,7 @@ func (s *Supplier) edit(ctx context.Context) (events.Data, error) {
 func (s *Supplier) check(ctx context.Context, scope events.Scope) (events.Data, error) {
 	env, start := s.run.Host.Environ(), s.run.Runner().StartOwn
 	if s.run.State().Created.Origin.Kind == events.OriginFork { // Its checks are still the recording's code.
-		env, start = isolation.Env(env, s.run.Facts.PassEnv, s.run.Workspace), s.run.Runner().Start
+		env, start = s.run.Runner().Env(), s.run.Runner().Start
 		env = dependencies.Activate(env, s.run.Workspace, s.run.State().Created.Dependencies)
 	}
 	summary, err := s.run.Round(env, start).Run(ctx, scope)

@@ -9,14 +9,13 @@ import (
 	"github.com/autocode/autocode/engine/internal/host/caller"
 	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/run/rundir"
-	"github.com/autocode/autocode/engine/internal/sandbox/isolation"
 	"github.com/autocode/autocode/engine/internal/sandbox/process"
 	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 )
 
 func (s *Supplier) round() checks.Round {
-	round := s.run.Round(isolation.Env(s.run.Host.Environ(), s.run.Facts.PassEnv, s.run.Workspace), s.run.Runner().Start)
+	round := s.run.Round(s.run.Runner().Env(), s.run.Runner().Start)
 	round.Preparing = func(command string) {
 		s.prepared = append(s.prepared, command)
 		caller.Tell(s.run.Host.Observer.Preparing, command)

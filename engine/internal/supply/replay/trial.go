@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -25,6 +26,8 @@ type LastRound struct {
 	Results    []events.Result
 	// OwnSetup says that the user named the set-up, which State then has.
 	OwnSetup bool
+	// apart says that the checks are not the recording's, so that it should have as little say in them as can be.
+	apart bool
 }
 
 // LastRoundOf returns the round as it runs with these supplies, or nil if the history has none.
@@ -56,15 +59,40 @@ func (l LastRound) WithSetup(command string) LastRound {
 	return l
 }
 
-// WithChecks returns the round with these commands alone, to be run at the top of the workspace.
+// WithChecks returns the round with these commands alone, to be run at the top of the workspace in a new sandbox. No program of the
+// project's own takes the place of one on the user's PATH, and of the recording's variables only search paths such as PYTHONPATH are set.
 func (l LastRound) WithChecks(commands []string) LastRound {
 	created := *l.State.Created
 	if created.Workdir != "." && created.Workdir != "" && created.Policy.Setup != "" && !l.OwnSetup {
 		created.Policy.Setup = fmt.Sprintf("%s || exit\n%s", shell.Join([]string{"cd", "./" + created.Workdir}), created.Policy.Setup)
 	}
 	created.Workdir, created.Policy.Checks, created.Policy.ProtectChecks, created.Policy.Protect = ".", commands, nil, nil
-	l.State.Created, l.State.Plan, l.Results = &created, nil, nil
+	l.State.Created, l.State.Plan, l.Results, l.apart = &created, nil, nil, true
+	l.Conditions.Variables = slices.DeleteFunc(slices.Clone(l.Conditions.Variables), func(v events.Variable) bool { return !v.IsList() })
 	return l
+}
+
+// Plain reports whether [LastRound.WithChecks] would leave the round's folder and environment as they are.
+func (l LastRound) Plain() bool {
+	return path.Clean(l.State.Created.Workdir) == "." && len(l.ownPath()) == 0 &&
+		!slices.ContainsFunc(l.Conditions.Variables, func(v events.Variable) bool { return !v.IsList() })
+}
+
+// WithCommitted returns the round in which Git shows these changes as committed.
+func (l LastRound) WithCommitted(store source.Payloads, changes []source.Change) (_ LastRound, err error) {
+	if l.Conditions.Git == nil {
+		return l, nil
+	}
+	view := *l.Conditions.Git
+	l.Conditions.Git = &view
+	// Git does not list the files of a submodule.
+	changes = slices.DeleteFunc(slices.Clone(changes), func(change source.Change) bool {
+		return slices.ContainsFunc(view.Submodules, func(inner events.Submodule) bool { return strings.HasPrefix(change.Path, inner.Path+"/") })
+	})
+	if view.Index, err = source.Graft(store, store.Put, view.Index, changes); err == nil && !view.Head.IsZero() {
+		view.Head, err = source.Graft(store, store.Put, view.Head, changes)
+	}
+	return l, err
 }
 
 // WithoutRegression returns the round without the cases that prove a bug fix.
@@ -101,8 +129,8 @@ func (l LastRound) Commands() []string {
 	return distinct(slices.Concat([]string{dependencies.PathCommand(l.Conditions.Dependencies)}, l.Setup(), l.Checks()))
 }
 
-// OwnPath returns the entries of PATH that are the project's own, and no part of its dependencies.
-func (l LastRound) OwnPath() []string {
+// ownPath returns the entries of PATH that are the project's own, and no part of its dependencies.
+func (l LastRound) ownPath() []string {
 	return slices.DeleteFunc(slices.Clone(l.Conditions.Path), func(entry string) bool {
 		return slices.ContainsFunc(l.Conditions.Installs, func(install events.Install) bool {
 			return slices.ContainsFunc(install.Folders, func(folder string) bool { return strings.HasPrefix(entry, folder+"/") })
@@ -121,15 +149,18 @@ func (s *Supplier) Prepared() []string {
 	return distinct(slices.Concat(s.prepared, s.run.Runner().Downloads()))
 }
 
-// Try runs a round on any tree, in the workspace of a replay that has ended. Nothing is journalled. In a round with other
-// checks than the recorded ones, no program of the project's own takes the place of one on the user's PATH.
+// Try runs a round on any tree, in the workspace of a replay that has ended. Nothing is journalled.
 func (s *Supplier) Try(ctx context.Context, last LastRound, tree events.Digest) (events.Summary, error) {
 	round := s.round()
 	round.State, round.History = last.State, s.followed.Events[:last.State.Seq]
 	round.State.Source, s.fresh.OwnSetup = tree, last.OwnSetup
 	var behind []string
-	if last.Results == nil {
-		behind = last.OwnPath()
+	if last.apart {
+		// An earlier command may have left a tool or a setting of its own in the sandbox's home folder.
+		if err := s.run.Runner().Close(); err != nil {
+			return events.Summary{}, err
+		}
+		behind = last.ownPath()
 	}
 	summary, err := s.fresh.Try(ctx, round, last.Conditions, behind)
 	return summary, s.explainSetup(summary, err)

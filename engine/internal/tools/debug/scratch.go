@@ -75,8 +75,8 @@ func newScratch(ctx context.Context, h *history.History, supplies replay.Supplie
 	if s.Replica, err = replica.Scratch(ctx, store, &s.created, s.at.Source, s.copies, host.Observer.Working("restoring")); err != nil {
 		return nil, err
 	}
-	s.env = isolation.Env(host.Environ(), supplies.PassEnv, s.Root)
 	s.runner = isolation.NewRunner(host, limits, s.Root)
+	s.env = s.runner.Env()
 	s.fresh = &checks.Fresh{Replica: s.Replica, Recorded: h.Events(), OwnSetup: supplies.Setup != nil, Quick: true}
 	return s, s.hold(ctx, history.Point{Seq: 1, Source: s.created.Source})
 }

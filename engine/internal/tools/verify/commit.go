@@ -172,6 +172,7 @@ func refuse(h *history.History, id events.CommitID, mismatch git.Mismatch, unrec
 func (p *proof) storeTrees(ctx context.Context, store source.Payloads) error {
 	p.tree, p.base = p.history.FinalTree(), p.history.Created().Source
 	if p.Commit == "" && p.options.Base == "" {
+		p.Base = ""
 		return nil
 	}
 	recorded, err := p.repository.around(store, p.tree)

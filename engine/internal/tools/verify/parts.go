@@ -33,6 +33,24 @@ func restorerOf(name string) restorer {
 	return nil
 }
 
+// restorerOfNew knows the files that can switch the old tests off by being added.
+func restorerOfNew(name string) restorer {
+	switch base := path.Base(name); {
+	case base == "pyproject.toml", base == "setup.cfg":
+		return restorerOf(name)
+	case strings.HasSuffix(base, "_test.go"):
+		return restoreTestMain
+	}
+	return nil
+}
+
+var testMain = regexp.MustCompile(`(?m)^func TestMain\(`)
+
+// restoreTestMain renames the function that decides whether a Go package's tests run at all.
+func restoreTestMain(_, after []byte) []byte {
+	return testMain.ReplaceAll(after, []byte("func _("))
+}
+
 // restoreKeys gives a table the values that another has at these keys, and reports whether that changed it.
 func restoreKeys[T any](before, after map[string]T, keys []string) (changed bool) {
 	for _, key := range keys {

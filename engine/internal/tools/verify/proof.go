@@ -1,15 +1,13 @@
 package verify
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/autocode/autocode/engine/internal/checks"
 	"github.com/autocode/autocode/engine/internal/host/caller"
 	"github.com/autocode/autocode/engine/internal/host/config"
 	"github.com/autocode/autocode/engine/internal/read/history"
@@ -42,11 +40,6 @@ type proof struct {
 // plan makes the refusals that need no command, and works out what will run.
 func (p *proof) plan(ctx context.Context) (err error) {
 	h := p.history
-	if p.options.Commit != "" {
-		if err := h.VerifyPayloads(ctx, p.host.Observer); err != nil {
-			return err
-		}
-	}
 	if p.excluded, err = source.NewGlobs(h.Created().Policy.Exclude); err != nil {
 		return err
 	}
@@ -78,7 +71,7 @@ func (p *proof) plan(ctx context.Context) (err error) {
 }
 
 // planRequired gives the required checks a round of their own, unless the recording's round begins with just them.
-// Otherwise its folder, its PATH or an earlier check of its own could make them pass.
+// Otherwise its folder, its variables or an earlier check of its own could make them pass.
 func (p *proof) planRequired() {
 	for _, command := range slices.Concat(p.settings.Checks, p.options.Checks) {
 		if !slices.Contains(p.Required, command) {
@@ -90,8 +83,7 @@ func (p *proof) planRequired() {
 		round = round.WithSetup(*p.settings.Setup)
 	}
 	recorded := p.last.Checks()
-	same := slices.Equal(recorded[:min(len(recorded), len(p.Required))], p.Required) && slices.Equal(round.Setup(), p.last.Setup()) &&
-		cmp.Or(p.last.State.Created.Workdir, ".") == "." && len(p.last.OwnPath()) == 0
+	same := slices.Equal(recorded[:min(len(recorded), len(p.Required))], p.Required) && slices.Equal(round.Setup(), p.last.Setup()) && round.Plain()
 	if len(p.Required) > 0 && !same {
 		round = round.WithChecks(p.Required)
 		p.required = &round
@@ -143,7 +135,7 @@ func (p *proof) conclude(ctx context.Context, ended *replay.Supplier, view histo
 	if err != nil {
 		return err
 	}
-	var overlays []events.Digest
+	var overlays []overlay
 	if !p.options.SkipBaseTests {
 		if p.TestChanges, overlays, err = tests.compare(p.base, p.tree); err != nil {
 			return err
@@ -171,7 +163,11 @@ func (p *proof) runChecks(ctx context.Context, ended *replay.Supplier, tests *te
 			return p.explainOnCommit(err)
 		}
 	}
-	if p.SetupChanged, err = p.changedBySetup(ended.Store(), summary); err != nil || len(p.Required) == 0 {
+	changes, err := p.changedBySetup(ended.Store(), *p.last, summary)
+	for _, change := range changes {
+		p.SetupChanged = append(p.SetupChanged, change.Path)
+	}
+	if err != nil || len(p.Required) == 0 {
 		return err
 	}
 	if p.required != nil {
@@ -180,6 +176,9 @@ func (p *proof) runChecks(ctx context.Context, ended *replay.Supplier, tests *te
 			return err
 		}
 		p.Checks = append(p.Checks, summary.Results()...)
+		if changes, err = p.changedBySetup(ended.Store(), *p.required, summary); err != nil {
+			return err
+		}
 	}
 	if failed := failures(summary); len(failed) > 0 {
 		p.NotProved, p.FailsRequired = "a required check fails: "+failed[0].Command, true
@@ -188,26 +187,33 @@ func (p *proof) runChecks(ctx context.Context, ended *replay.Supplier, tests *te
 	if p.settings.Setup != nil || p.options.Setup != nil {
 		return nil
 	}
-	// The set-up is the author's, and may not choose what a required check means.
-	changed, _, err := tests.compare(summary.Source, summary.Receipts[0].Source)
-	if changed = slices.DeleteFunc(changed, func(change TestChange) bool { return p.excluded.Match(change.Path) }); len(changed) > 0 && !summary.Repeated {
-		p.NotProved, p.FailsRequired = "the recording's set-up changes what a required check runs: "+changed[0].Path, true
-	}
-	return err
-}
-
-// changedBySetup lists the files that differ between a round's tree and the one that its first check saw.
-func (p *proof) changedBySetup(store source.Payloads, summary events.Summary) (paths []string, err error) {
-	if len(summary.Receipts) == 0 || summary.Receipts[0].Kind != events.CheckCommand || len(p.last.Setup()) == 0 {
-		return nil, nil
-	}
-	changes, err := source.Diff(store, summary.Source, summary.Receipts[0].Source)
+	// The set-up is the author's. It may choose neither what a required check means, nor the code that it sees.
 	for _, change := range changes {
-		if source.OfFile(change) && !p.excluded.Match(change.Path) {
-			paths = append(paths, change.Path)
+		if edit, err := tests.restore(change); err != nil {
+			return err
+		} else if edit != nil || change.Old.IsFile() && !lockFile.MatchString(change.Path) {
+			p.NotProved, p.FailsRequired = "the recording's set-up changes what a required check runs: "+change.Path, true
+			break
 		}
 	}
-	return paths, err
+	return nil
+}
+
+// lockFile matches the files that another version of a package manager may write otherwise.
+var lockFile = regexp.MustCompile(`(\.lockb?|-lock\.json|-lock\.yaml|-shrinkwrap\.json|(^|/)go(\.work)?\.sum)$`)
+
+// changedBySetup lists the files that differ between the tree to prove and the one that a round's first check saw.
+func (p *proof) changedBySetup(store source.Payloads, round replay.LastRound, summary events.Summary) ([]source.Change, error) {
+	if len(summary.Receipts) == 0 || summary.Receipts[0].Kind != events.CheckCommand || len(round.Setup()) == 0 {
+		return nil, nil
+	}
+	return p.changedFiles(store, p.tree, summary.Receipts[0].Source)
+}
+
+// changedFiles compares a tree with a later capture of the workspace, which lacks what the run excluded.
+func (p *proof) changedFiles(store source.Payloads, tree, captured events.Digest) ([]source.Change, error) {
+	changes, err := source.Diff(store, tree, captured)
+	return slices.DeleteFunc(changes, func(change source.Change) bool { return !source.OfFile(change) || p.excluded.Match(change.Path) }), err
 }
 
 // explainOnCommit adds to a check's refusal how the commit differs from what was recorded.
@@ -223,33 +229,6 @@ func (p *proof) explainOnCommit(err error) error {
 		refused.Message = strings.TrimSuffix(refused.Message+"\n"+rest, "\n")
 	}
 	return err
-}
-
-// runBaseTests runs the checks on each tree in turn, until they pass on one.
-func (p *proof) runBaseTests(ctx context.Context, ended *replay.Supplier, overlays []events.Digest) error {
-	p.BaseTests = TestsUnchanged
-	for n, tree := range overlays {
-		caller.Tell(p.host.Observer.Notice, []string{"With the base's tests:", "With the base's tests, and without the new ones:"}[n])
-		var failed []events.Result
-		prepared := true
-		for _, round := range p.rounds() {
-			summary, err := ended.Try(ctx, round.WithoutRegression(), tree)
-			if errors.Is(err, checks.ErrSetup) { // It may compile the tests.
-				prepared = false
-				p.host.Observer.Warn("with the base's tests, %v", err)
-			} else if err != nil {
-				return err
-			}
-			failed = append(failed, failures(summary)...)
-		}
-		if prepared && len(failed) == 0 {
-			p.BaseTests, p.BaseFailures = TestsPass, nil
-			return nil
-		} else if n == 0 {
-			p.BaseTests, p.BaseFailures = TestsFail, failed
-		}
-	}
-	return nil
 }
 
 func failures(summary events.Summary) []events.Result {

@@ -22,7 +22,7 @@ func RecordedTestChanges(h *history.History) ([]TestChange, error) {
 	if err != nil {
 		return nil, err
 	}
-	found, _, _, err := tests.list(first, final)
+	found, _, err := tests.compare(first, final)
 	return found, err
 }
 

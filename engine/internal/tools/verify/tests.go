@@ -34,7 +34,7 @@ const (
 		testdata/ test-data/ test_data/ fixtures/ __fixtures__/ __mocks__/ __snapshots__/ snapshots/ golden/ *.golden *.snap *.expected *.feature *.bats
 		*_test.* *_tests.* *-test.* *.test.* *.tests.* *.test-d.ts *_spec.* *.spec.* *.cy.* test_*.* test-*.* test.* tests.* *_unittest.* *_SUITE.erl
 		*Test.java *Tests.java *IT.java *Test.kt *Test.scala *Spec.scala *Test.cs *Tests.cs *Test.php *Tests.swift *Spec.hs **/t/*.t`
-	settingGlobs = `conftest.py pytest.ini .pytest.ini pytest.toml tox.ini noxfile.py .coveragerc mypy.ini .mypy.ini ruff.toml .ruff.toml .flake8
+	settingGlobs = `conftest.py sitecustomize.py pytest.ini .pytest.ini pytest.toml tox.ini noxfile.py .coveragerc mypy.ini .mypy.ini ruff.toml .ruff.toml .flake8
 		jest.config.* jest.setup.* vitest.config.* vitest.workspace.* vitest.setup.* .mocharc* mocha.opts ava.config.* karma.conf.* .taprc .nycrc* .c8rc*
 		playwright.config.* cypress.config.* .eslintrc* .eslintignore eslint.config.* .golangci.* nextest.toml clippy.toml
 		.rspec .rubocop.yml phpunit.xml* *.runsettings testng.xml junit-platform.properties .proverc .shellcheckrc`
@@ -78,80 +78,90 @@ func findTests(store source.Payloads, base, final events.Digest, rounds []replay
 	return f, err
 }
 
-// compare lists how the tests of one tree differ from those of a base. If they do, it returns the tree with the base's versions
-// laid over it and, if the tree has new tests, the same without those, which may need the helpers that were changed for them.
-func (f *testFinder) compare(base, tree events.Digest) (found []TestChange, overlays []events.Digest, err error) {
-	found, back, newTests, err := f.list(base, tree)
-	if err != nil || len(back) == 0 {
-		return nil, nil, err
-	}
-	for _, grafts := range [][]source.Change{back, slices.Concat(back, newTests)} {
-		overlay, err := source.Graft(f.store, f.store.Put, tree, grafts)
-		if err != nil {
-			return nil, nil, err
-		}
-		overlays = append(overlays, overlay)
-	}
-	return found, slices.Compact(overlays), nil
+// An overlay is what is laid over a tree.
+type overlay []source.Change
+
+func (o overlay) has(name string) bool {
+	return slices.ContainsFunc(o, func(change source.Change) bool { return change.Path == name })
 }
 
-// list returns the changes to the tests, the changes that take those back, and the changes that remove the new tests.
-func (f *testFinder) list(base, tree events.Digest) (found []TestChange, back, newTests []source.Change, err error) {
+// compare lists how the tests of one tree differ from those of a base. If they do, it returns the overlay of the base's versions
+// and, if the tree has new tests, one that also removes those, since they may need the helpers that were changed for them.
+func (f *testFinder) compare(base, tree events.Digest) (found []TestChange, overlays []overlay, err error) {
 	changes, err := source.Diff(f.store, base, tree)
 	if err != nil {
-		return nil, nil, nil, err
+		return nil, nil, err
 	}
-	for _, change := range changes {
-		kind, restored := Modified, source.Change{Path: change.Path}
-		switch name := change.Path; {
-		case !source.OfFile(change):
-			continue
-		case !change.Old.IsFile() && (f.settings.Match(name) && f.hasTests || f.named[name] && isMakefile(name)):
-			kind = Added
-		case !change.Old.IsFile():
-			if f.tests.Match(name) && !f.words[name] {
-				newTests = append(newTests, restored)
-			}
-			continue
-		case f.named[name] || f.tests.Match(name) || f.settings.Match(name) || f.protected.Match(name):
-			restored.New = change.Old
-		default:
-			if restored.New, err = f.restorePart(change); err != nil {
-				return nil, nil, nil, err
-			} else if restored.New.Kind == 0 {
-				continue
-			}
+	var back, newTests overlay
+	for _, change := range slices.DeleteFunc(changes, func(change source.Change) bool { return !source.OfFile(change) }) {
+		restored, err := f.restore(change)
+		if err != nil {
+			return nil, nil, err
+		} else if restored != nil {
+			found, back = append(found, TestChange{change.Path, kindOf(change)}), append(back, *restored)
 		}
-		if !change.New.IsFile() {
-			kind = Deleted
+		if !change.Old.IsFile() && f.tests.Match(change.Path) && !f.words[change.Path] {
+			newTests = append(newTests, source.Change{Path: change.Path})
 		}
-		found, back = append(found, TestChange{change.Path, kind}), append(back, restored)
 	}
-	return found, back, newTests, nil
+	switch {
+	case len(back) == 0:
+		return nil, nil, nil
+	case len(newTests) == 0:
+		return found, []overlay{back}, nil
+	}
+	return found, []overlay{back, slices.Concat(back, newTests)}, nil
 }
 
-// restorePart returns a file that holds tests or their settings among other things, with that part as the base had it.
-// It returns the zero entry if the file is no such one, or that part is unchanged.
-func (f *testFinder) restorePart(change source.Change) (events.TreeEntry, error) {
-	restore := restorerOf(change.Path)
-	if restore == nil || change.Old.Kind == events.Symlink || max(change.Old.Ref.Size, change.New.Ref.Size) > events.MaxText {
-		return events.TreeEntry{}, nil
+func kindOf(change source.Change) ChangeKind {
+	switch {
+	case !change.Old.IsFile():
+		return Added
+	case !change.New.IsFile():
+		return Deleted
 	}
-	before, err := f.store.Read(change.Old.Ref)
-	var after []byte
+	return Modified
+}
+
+// restore returns the change that takes back what another did to the tests, or nil if that did nothing to them.
+func (f *testFinder) restore(change source.Change) (*source.Change, error) {
+	switch name := change.Path; {
+	case change.Old.IsFile() && (f.named[name] || f.tests.Match(name) || f.settings.Match(name) || f.protected.Match(name)):
+		return &source.Change{Path: name, New: change.Old}, nil
+	case change.Old.IsFile():
+		return f.restorePart(change, restorerOf(name))
+	case f.named[name] && isMakefile(name), f.hasTests && f.settings.Match(name):
+		return &source.Change{Path: name}, nil
+	case f.hasTests:
+		return f.restorePart(change, restorerOfNew(name))
+	}
+	return nil, nil
+}
+
+// restorePart is restore for a file that holds tests or their settings among other things. The restorer may be nil.
+func (f *testFinder) restorePart(change source.Change, restore restorer) (*source.Change, error) {
+	if restore == nil || change.Old.Kind == events.Symlink || max(change.Old.Ref.Size, change.New.Ref.Size) > events.MaxText {
+		return nil, nil
+	}
+	var before, after []byte
+	var err error
+	if change.Old.IsFile() {
+		before, err = f.store.Read(change.Old.Ref)
+	}
 	if err == nil && change.New.IsFile() {
 		after, err = f.store.Read(change.New.Ref)
 	}
 	if err != nil {
-		return events.TreeEntry{}, err
+		return nil, err
 	}
 	restored := restore(before, after)
-	if restored == nil || bytes.Equal(restored, after) {
-		return events.TreeEntry{}, nil
-	} else if !change.New.IsFile() {
-		return change.Old, nil
+	switch {
+	case restored == nil || bytes.Equal(restored, after):
+		return nil, nil
+	case !change.New.IsFile():
+		return &source.Change{Path: change.Path, New: change.Old}, nil
 	}
-	entry := change.Old
+	entry := events.TreeEntry{Kind: events.File}
 	entry.Ref, err = f.store.Put(restored)
-	return entry, err
+	return &source.Change{Path: change.Path, New: entry}, err
 }

@@ -67,6 +67,9 @@ func TestWhichChangesAreToTheTests(t *testing.T) {
 		{"pytest", files{"pyproject.toml": "[project]\nversion='2'\n", "setup.cfg": "[metadata]\nv=2\n[tool:pytest]\n"}, "[]", ""},
 		{"pytest", files{"pyproject.toml": "[project]\nversion='2'\n[tool.pytest.ini_options]\naddopts='-k no'\n"}, "[{pyproject.toml modified}]", "'2'"},
 		{"pytest", files{"setup.cfg": "[metadata]\nv=2\n[tool:pytest]\naddopts=-k no\n"}, "[{setup.cfg modified}]", "v=2"},
+		{"pytest", files{"lib/pyproject.toml": "[project]\nversion='2'\n"}, "[]", ""},
+		{"pytest", files{"lib/setup.cfg": "[metadata]\nv=2\n[tool:pytest]\naddopts=-k no\n"}, "[{lib/setup.cfg added}]", "v=2"},
+		{"go test", files{"b_test.go": "package a\nfunc TestMain(*testing.M) {}\n"}, "[{b_test.go added}]", "package _("},
 		{"cargo test", files{"src/lib.rs": "fn g() {}\n" + rust + "fn h() {}\n"}, "[]", ""},
 		{"cargo test", files{"src/lib.rs": "fn g() {}\n"}, "[{src/lib.rs modified}]", "g() a()"},
 		{"mvn test", files{"pom.xml": "<a>\n<version>2</version>\n"}, "[]", ""},
@@ -84,8 +87,7 @@ func TestWhichChangesAreToTheTests(t *testing.T) {
 			continue
 		}
 		for word := range strings.FieldsSeq(c.holds) {
-			entry, _ := source.Lookup(store, overlays[0], found[0].Path)
-			if text, _ := store.Read(entry.Ref); !strings.Contains(string(text), word) {
+			if text, _ := store.Read(overlays[0][0].New.Ref); !strings.Contains(string(text), word) {
 				t.Errorf("%s: the overlay has %q, without %s", c.check, text, word)
 			}
 		}

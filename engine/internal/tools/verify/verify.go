@@ -70,6 +70,8 @@ type Verification struct {
 	TestChanges  []TestChange    `json:"test_changes"`
 	BaseTests    BaseTests       `json:"base_tests,omitempty"`
 	BaseFailures []events.Result `json:"base_failures,omitempty"`
+	// BaseRewritten has the base's versions that the set-up or a check wrote over, so that they were not what ran.
+	BaseRewritten []string `json:"base_rewritten,omitempty"`
 	// Base is the commit that those are from. It is empty where the history's first tree stood in for it.
 	Base events.CommitID `json:"base,omitempty"`
 	// Sandbox and Isolation are as in [history.ReplayProgress].
@@ -102,6 +104,9 @@ func Verify(ctx context.Context, h *history.History, options Options, host calle
 	}
 	if options.Signers != "" {
 		p.Signer, err = archive.Signer(ctx, host.Environ(), h, options.Signers)
+	}
+	if err == nil && options.Commit != "" { // Damage must not be taken for a difference from the commit.
+		err = h.VerifyPayloads(ctx, host.Observer)
 	}
 	if err == nil {
 		err = p.plan(ctx)
