@@ -86,7 +86,9 @@ func (c *Controller) expected(request Request, data events.Data) bool {
 	case *events.DecisionMade:
 		return request.Kind == Decide && data.Kind != events.DecisionCheck && data.Kind != events.DecisionInstruction || c.TakesUnasked(data.Kind)
 	case *events.SourceEdited, *events.RouteChanged:
-		return request.Kind == Start || request.Kind == RunChecks || request.Kind == Decide
+		// A range ends on its tip's tree, which no turn need have left.
+		endsRange := request.Kind == Done && data.Type() == events.TypeSourceEdited && c.state.Created.Range != nil
+		return request.Kind == Start || request.Kind == RunChecks || request.Kind == Decide || endsRange
 	case *events.ReplayRefused:
 		return request.Kind != Create && request.Kind != Refused
 	}

@@ -36,10 +36,12 @@ type BlamedLine struct {
 	// Turn is the position of the call's turn, and Doubtful says that someone else may have written the line while the call ran.
 	Turn     Position `json:"turn,omitzero"`
 	Doubtful bool     `json:"doubtful,omitempty"`
+	// From is that of the turn, if it was imported or pulled.
+	From string `json:"from,omitempty"`
 }
 
 // Blame gives each line of a file, as it is now, to the call that wrote it, across a workspace's task runs
-// and its repository's sessions. The path is relative to the workspace, and has slashes.
+// and its repository's sessions and imports. The path is relative to the workspace, and has slashes.
 func Blame(ctx context.Context, workspace, path string, host Host) ([]BlamedLine, error) {
 	known, err := catalog.Of(workspace, host)
 	if err != nil {
@@ -49,7 +51,7 @@ func Blame(ctx context.Context, workspace, path string, host Host) ([]BlamedLine
 	if err != nil {
 		return nil, err
 	}
-	turns, err := known.Log(ctx, catalog.Filter{}, host.Observer)
+	turns, err := known.About(ctx, path).Log(ctx, catalog.Filter{}, host.Observer)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +61,7 @@ func Blame(ctx context.Context, workspace, path string, host Host) ([]BlamedLine
 		blamed[n] = BlamedLine{Line: n + 1, Text: line.Text, By: line.By}
 		if turn := line.Turn; turn != nil {
 			blamed[n].Position, blamed[n].Agent, blamed[n].Prompt, blamed[n].At = line.Position, turn.Agent, turn.Prompt, turn.At
-			blamed[n].Turn, blamed[n].Doubtful = turn.Position(), line.Doubtful
+			blamed[n].Turn, blamed[n].Doubtful, blamed[n].From = turn.Position(), line.Doubtful, turn.Origin
 		}
 	}
 	return blamed, err

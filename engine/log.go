@@ -28,6 +28,10 @@ type Turn struct {
 	// Branch is the one on which it made its last change, if it was on one. Worktree is the folder in which it took place, if that is still there.
 	Branch   string `json:"branch"`
 	Worktree string `json:"worktree"`
+	// From is set for a turn that was imported or pulled: its signer, or else the file or remote.
+	From string `json:"from,omitempty"`
+	// Original is the position that it had in its own session, if it is part of a range's recording.
+	Original Position `json:"original,omitzero"`
 	// Undone says that all its changes have been taken back, and Open that it is still under way.
 	Undone bool `json:"undone"`
 	Open   bool `json:"open,omitempty"`
@@ -49,6 +53,8 @@ type Turn struct {
 // Call is one of a turn's tool steps.
 type Call struct {
 	Position Position `json:"position"`
+	// Original is as in [Turn].
+	Original Position `json:"original,omitzero"`
 	Label    string   `json:"label"`
 	Paths    []string `json:"paths"`
 	// Exact is false if some of the paths may have been changed by another call or a person.
@@ -92,12 +98,13 @@ func turnOf(turn catalog.Turn) Turn {
 	public := Turn{
 		Position: turn.Position(), RunDir: turn.Dir, Agent: turn.Agent, Model: turn.Model, At: turn.At,
 		Branch: turn.Checkout().Branch, Worktree: turn.Worktree, Undone: turn.Undone, Open: turn.Open,
+		From: turn.Origin, Original: ParsePosition(turn.Notes.Position),
 		Prompt: turn.Prompt, Answer: turn.Answer, Trouble: turn.Trouble, Paths: list(turn.Paths), Calls: []Call{},
 		Usage: turn.Usage, Commits: turn.Notes.Commits, NotCaptured: turn.Notes.NotCaptured, inner: &turn,
 	}
 	for _, call := range turn.Calls {
 		made := Call{
-			Position: turn.PositionOf(call), Label: call.Label, Paths: list(call.Paths), Exact: call.Exact,
+			Position: turn.PositionOf(call), Original: call.Original, Label: call.Label, Paths: list(call.Paths), Exact: call.Exact,
 			Doubtful: list(call.Doubtful), Git: list(call.Git), Undone: turn.UndoneCalls[call.At] && len(call.Paths) > 0,
 		}
 		for _, local := range call.Local {

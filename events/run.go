@@ -36,6 +36,8 @@ type RunCreated struct {
 	Dependencies Dependencies `json:"dependencies,omitzero" since:"2"`
 	// Redacted is nil unless the recording is a redacted one, or a replay or fork of one.
 	Redacted *Redaction `json:"redacted,omitzero" since:"2"`
+	// Range is nil unless the recording is the history of some commits.
+	Range *Range `json:"range,omitzero" since:"3"`
 }
 
 // Type returns "run.created".
@@ -50,7 +52,7 @@ func (r *RunCreated) String() string {
 }
 
 func (r *RunCreated) validate(version Version) error {
-	faults := []error{r.Origin.validate(), r.Policy.Validate(), r.Dependencies.validate()}
+	faults := []error{r.Origin.validate(), r.Policy.Validate(), r.Dependencies.validate(), r.Range.validate(r)}
 	if r.Workflow != "" {
 		faults = append(faults, r.Workflow.Validate())
 	}

@@ -57,6 +57,14 @@ func (s *Store) Commit() error {
 	return nil
 }
 
+// Sync is like [Store.Commit], and also waits for the disk.
+func (s *Store) Sync() error {
+	if _, err := s.pack.sync(); err != nil {
+		return fmt.Errorf("save payloads in %s: %w", s.file.dir, err)
+	}
+	return nil
+}
+
 // Close releases the store's files and its hold. Payloads that were put since the last Commit may be dropped.
 func (s *Store) Close() error { return s.file.close() }
 

@@ -35,12 +35,14 @@ type Entry struct {
 	Brief string `json:"brief"`
 	// Agent is set for a session, whose Size leaves out the payloads that it shares with others.
 	Agent string `json:"agent,omitempty"`
+	// From is set for a recording that was imported or pulled.
+	From string `json:"from,omitempty"`
 
 	// active is when a session was last added to, and when a task run was created.
 	active time.Time
-	// summary is set for a session that can be read.
-	summary *session.Summary
-	session bool
+	// summary is set for a session or an import that can be read.
+	summary           *session.Summary
+	session, imported bool
 }
 
 // Catalog knows the task runs in a workspace, and the sessions of its repository.
@@ -48,6 +50,8 @@ type Catalog struct {
 	workspace string
 	// recorded is nil if the user has no state folder.
 	recorded *session.Workspace
+	// about, if it has any paths, hides each import that changed none of them.
+	about []string
 }
 
 // Of returns the catalog of a workspace.
@@ -57,7 +61,7 @@ func Of(workspace string, host caller.Host) (Catalog, error) {
 		return Catalog{}, err
 	}
 	worktree, _ := session.At(workspace, host) // With no state folder there are no sessions, and there are still task runs.
-	return Catalog{workspace, worktree}, nil
+	return Catalog{workspace: workspace, recorded: worktree}, nil
 }
 
 // taskRuns lists the task runs without opening them, newest first.
@@ -74,11 +78,21 @@ func (c Catalog) sessions(ctx context.Context) []Entry {
 	if c.recorded == nil {
 		return nil
 	}
-	dirs := c.recorded.Sessions()
+	return describeAll(ctx, c.recorded.Sessions(), true)
+}
+
+// describeAll describes sessions, or else imports.
+func describeAll(ctx context.Context, dirs []string, sessions bool) []Entry {
 	entries := make([]Entry, len(dirs))
 	onEveryCore(len(dirs), func(n int) {
-		entry := Entry{Name: filepath.Base(dirs[n]), Dir: dirs[n], session: true}
+		entry := Entry{Name: filepath.Base(dirs[n]), Dir: dirs[n], session: sessions, imported: !sessions}
+		if entry.imported {
+			entry.From = ArrivalOf(entry.Dir).From
+		}
 		if summary, err := session.Summarize(ctx, entry.Dir, false); err == nil {
+			if entry.imported { // Even one that ends with an undo is no record of one that was made here.
+				summary.Target = history.Position{}
+			}
 			entry.Created, entry.active, entry.summary = summary.Created, summary.Active, &summary
 			entry.Status, entry.Brief, entry.Agent, entry.Size = summary.Status, summary.Brief, summary.Agent, summary.Size
 		} else if info, statErr := lastWritten(entry.Dir); statErr == nil {
@@ -112,7 +126,7 @@ func problemOf(err error) string {
 	return err.Error()
 }
 
-// List describes the task runs and sessions, newest first. A damaged one is listed with its problem.
+// List describes the task runs, sessions and imports, newest first. A damaged one is listed with its problem.
 func (c Catalog) List(ctx context.Context) ([]Entry, error) {
 	runs, err := c.taskRuns()
 	for n := range runs {
@@ -121,7 +135,7 @@ func (c Catalog) List(ctx context.Context) ([]Entry, error) {
 			runs[n].Problem = problemOf(err)
 		}
 	}
-	return latestFirst(append(runs, c.sessions(ctx)...)), err
+	return latestFirst(append(runs, c.recordedAnywhere(ctx)...)), err
 }
 
 // describe fills in what a task run's journal says.

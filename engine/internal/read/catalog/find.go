@@ -12,7 +12,7 @@ import (
 	"github.com/autocode/autocode/journal"
 )
 
-// Named returns the folder of the task run or session with a name.
+// Named returns the folder of the task run, session or import with a name.
 func (c Catalog) Named(name string) (string, error) {
 	runs, err := rundir.Runs(c.workspace)
 	if err != nil {
@@ -23,7 +23,7 @@ func (c Catalog) Named(name string) (string, error) {
 		dirs = append(dirs, run.Dir)
 	}
 	if c.recorded != nil {
-		dirs = append(dirs, c.recorded.Sessions()...)
+		dirs = slices.Concat(dirs, c.recorded.Sessions(), c.imports())
 	}
 	for _, dir := range dirs {
 		if names = append(names, filepath.Base(dir)); filepath.Base(dir) == name {

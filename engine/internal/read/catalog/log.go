@@ -21,6 +21,8 @@ type Turn struct {
 	// Worktree is the folder in which it took place, or empty if that is gone. Here says that this is the catalog's own workspace.
 	Worktree string
 	Here     bool
+	// Origin is set for a turn that was imported or pulled, and says from where.
+	Origin string
 	// Undone says that all its changes have been taken back, and UndoneCalls holds the At of each call of which that is so.
 	Undone      bool
 	UndoneCalls map[string]bool
@@ -49,6 +51,8 @@ type Filter struct {
 	Agent, Branch string
 	// Limit is the most turns to return.
 	Limit int
+	// Range, such as main..HEAD, keeps the turns that are its history. Commit keeps only those whose work is in that commit.
+	Range, Commit string
 }
 
 func (f Filter) admits(turn history.Turn) bool {
@@ -77,11 +81,14 @@ func (c Catalog) Log(ctx context.Context, filter Filter, observer caller.Observe
 
 // LogWithDamage is like Log, but gives what cannot be read a place among the turns.
 func (c Catalog) LogWithDamage(ctx context.Context, filter Filter) (turns []Turn, err error) {
+	if filter.Range != "" || filter.Commit != "" {
+		return c.logOfCommits(ctx, filter)
+	}
 	entries, err := c.taskRuns()
 	if err != nil {
 		return nil, err
 	}
-	entries = append(entries, c.sessions(ctx)...)
+	entries = append(entries, latestFirst(append(c.sessions(ctx), describeAll(ctx, c.importsAbout(ctx), false)...))...)
 	var operations, damaged []Turn
 	// No turn is later than its session's last activity, so once enough is found the older ones need not be read.
 	const batch = 64
@@ -92,8 +99,8 @@ func (c Catalog) LogWithDamage(ctx context.Context, filter Filter) (turns []Turn
 		found := make([][]Turn, len(some))
 		onEveryCore(len(some), func(n int) {
 			var err error
-			if found[n], err = c.turnsOf(ctx, some[n]); err != nil && ctx.Err() == nil && !rundir.NeverBegan(some[n].Dir) {
-				found[n] = []Turn{c.damaged(some[n], err)}
+			if found[n], err = c.turnsOf(ctx, some[n]); err != nil && ctx.Err() == nil {
+				found[n] = c.damaged(some[n], err)
 			}
 		})
 		for _, turn := range slices.Concat(found...) {
@@ -106,7 +113,7 @@ func (c Catalog) LogWithDamage(ctx context.Context, filter Filter) (turns []Turn
 				turns = append(turns, turn)
 			}
 		}
-		if newestFirst(turns); filter.Limit > 0 {
+		if turns = withoutCopies(newestFirst(turns)); filter.Limit > 0 {
 			turns = turns[:min(len(turns), filter.Limit)]
 		}
 	}
@@ -114,27 +121,47 @@ func (c Catalog) LogWithDamage(ctx context.Context, filter Filter) (turns []Turn
 	return newestFirst(append(turns, damaged...)), ctx.Err()
 }
 
+func (c Catalog) logOfCommits(ctx context.Context, filter Filter) ([]Turn, error) {
+	find, text := c.Range, filter.Range
+	if filter.Commit != "" {
+		find, text = c.commit, filter.Commit
+	}
+	r, err := find(ctx, text)
+	if err != nil {
+		return nil, err
+	}
+	turns := slices.DeleteFunc(r.Turns, func(turn Turn) bool { return !filter.admits(turn.Turn) })
+	if filter.Limit > 0 {
+		turns = turns[:min(len(turns), filter.Limit)]
+	}
+	return append(turns, r.Damaged...), nil
+}
+
 func newestFirst(turns []Turn) []Turn {
 	slices.SortStableFunc(turns, func(a, b Turn) int { return cmp.Compare(b.Order, a.Order) })
 	return turns
 }
 
-func (c Catalog) damaged(entry Entry, cause error) Turn {
-	turn := Turn{Name: entry.Name, Dir: entry.Dir, Damage: problemOf(cause), Here: rundir.WorktreeOf(entry.Dir) == "" || c.recorded.Holds(entry.Dir)}
+// damaged returns the turn that stands for a run which cannot be read, or none if that never began.
+func (c Catalog) damaged(entry Entry, cause error) []Turn {
+	if rundir.NeverBegan(entry.Dir) {
+		return nil
+	}
+	turn := Turn{Name: entry.Name, Dir: entry.Dir, Damage: problemOf(cause), Here: !entry.imported && (rundir.WorktreeOf(entry.Dir) == "" || c.recorded.Holds(entry.Dir))}
 	turn.At, turn.Order = entry.active, events.OrderAt(entry.active)
-	return turn
+	return []Turn{turn}
 }
 
 // turnsOf returns a run's turns, newest first.
 func (c Catalog) turnsOf(ctx context.Context, entry Entry) (turns []Turn, err error) {
 	var all []history.Turn
 	base := Turn{Name: entry.Name, Dir: entry.Dir, Worktree: c.workspace, Here: true}
-	if entry.session {
+	if entry.session || entry.imported {
 		summary, err := session.Summarize(ctx, entry.Dir, true)
 		if err != nil {
 			return nil, err
 		}
-		if all, base.Here = summary.Turns, c.recorded.Holds(entry.Dir); !base.Here {
+		if all, base.Here = summary.Turns, entry.session && c.recorded.Holds(entry.Dir); entry.session && !base.Here {
 			base.Worktree = rundir.WorkspaceAround(entry.Dir)
 		}
 	} else {
@@ -153,6 +180,9 @@ func (c Catalog) turnsOf(ctx context.Context, entry Entry) (turns []Turn, err er
 	}
 	for _, base.Turn = range slices.Backward(history.JoinTurns(all)) {
 		turns = append(turns, base)
+	}
+	if entry.imported {
+		adopt(turns, ArrivalOf(entry.Dir))
 	}
 	return turns, nil
 }

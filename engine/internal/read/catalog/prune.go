@@ -67,7 +67,7 @@ func (c Catalog) Prune(ctx context.Context, options PruneOptions) (pruned []Entr
 	}
 	// A prune that was killed may have left the space of sessions that are gone.
 	if c.recorded != nil && c.recorded.Store() != "" && fsutil.Exists(c.recorded.Store()) && !options.DryRun {
-		err = c.recorded.Compact(ctx)
+		err = errors.Join(c.recorded.Compact(ctx), c.compactImports(ctx))
 	}
 	return pruned, err
 }
@@ -122,7 +122,7 @@ func (c Catalog) remove(entry Entry) (removed bool, err error) {
 	if entry.session {
 		return session.Remove(entry.Dir, cmp.Or(entry.summary, &session.Summary{}).Stamp)
 	}
-	if !entry.Status.Finished() { // Only the workspace's lock shows that nobody is starting or resuming it.
+	if !entry.Status.Finished() && !entry.imported { // Only the workspace's lock shows that nobody is starting or resuming it.
 		lock, err := dirlock.Acquire(c.workspace)
 		if errors.Is(err, dirlock.ErrBusy) {
 			return false, nil

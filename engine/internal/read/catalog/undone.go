@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"cmp"
+
 	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/events"
 )
@@ -8,25 +10,33 @@ import (
 // TakesBack reports whether a turn is AutoCode's own, and took the files back or forth. An apply brings new work, so it counts as an agent's.
 func (t Turn) TakesBack() bool { return !history.TargetOf(t.Notes.Operation).IsZero() }
 
+// original is the position by which an undo names the turn: the one that it had in its own session.
+func (t Turn) original() history.Position {
+	return cmp.Or(history.ParsePosition(t.Notes.Position), t.Position())
+}
+
 // markUndone says which turns and calls are undone at present, given AutoCode's own turns, newest first.
 func markUndone(turns, operations []Turn) {
 	type target struct {
 		worktree string
+		imported bool
 		history.Position
 	}
 	// An undo takes back only what came before it, and a turn can go on afterwards.
 	reversed := map[target]events.Order{}
 	var rewinds []Turn
 	mark := func(turn *Turn) {
-		whole, stands := reversed[target{turn.Worktree, turn.Position()}], false
+		imported, original := turn.Origin != "", turn.original()
+		whole, stands := reversed[target{turn.Worktree, imported, original}], false
 		for _, rewind := range rewinds {
 			from := history.TargetOf(rewind.Notes.Operation)
-			if from.Run == turn.Name && events.DispatchID(from.At).Occurrence() <= turn.Dispatch.Occurrence() && rewind.Order > turn.Order {
+			later := from.Run == original.Run && events.DispatchID(from.At).Occurrence() <= events.DispatchID(original.At).Occurrence()
+			if later && rewind.Order > turn.Order && imported == (rewind.Origin != "") {
 				whole = max(whole, rewind.Order)
 			}
 		}
 		for _, call := range turn.Work() {
-			if at := max(whole, reversed[target{turn.Worktree, turn.PositionOf(call)}]); at > 0 && (at > call.Order || turn.Notes.Operation.Kind != "") {
+			if at := max(whole, reversed[target{turn.Worktree, imported, cmp.Or(call.Original, turn.PositionOf(call))}]); at > 0 && (at > call.Order || turn.Notes.Operation.Kind != "") {
 				if turn.UndoneCalls == nil {
 					turn.UndoneCalls = map[string]bool{}
 				}
@@ -40,7 +50,7 @@ func markUndone(turns, operations []Turn) {
 	for _, turn := range operations {
 		operation := turn.Notes.Operation
 		if mark(&turn); turn.TakesBack() && !turn.Undone && turn.Trouble == "" && operation.Kind != events.OperationRestore && !operation.Partial {
-			key := target{turn.Worktree, history.TargetOf(operation)}
+			key := target{turn.Worktree, turn.Origin != "", history.TargetOf(operation)}
 			if reversed[key] = max(reversed[key], turn.Order); operation.Kind == events.OperationRewind {
 				rewinds = append(rewinds, turn)
 			}

@@ -28,13 +28,15 @@ const ManifestName = "recording.json"
 type History struct {
 	// Given is the path as the user gave it, and Dir its absolute folder. Both are empty for a recording in an fs.FS.
 	Given, Dir string
-	// Workspace is that of a saved run, unless the run was moved out of it.
+	// Workspace is that of a saved run, unless the run was moved out of it, or the one whose turns were joined.
 	Workspace string
+	// Own says that it was just joined from runs that this user made, and from no others.
+	Own bool
 
 	events []events.Event
 	store  Verifiable
 	closer io.Closer
-	// One of these two is set.
+	// At most one of these two is set.
 	recording *journal.Recording
 	run       *journal.Journal
 	// pending are the tool steps of a dispatch that is under way, or that a crash cut short.
@@ -66,6 +68,9 @@ func Open(path string) (*History, error) {
 	info, err := os.Stat(dir)
 	if err != nil {
 		return nil, fmt.Errorf("%s is neither a saved run nor a recording: %w", path, errors.Unwrap(err))
+	}
+	if rundir.IsImport(dir) {
+		return openImport(path, dir)
 	}
 	if !info.IsDir() || !journal.IsRun(dir) || HasManifest(dir) {
 		recording, err := journal.OpenRecording(dir)
@@ -131,7 +136,7 @@ func (h *History) Created() *events.RunCreated { return CreatedOf(h.events) }
 // Store holds the payloads, which the caller must only read.
 func (h *History) Store() Verifiable { return h.store }
 
-// Recording is nil for a saved run.
+// Recording is nil unless the history lies in a recording's own files.
 func (h *History) Recording() *journal.Recording { return h.recording }
 
 // Until returns the history of the first count events. It shares this one's files, and needs no Close.

@@ -39,9 +39,11 @@ type Turn struct {
 // Call is one of a turn's tool steps.
 type Call struct {
 	// At is its position, such as turn#3.7.
-	At    string
-	Label string
-	Exact bool
+	At string
+	// Original is the position that it had in its own session, if the history is made of several.
+	Original Position `json:",omitzero"`
+	Label    string
+	Exact    bool
 	// Its own changes lead from the tree From to To. Sure is the tree with only those that are not doubtful, if the step has one.
 	From, To events.Digest
 	Sure     events.Digest `json:",omitzero"`
@@ -192,6 +194,7 @@ func (h *History) addCalls(ctx context.Context, turn *Turn, steps []events.Step)
 			From: cmp.Or(step.Git, before), Sure: step.Sure, To: step.Source,
 			Checkout: *cmp.Or(step.Checkout, &last.Checkout), Time: step.At, Order: cmp.Or(step.Order, max(events.OrderAt(step.At), last.Order)),
 		}
+		call.Original = originalOf(turn.Notes, Point{Tool: n + 1})
 		var errs [3]error
 		call.Paths, errs[0] = h.changedPaths(call.From, call.To, turn.Notes)
 		call.Git, errs[1] = h.changedPaths(before, call.From, turn.Notes)

@@ -1,8 +1,11 @@
 package history
 
 import (
+	"io"
 	"slices"
 
+	"github.com/autocode/autocode/engine/internal/tree/source"
+	"github.com/autocode/autocode/engine/internal/tree/spool"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/journal"
 )
@@ -24,4 +27,42 @@ func Versions(payloads []Payload) []journal.Payload {
 		}
 	}
 	return list
+}
+
+// CopyPayloads gives a store the payloads that it lacks. A file or directory is stored as a change to the one before it at its path.
+func CopyPayloads(to source.Payloads, from source.Opener, payloads []Payload) error {
+	for _, payload := range Versions(payloads) {
+		if _, has := to.Size(payload.Ref.SHA256); !has {
+			if err := copyPayload(to, from, payload); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func copyPayload(to source.Payloads, from source.Opener, payload journal.Payload) error {
+	const inMemory = 4 << 20
+	content, err := from.Open(payload.Ref)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	if payload.Ref.Size <= inMemory {
+		data, err := io.ReadAll(content)
+		if err == nil {
+			_, err = to.PutVersion(data, payload.Previous)
+		}
+		return err
+	}
+	file, err := spool.New()
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	size, err := io.Copy(file, content)
+	if err == nil {
+		_, err = to.PutVersionFrom(io.NewSectionReader(file, 0, size), payload.Previous)
+	}
+	return err
 }

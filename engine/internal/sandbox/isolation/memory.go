@@ -50,7 +50,7 @@ func Remember(host caller.Host, h, written *history.History) error {
 
 // Origins returns the workspaces in which a history is known to have run, the one in which it was made first.
 func Origins(host caller.Host, h *history.History) (found []string) {
-	if h.IsRun() {
+	if found = []string{h.Workspace}; h.IsRun() {
 		facts, _ := rundir.LoadFacts(h.Dir) // The memory may still know what damaged facts do not.
 		found = append([]string{facts.Sandbox.Home, h.Workspace}, facts.Sandbox.Originals...)
 	}

@@ -13,7 +13,9 @@ import (
 
 // IsOwn reports whether this user made a history, and did not make it from somebody else's. Nothing that the history says counts.
 func IsOwn(host caller.Host, h *history.History) bool {
-	if !h.IsRun() {
+	if h.Own {
+		return true
+	} else if !h.IsRun() {
 		path, err := trustFile(host, h.Digest())
 		return err == nil && fsutil.Exists(path)
 	}

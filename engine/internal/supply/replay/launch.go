@@ -59,7 +59,7 @@ func (l Launch) Start(ctx context.Context) (*run.Run, error) {
 		return nil, err
 	}
 	recording := l.Original
-	if recording.IsRun() {
+	if recording.Recording() == nil {
 		folder, err := replica.TempDir()
 		if err != nil {
 			return nil, err

@@ -96,7 +96,7 @@ func (c *Cloner) files(ctx context.Context, dir, commit, prefix string) (own, in
 	for _, entry := range entries {
 		file := events.TreeEntry{Name: prefix + entry.path, Kind: kinds[entry.mode]}
 		switch recorded := c.recorded[file.Name]; {
-		case isReserved(file.Name):
+		case IsReserved(file.Name):
 			continue
 		case entry.mode == gitlink:
 			inside, err := c.submodule(ctx, dir, entry, prefix)
@@ -119,7 +119,8 @@ func (c *Cloner) files(ctx context.Context, dir, commit, prefix string) (own, in
 	return own, inner, links, nil
 }
 
-func isReserved(name string) bool {
+// IsReserved reports whether no source may hold a path.
+func IsReserved(name string) bool {
 	dir := ""
 	for part := range strings.SplitSeq(name, "/") {
 		if source.Reserved(dir, part) {

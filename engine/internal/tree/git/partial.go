@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"os"
-	"os/exec"
 	"strings"
 
 	"github.com/autocode/autocode/events"
@@ -63,10 +61,9 @@ func missingObjects(ctx context.Context, dir string, commit events.CommitID) (id
 }
 
 func fetchObjects(ctx context.Context, dir string, ids []string) error {
-	cmd := exec.CommandContext(ctx, "git", "-c", "fetch.negotiationAlgorithm=noop", "-c", "core.hooksPath="+os.DevNull, "fetch", "--quiet", "--no-tags",
+	cmd := connected(ctx, dir, "-c", "fetch.negotiationAlgorithm=noop", "fetch", "--quiet", "--no-tags",
 		"--no-write-fetch-head", "--no-auto-gc", "--recurse-submodules=no", "--filter=blob:none", "--stdin", "--", promisor(ctx, dir))
-	cmd.Dir, cmd.Stdin = dir, bytes.NewBufferString(strings.Join(ids, "\n")+"\n")
-	cmd.Env = Confine(cmd.Environ(), dir)
+	cmd.Stdin = bytes.NewBufferString(strings.Join(ids, "\n") + "\n")
 	if _, err := output(cmd); err != nil {
 		return fmt.Errorf("fetch the files that the partial clone in %s lacks: %w", dir, err)
 	}

@@ -105,7 +105,7 @@ func (n *treeNoter) file(ctx context.Context, entry listed) (events.TreeEntry, e
 // leftOut reports whether a path that was not captured is missing by the run's choice, rather than deleted.
 func (n *treeNoter) leftOut(path string) bool {
 	info, err := os.Lstat(filepath.Join(n.Dir, path))
-	return isReserved(path) || n.Exclude.Match(path) || err == nil && !info.IsDir() || os.IsPermission(err)
+	return IsReserved(path) || n.Exclude.Match(path) || err == nil && !info.IsDir() || os.IsPermission(err)
 }
 
 // pointsTo reports whether a blob is Git LFS's pointer to a file. With its filter off, Git takes that file as changed.

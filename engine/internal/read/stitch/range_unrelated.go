@@ -1,0 +1,124 @@
+package stitch
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/autocode/autocode/engine/internal/read/catalog"
+	"github.com/autocode/autocode/engine/internal/read/history"
+	"github.com/autocode/autocode/engine/internal/tree/git"
+	"github.com/autocode/autocode/events"
+)
+
+// choose reads the range's turns, oldest first, without any tree that was taken on an unrelated branch.
+func (r *Range) choose(ctx context.Context) (chosen []dispatch, err error) {
+	for _, turn := range r.Damaged {
+		r.LeftOut = append(r.LeftOut, LeftOut{Position: history.Position{Run: turn.Name}, Why: "it cannot be read, and may have turns of the range: " + turn.Damage})
+	}
+	for _, turn := range slices.Backward(r.Turns) {
+		parts, err := r.b.dispatchesOf(turn)
+		if err != nil {
+			return nil, err
+		}
+		places := placesOf(parts)
+		if at := slices.IndexFunc(places, func(place events.Checkout) bool { return r.IsUnrelated(ctx, place) }); at >= 0 {
+			harmless, err := r.holdsNothingElse(ctx, turn, places)
+			if err != nil {
+				return nil, err
+			} else if !harmless {
+				parts = r.cut(ctx, parts)
+				r.LeftOut = append(r.LeftOut, LeftOut{turn.Position(), whyUnrelated(places[at]), len(parts) > 0})
+			}
+		}
+		chosen = append(chosen, parts...)
+	}
+	return chosen, ctx.Err()
+}
+
+func whyUnrelated(place events.Checkout) string {
+	switch {
+	case place.Branch != "":
+		return "it was on the branch " + place.Branch + ", which may hold other work"
+	case place.Head != "":
+		return "it was on the commit " + string(place.Head[:min(len(place.Head), 12)]) + ", which may hold other work"
+	}
+	return "its recording does not say which branch it was on"
+}
+
+// placesOf lists where Git stood during some dispatches.
+func placesOf(parts []dispatch) (places []events.Checkout) {
+	for _, part := range parts {
+		places = append(places, part.places()...)
+	}
+	return slices.Compact(places)
+}
+
+// places lists where Git stood as the dispatch began, and after each step.
+func (d dispatch) places() []events.Checkout {
+	places := []events.Checkout{d.notes.Checkout}
+	for n, step := range d.steps {
+		places = append(places, *cmp.Or(step.Checkout, &places[n]))
+	}
+	return places
+}
+
+// holdsNothingElse reports whether a turn stayed on one branch, and neither began nor ended with a line
+// that the range lacks. So it is with the first commits of a branch, if just those were cherry-picked.
+func (r *Range) holdsNothingElse(ctx context.Context, turn catalog.Turn, places []events.Checkout) (bool, error) {
+	first := places[0]
+	if first.Branch == "" || slices.ContainsFunc(places, func(place events.Checkout) bool { return place.Branch != first.Branch }) {
+		return false, nil
+	}
+	fork, unknown := git.MergeBase(ctx, r.b.workspace, string(first.Head), string(r.Tip))
+	if unknown != nil {
+		return false, ctx.Err()
+	}
+	shared, err := r.clone(ctx, fork)
+	if err != nil {
+		return false, err
+	}
+	h := history.Of(r.b.runs[turn.Dir].events, r.b.store)
+	for _, tree := range []events.Digest{turn.From, turn.To} {
+		if covered, err := r.Covers(ctx, h, shared.Files, tree); !covered || err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// cut keeps the part of a turn that lies between its arrival on the branch and its leaving. It returns
+// nothing if the turn changed files outside that part, since its prompt and its answer are then about other work too.
+func (r *Range) cut(ctx context.Context, parts []dispatch) []dispatch {
+	for n := range parts {
+		part := &parts[n]
+		places := part.places()
+		first := slices.IndexFunc(places, func(place events.Checkout) bool { return !r.IsUnrelated(ctx, place) })
+		if first < 0 || !part.notes.Hooked {
+			return nil
+		}
+		last := first
+		for last+1 < len(places) && !r.IsUnrelated(ctx, places[last+1]) {
+			last++
+		}
+		if part.cut = first > 0 || last < len(part.steps); !part.cut {
+			continue
+		}
+		for step := range part.steps {
+			at := history.Point{Dispatch: part.ID(), Tool: step + 1}.String()
+			if (step < first || step >= last) && slices.ContainsFunc(part.turn.Calls, func(call history.Call) bool { return call.At == at && len(call.Paths) > 0 }) {
+				return nil
+			}
+		}
+		if first > 0 {
+			part.Source, part.notes.Checkout = part.steps[first-1].Source, places[first]
+		}
+		if part.to = part.Source; last > first {
+			part.to = part.steps[last-1].Source
+		}
+		part.steps, part.skipped = part.steps[first:last], first
+		part.notes.NotCaptured = slices.DeleteFunc(slices.Clone(part.notes.NotCaptured), func(left events.NotCaptured) bool { return left.Path != events.WholeTree })
+		part.notes.Commits = slices.DeleteFunc(slices.Clone(part.notes.Commits), func(commit events.Commit) bool { return !r.Has(events.CommitID(commit.ID)) })
+	}
+	return parts
+}
