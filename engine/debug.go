@@ -140,8 +140,17 @@ type BisectOptions = debug.BisectOptions
 // Bisection is where a command began to fail.
 type Bisection = debug.Bisection
 
-// Bisect finds the event or tool step at which a command began to fail. It tries both
-// ends first. If the command breaks more than once, it finds one of the breaks.
+// Bisect finds the event or tool step of one history at which a command began to fail. If the command breaks more than once, it finds one of the breaks.
 func Bisect(ctx context.Context, from *History, options BisectOptions, host Host) (Bisection, error) {
 	return debug.Bisect(ctx, from.inner, options, host)
+}
+
+// BisectSessions is [Bisect] that also goes through the other sessions of a session's worktree, as far back as it takes for the
+// command to pass. If the answer is among those, its points lie in joined, which the caller closes. See [History.Original].
+func BisectSessions(ctx context.Context, from *History, options BisectOptions, host Host) (_ Bisection, joined *History, err error) {
+	found, inner, err := debug.BisectSessions(ctx, from.inner, options, host)
+	if inner != nil {
+		joined = &History{inner: inner}
+	}
+	return found, joined, err
 }

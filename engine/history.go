@@ -7,6 +7,7 @@ import (
 
 	"github.com/autocode/autocode/controller"
 	"github.com/autocode/autocode/engine/internal/read/history"
+	"github.com/autocode/autocode/engine/internal/read/stitch"
 	"github.com/autocode/autocode/engine/internal/tools/archive"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/journal"
@@ -14,7 +15,11 @@ import (
 
 // History is a saved run or a recording, opened only to be read. Its chain is
 // verified when it is opened, and each payload when it is read. It is not safe for concurrent use.
-type History struct{ inner *history.History }
+type History struct {
+	inner *history.History
+	// commits is set if it was just made from a range.
+	commits *stitch.Range
+}
 
 func newHistory(inner *history.History, err error) (*History, error) {
 	if err != nil {

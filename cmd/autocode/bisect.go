@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -14,20 +15,23 @@ import (
 
 func bisectCommand() command {
 	return command{
-		name: "bisect", args: "[SOURCE] -- COMMAND...", least: 1, most: -1, newestByDefault: true,
+		name: "bisect", args: "[SOURCE | RANGE] -- COMMAND...", least: 1, most: -1, newestByDefault: true,
 		summary: "Find the step at which a command began to fail",
-		details: "The command runs in a scratch workspace, after the set-up. It must pass on the\n" +
-			"first tree and fail on the last. Exit status 125 skips a step.",
+		details: "The command runs in a scratch workspace, after the set-up. It must fail on the\n" +
+			"last tree. Exit status 125 skips a step. If it fails at a session's start too, bisect\n" +
+			"goes back through the sessions before. A step is also tried with tests that came later.",
 		example: "autocode bisect -- go test ./billing",
 		replays: true,
 		declare: func(flags *pflag.FlagSet) action {
 			supplies := declareSupplies(flags)
 			verbose := flags.BoolP("verbose", "v", false, "show what the command prints")
+			var good engine.Position
+			parsedFlag(flags, "good", "start from `POSITION`, at which the command passes", nonBlank, func(text string) { good = engine.ParsePosition(text) })
 			return func(ctx context.Context, a *app, args []string) error {
 				if dash := flags.ArgsLenAtDash(); dash < 0 || dash > 1 || dash == flags.NArg() {
 					return usagef("bisect needs a command, after --")
 				}
-				options := engine.BisectOptions{Command: args[1:], Supplies: supplies.Supplies, Confirm: a.confirm(ctx, supplies.yes)}
+				options := engine.BisectOptions{Command: args[1:], Good: good, Supplies: supplies.Supplies, Confirm: a.confirm(ctx, supplies.yes)}
 				if *verbose {
 					output := a.Err.Lines("    ", nil)
 					defer output.Close()
@@ -42,35 +46,78 @@ func bisectCommand() command {
 func (a *app) bisect(ctx context.Context, path string, history *engine.History, options engine.BisectOptions) error {
 	out := a.progressOut()
 	styles := map[engine.Trial]term.Style{engine.TrialGood: term.Green, engine.TrialBad: term.Red, engine.TrialSkip: term.Yellow}
-	options.Tried = func(point engine.Point, trial engine.Trial) {
+	options.Described = func(step string, trial engine.Trial) {
 		a.Status(nil)
-		out.Printf("%s %s\n", out.Paint(styles[trial], term.Safe(trial + " ")[:4]), term.Fit(history.Describe(point), out.Width()-5))
+		out.Printf("%s %s\n", out.Paint(styles[trial], term.Safe(trial + " ")[:4]), term.Fit(step, out.Width()-5))
 	}
-	found, err := engine.Bisect(ctx, history, options, a.quietHost())
+	found, joined, err := engine.BisectSessions(ctx, history, options, a.quietHost())
+	if joined != nil {
+		defer joined.Close()
+		history, path = joined, ""
+	}
 	if err != nil {
 		return err
 	}
-	skipped := []ui.PointJSON{}
+	steps := stepsOf{history, path, nameHere(ctx, path)}
+	skipped := []placedJSON{}
 	for _, point := range found.Skipped {
-		skipped = append(skipped, ui.PointToJSON(point))
+		skipped = append(skipped, steps.toJSON(point))
 	}
 	a.answer(struct {
-		FirstBad ui.PointJSON   `json:"first_bad"`
-		LastGood ui.PointJSON   `json:"last_good"`
-		Skipped  []ui.PointJSON `json:"skipped"`
-		Runs     int            `json:"runs"`
-	}{ui.PointToJSON(found.FirstBad), ui.PointToJSON(found.LastGood), skipped, found.Runs}, func(out *term.Stream) {
-		err = printCulprit(ctx, out, path, history, found, options.Supplies)
+		FirstBad placedJSON   `json:"first_bad"`
+		LastGood placedJSON   `json:"last_good"`
+		Skipped  []placedJSON `json:"skipped"`
+		Runs     int          `json:"runs"`
+		Tests    []string     `json:"later_tests,omitempty"`
+	}{steps.toJSON(found.FirstBad), steps.toJSON(found.LastGood), skipped, found.Runs, found.Tests}, func(out *term.Stream) {
+		err = steps.printCulprit(ctx, out, found, options.Supplies)
 	})
 	return err
 }
 
-func printCulprit(ctx context.Context, out *term.Stream, path string, history *engine.History, found engine.Bisection, supplies engine.Supplies) error {
+// stepsOf names the points of a history that was bisected.
+type stepsOf struct {
+	history *engine.History
+	// source is the SOURCE that was typed, and empty if the history was joined from several sessions.
+	source string
+	// name is the one by which the workspace knows it, if any.
+	name string
+}
+
+// placedJSON is a point with the position that `log` gives it, if it has one.
+type placedJSON struct {
+	ui.PointJSON
+	Position engine.Position `json:"position,omitzero"`
+}
+
+// at is a point as the commands that take a turn or a call read it.
+func at(point engine.Point) string {
+	if point.Dispatch != "" && point.Tool == 0 {
+		return string(point.Dispatch)
+	}
+	return point.String()
+}
+
+func (s stepsOf) position(point engine.Point) engine.Position {
+	if s.name != "" {
+		return engine.Position{Run: s.name, At: at(point)}
+	}
+	return s.history.Original(point)
+}
+
+func (s stepsOf) toJSON(point engine.Point) placedJSON {
+	return placedJSON{ui.PointToJSON(point), s.position(point)}
+}
+
+func (s stepsOf) printCulprit(ctx context.Context, out *term.Stream, found engine.Bisection, supplies engine.Supplies) error {
 	const heading = "First bad step:"
-	culprit := found.FirstBad
-	out.Printf("\n%s %s\n", out.Paint(term.Bold, heading), term.Fit(history.Describe(culprit), out.Width()-len(heading)-1))
+	history, culprit := s.history, found.FirstBad
+	out.Printf("\n%s %s\n", out.Paint(term.Bold, heading), term.Fit(history.DescribeOriginal(culprit), out.Width()-len(heading)-1))
 	for _, point := range found.Skipped {
-		out.Printf("%s\n", term.Fit("Or this one, which was skipped: "+history.Describe(point), out.Width()))
+		out.Printf("%s\n", term.Fit("Or this one, which was skipped: "+history.DescribeOriginal(point), out.Width()))
+	}
+	if len(found.Tests) > 0 {
+		out.Printf("%s\n", term.Fit("It was found with tests that came later: "+strings.Join(found.Tests, ", "), out.Width()))
 	}
 	parts, err := history.Parts(culprit)
 	if err != nil {
@@ -84,18 +131,19 @@ func printCulprit(ctx context.Context, out *term.Stream, path string, history *e
 	if err := (ui.Diff{History: history, From: found.LastGood, To: culprit}).Print(ctx, out); err != nil {
 		return err
 	}
-	return printWayBack(ctx, out, path, history, culprit, supplies)
+	return s.printWayBack(ctx, out, culprit, supplies)
 }
 
 // printWayBack gives the commands that get past the bad step, and the prompt that led to it.
-func printWayBack(ctx context.Context, out *term.Stream, path string, history *engine.History, culprit engine.Point, supplies engine.Supplies) error {
+func (s stepsOf) printWayBack(ctx context.Context, out *term.Stream, culprit engine.Point, supplies engine.Supplies) error {
+	history, position := s.history, s.position(culprit)
 	view, err := history.View()
 	if err != nil {
 		return err
 	}
-	at := culprit.String()
-	if culprit.Dispatch != "" && culprit.Tool == 0 {
-		at = string(culprit.Dispatch)
+	fork := engine.Position{Run: s.source, At: at(culprit)}
+	if s.source == "" {
+		fork = position
 	}
 	if culprit.Dispatch != "" && !culprit.Outside {
 		turns, err := history.Turns(ctx)
@@ -109,11 +157,12 @@ func printWayBack(ctx context.Context, out *term.Stream, path string, history *e
 		}
 		if view.ReplaySource.Reason != refusal.Unsupported || view.Refusal != nil {
 			out.Printf("\nTo try again from just before it (add --message, or --provider for another agent):\n  %s\n",
-				ui.CommandLine(append([]string{"fork", path, "--before", at}, supplyArguments(supplies)...)...))
+				ui.CommandLine(append([]string{"fork", fork.Run, "--before", fork.At}, supplyArguments(supplies)...)...))
 		}
 	}
-	if name := nameHere(ctx, path); name != "" && !culprit.Git {
-		out.Printf("\nTo take it back, and keep all later work:\n  %s\n", ui.CommandLine("undo", engine.Position{Run: name, At: at}.String()))
+	// A turn that came from elsewhere names a session that is not here.
+	if !position.IsZero() && !culprit.Git && (position.Run == s.name || nameHere(ctx, position.Run) != "") {
+		out.Printf("\nTo take it back, and keep all later work:\n  %s\n", ui.CommandLine("undo", position.String()))
 	}
 	return nil
 }

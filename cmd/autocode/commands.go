@@ -50,7 +50,7 @@ func groups() []group {
 	return []group{
 		{"Every day", []command{enableCommand(), turnLogCommand(), showCommand(), diffCommand(), undoCommand(), rewindCommand(), redoCommand(), restoreCommand(), blameCommand(), checkCommand(), statsCommand()}},
 		{"Find what went wrong", []command{bisectCommand(), debugCommand(), reportCommand(), forkCommand(), applyCommand(), compareCommand()}},
-		{"Share and prove", []command{shareCommand(), verifyCommand(), replayCommand(), testCommand()}},
+		{"Share and prove", []command{shareCommand(), pushCommand(), pullCommand(), importCommand(), verifyCommand(), replayCommand(), testCommand()}},
 		{"Drive a task", []command{
 			runCommand(), statusCommand(), approveCommand(), answerCommand(), feedbackCommand(), followUpCommand(),
 			resumeCommand(), recordCommand(), markCommand(),

@@ -58,7 +58,7 @@ func debugCommand() command {
 func (a *app) openDebugger(ctx context.Context, typed string, supplies engine.Supplies) (*engine.History, *engine.Debugger, error) {
 	defer a.Status(nil)
 	where := splitPosition([]string{typed})
-	history, err := openSource(ctx, where[0])
+	history, err := a.openSource(ctx, where[0])
 	if err != nil {
 		return nil, nil, err
 	}

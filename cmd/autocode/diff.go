@@ -16,11 +16,11 @@ import (
 
 func diffCommand() command {
 	return command{
-		name: "diff", args: "[POSITION] [-- PATH...]", most: -1,
+		name: "diff", args: "[POSITION | RANGE] [-- PATH...]", most: -1,
 		summary: "Show an agent's own changes as a patch",
 		details: "Your own edits and Git's changes are left out. The default is the newest turn in this\n" +
 			"worktree that changed files, or these paths. In a pipe or a file, `git apply` accepts it.",
-		example:   "autocode diff --stat\nautocode diff turn#2 -- src",
+		example:   "autocode diff --stat\nautocode diff turn#2 -- src\nautocode diff main..HEAD",
 		onlyReads: true, paged: true,
 		declare: func(flags *pflag.FlagSet) action {
 			stat := flags.Bool("stat", false, "only count the lines added and removed in each file")

@@ -15,7 +15,7 @@ import (
 // withHistory opens a SOURCE. A recording is verified whole, so that no command passes over a damaged
 // one. A saved run is verified as it is read, since its owner must still look into it and export can mend it.
 func (a *app) withHistory(ctx context.Context, path string, use func(*engine.History) error) error {
-	history, err := openSource(ctx, path)
+	history, err := a.openSource(ctx, path)
 	if err != nil {
 		return err
 	}
@@ -29,12 +29,25 @@ func (a *app) withHistory(ctx context.Context, path string, use func(*engine.His
 	return use(history)
 }
 
-func openSource(ctx context.Context, typed string) (*engine.History, error) {
+func (a *app) openSource(ctx context.Context, typed string) (*engine.History, error) {
+	if isRange(typed) {
+		workspace, err := findWorkspace("")
+		if err != nil {
+			return nil, err
+		}
+		return engine.OpenRange(ctx, workspace, typed, a.quietHost())
+	}
 	path, err := findSource(ctx, typed, "")
 	if err != nil {
 		return nil, err
 	}
 	return engine.OpenHistory(path)
+}
+
+// isRange reports whether an argument is a RANGE. A file or folder of that very name wins.
+func isRange(typed string) bool {
+	_, absent := os.Lstat(typed)
+	return engine.IsRange(typed) && absent != nil
 }
 
 // findSource returns the path of a SOURCE. A run's name wins over a file or folder that is neither run nor recording.
@@ -44,7 +57,7 @@ func findSource(ctx context.Context, typed, workspace string) (string, error) {
 		return "", usagef("the SOURCE is empty")
 	case typed == newestSource:
 		return findRun(ctx, "", workspace)
-	case strings.ContainsRune(typed, filepath.Separator) || engine.IsHistory(typed):
+	case strings.ContainsRune(typed, filepath.Separator) || engine.IsHistory(typed) || isRange(typed):
 		return typed, nil
 	}
 	dir, err := findRun(ctx, typed, workspace)
@@ -103,7 +116,10 @@ func atPoint(act func(ctx context.Context, a *app, history *engine.History, poin
 
 // nameHere returns the name by which this workspace knows a SOURCE, or "" if it is none of its runs and sessions.
 func nameHere(ctx context.Context, typed string) string {
-	path, _ := findSource(ctx, typed, "") // An error leaves a path that is nothing's.
+	path, err := findSource(ctx, typed, "")
+	if err != nil {
+		return ""
+	}
 	path, _ = filepath.Abs(path)
 	named, _ := findRun(ctx, filepath.Base(path), "")
 	one, _ := os.Stat(path)

@@ -19,11 +19,12 @@ const turnsShown = 20
 
 func turnLogCommand() command {
 	return command{
-		name: "log", args: "[PATH]", most: 1,
+		name: "log", args: "[RANGE] [PATH]", most: 2,
 		summary: "Show what agents did here, newest turn first",
 		details: "It covers every session in the repository's worktrees, and this workspace's task runs.\n" +
-			"With PATH, it shows the turns that changed that file or folder.",
-		example:   "autocode log src/login.go --since 7d",
+			"With PATH, it shows the turns that changed that file or folder. With a RANGE such as\n" +
+			"main..HEAD, it shows the turns that are the history of those commits.",
+		example:   "autocode log src/login.go --since 7d\nautocode log main..HEAD",
 		onlyReads: true, paged: true,
 		declare: func(flags *pflag.FlagSet) action {
 			var options engine.LogOptions
@@ -40,12 +41,17 @@ func turnLogCommand() command {
 				if err != nil {
 					return err
 				}
-				if len(args) > 0 {
+				if len(args) > 0 && isRange(args[0]) && flags.ArgsLenAtDash() != 0 {
+					options.Range, args = args[0], args[1:]
+				}
+				if len(args) > 1 {
+					return usagef("log has no use for %q; give at most a RANGE and one PATH", args[1])
+				} else if len(args) > 0 {
 					if options.Path, err = pathInWorkspace(workspace, args[0]); err != nil {
 						return err
 					}
 				}
-				if (!a.json || *watch) && !flags.Changed("limit") {
+				if (!a.json && options.Range == "" || *watch) && !flags.Changed("limit") {
 					options.Limit = turnsShown
 				}
 				if *watch {
@@ -68,6 +74,8 @@ func turnLogCommand() command {
 					switch narrowed := options.Path+options.Grep+options.Agent+options.Branch != "" || !options.Since.IsZero(); {
 					case len(turns) == 0 && narrowed:
 						out.Printf("No turn matches.\n")
+					case len(turns) == 0 && options.Range != "":
+						out.Printf(noTurnBehind, options.Range)
 					case len(turns) == 0:
 						out.Printf(nothingRecorded)
 					case len(turns) == options.Limit:

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -14,10 +15,11 @@ import (
 
 func showCommand() command {
 	return command{
-		name: "show", args: "[POSITION]", most: 1,
-		summary:   "Show a turn or a call: the prompt, the answer and the patch",
-		details:   "The default is the newest turn in this worktree. A call is shown with its output.",
-		example:   "autocode show\nautocode show claude-3fa9c2d1:turn#2.3",
+		name: "show", args: "[POSITION | COMMIT]", most: 1,
+		summary: "Show a turn, a call or the turns behind a commit, with the patch",
+		details: "The default is the newest turn in this worktree. A call is shown with its output.\n" +
+			"A commit's turns are found by its lines, so a rebase or a squash loses none.",
+		example:   "autocode show\nautocode show claude-3fa9c2d1:turn#2.3\nautocode show HEAD",
 		onlyReads: true, paged: true,
 		declare: func(flags *pflag.FlagSet) action {
 			given := workspaceFlag(flags)
@@ -33,7 +35,9 @@ func showCommand() command {
 				if a.json {
 					return a.answerInPieces(func(answer *ui.JSONObject) error { return addShownTurns(ctx, answer, turns) })
 				}
-				if len(turns) == 0 {
+				if len(turns) == 0 && len(args) > 0 {
+					a.Out.Printf(noTurnBehind, args[0])
+				} else if len(turns) == 0 {
 					a.Out.Printf(nothingRecorded)
 				}
 				for _, turn := range turns {
@@ -49,6 +53,8 @@ func showCommand() command {
 
 const nothingRecorded = "Nothing is recorded here yet. `autocode doctor` shows whether recording is on.\n"
 
+const noTurnBehind = "No recorded turn has work in %s. `autocode pull` fetches what others have pushed.\n"
+
 // chooseTurns returns the turns that an argument names. With no argument it returns the newest that is wanted, if there is one.
 func (a *app) chooseTurns(ctx context.Context, workspace string, args []string, wanted func(engine.Turn) bool) ([]engine.Turn, error) {
 	if len(args) == 0 {
@@ -58,7 +64,16 @@ func (a *app) chooseTurns(ctx context.Context, workspace string, args []string, 
 		}
 		return []engine.Turn{turn}, err
 	}
-	turn, err := engine.TurnAt(ctx, workspace, engine.ParsePosition(args[0]), a.quietHost())
+	position := engine.ParsePosition(args[0])
+	switch {
+	case engine.IsRange(args[0]) && !strings.Contains(position.At, "#"):
+		return engine.Log(ctx, workspace, engine.LogOptions{Range: args[0]}, a.quietHost())
+	case engine.IsCommit(ctx, workspace, args[0]):
+		return engine.Log(ctx, workspace, engine.LogOptions{Commit: args[0]}, a.quietHost())
+	case position.Run == "" && !strings.Contains(position.At, "#"):
+		return nil, fmt.Errorf("%q is neither a commit nor the position of a turn or call; `autocode log` shows those", args[0])
+	}
+	turn, err := engine.TurnAt(ctx, workspace, position, a.quietHost())
 	return []engine.Turn{turn}, err
 }
 

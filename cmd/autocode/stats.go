@@ -12,7 +12,7 @@ import (
 
 func statsCommand() command {
 	return command{
-		name:    "stats",
+		name: "stats", args: "[RANGE]", most: 1,
 		summary: "Count turns, tokens and lines, by agent and model",
 		details: "Kept lines are those that `blame` still gives to the agent. A - is a count that is not\n" +
 			"known, and a + marks a sum that some turns did not report.",
@@ -23,7 +23,12 @@ func statsCommand() command {
 			parsedFlag(flags, "since", "only turns since `WHEN`: a duration such as 2h or 7d, or a date", parseSince, storeIn(&options.Since))
 			everywhere := flags.Bool("all", false, "count the sessions of every repository")
 			given := workspaceFlag(flags)
-			return func(ctx context.Context, a *app, _ []string) error {
+			return func(ctx context.Context, a *app, args []string) error {
+				if len(args) > 0 {
+					if options.Range = args[0]; !engine.IsRange(args[0]) || *everywhere {
+						return usagef("stats takes either --all or a RANGE of this repository, such as main..HEAD")
+					}
+				}
 				count := engine.Stats
 				workspace, err := findWorkspace(*given)
 				if err != nil && (!*everywhere || *given != "") {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/spf13/pflag"
 
@@ -12,10 +13,11 @@ import (
 
 func verifyCommand() command {
 	return command{
-		name: "verify", args: "[SOURCE]", most: 1, newestByDefault: true,
+		name: "verify", args: "[SOURCE]", most: 1,
 		summary: "Prove a recording's checks here, in a sandbox",
 		details: "It replays in a scratch folder, runs the last round of checks, and leaves nothing\n" +
-			"behind. It exits 0 only if they pass on the final tree or the commit, and 3 for\nREPLAY_REFUSED. If the change altered tests, they also run as the base had them.",
+			"behind. It exits 0 only if they pass on the final tree or the commit, and 3 for\nREPLAY_REFUSED. If the change altered tests, they also run as the base had them.\n" +
+			"With --commit and no SOURCE, it takes the newest history that ends on that commit's\nfiles, pulled ones included.",
 		example: "autocode verify ../login.zip --commit HEAD --markdown",
 		replays: true,
 		declare: func(flags *pflag.FlagSet) action {
@@ -33,13 +35,37 @@ func verifyCommand() command {
 				}
 				a.reserveOut = *markdown
 				options.Supplies, options.Confirm = supplies.Supplies, a.confirm(ctx, supplies.yes)
-				return a.withHistory(ctx, args[0], func(history *engine.History) error {
+				source, err := a.sourceToProve(ctx, args, options.Commit)
+				if err != nil {
+					return a.concludeVerification(engine.Verification{}, err, *markdown)
+				}
+				return a.withHistory(ctx, source, func(history *engine.History) error {
 					found, err := engine.Verify(ctx, history, options, a.checkingHost())
 					return a.concludeVerification(found, err, *markdown)
 				})
 			}
 		},
 	}
+}
+
+// sourceToProve returns the SOURCE that was given, or else the history of a commit, or else the newest.
+func (a *app) sourceToProve(ctx context.Context, args []string, commit string) (string, error) {
+	if len(args) > 0 {
+		return args[0], nil
+	}
+	workspace, err := findWorkspace("")
+	if err != nil || commit == "" {
+		return findRun(ctx, "", "")
+	}
+	dir, err := engine.FindByCommit(ctx, workspace, commit, a.quietHost())
+	if err != nil || dir != "" {
+		return ui.ShortPath(dir), err
+	}
+	// Git may have converted its files, and else the refusal says how they differ.
+	if dir, err = findRun(ctx, "", ""); err != nil {
+		return "", fmt.Errorf("no history here ends on the files of %s; its author runs `autocode push` after their last commit, and you run `autocode pull`", commit)
+	}
+	return dir, nil
 }
 
 // declareVerifying adds the flags that say how the checks run.

@@ -38,6 +38,9 @@ func PrintBlame(out *term.Stream, lines []engine.BlamedLine) {
 	}
 	slices.SortStableFunc(turns, func(a, b engine.BlamedLine) int { return a.At.Compare(b.At) })
 	for _, turn := range turns {
+		if turn.From != "" {
+			turn.Agent += "  from " + turn.From
+		}
 		out.Printf("\n%s  %s\n", out.Paint(term.Yellow, term.Escape(turn.Turn.String())), out.Paint(term.Dim, term.Escape(turn.At.Local().Format("2006-01-02 15:04")+"  "+turn.Agent)))
 		out.Printf("  > %s\n", term.Fit(strings.Join(strings.Fields(turn.Prompt), " "), out.Width()-4))
 	}

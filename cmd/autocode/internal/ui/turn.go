@@ -32,6 +32,9 @@ func PrintTurn(out *term.Stream, turn engine.Turn, here string, detail Detail) {
 	if turn.Branch != "" {
 		facts = append(facts, "on "+turn.Branch)
 	}
+	if turn.From != "" {
+		facts = append(facts, "from "+turn.From)
+	}
 	if one, _ := os.Stat(here); turn.Worktree != "" {
 		if other, _ := os.Stat(turn.Worktree); !os.SameFile(one, other) {
 			facts = append(facts, "in "+ShortPath(turn.Worktree))

@@ -95,6 +95,15 @@ func plainText(data []byte) []byte {
 	return bytes.ReplaceAll(text.Decode(data), []byte("\r\n"), []byte("\n"))
 }
 
+// KeepSignature puts a history's signature, if it has one, into the folder of a copy of it.
+func KeepSignature(h *history.History, dir string) error {
+	signature, err := signatureOf(h)
+	if signature == nil || err != nil {
+		return err
+	}
+	return fsutil.Replace(filepath.Join(dir, signatureName), signature)
+}
+
 // signatureOf may read the file anew, since the signature is held against the events that are already open.
 func signatureOf(h *history.History) ([]byte, error) {
 	if h.Dir == "" || h.IsRun() {

@@ -5,18 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"slices"
-	"time"
 
-	"github.com/autocode/autocode/controller"
-	"github.com/autocode/autocode/engine/internal/checks"
-	"github.com/autocode/autocode/engine/internal/checks/dependencies"
 	"github.com/autocode/autocode/engine/internal/host/caller"
-	"github.com/autocode/autocode/engine/internal/host/shell"
+	"github.com/autocode/autocode/engine/internal/read/catalog"
 	"github.com/autocode/autocode/engine/internal/read/history"
-	"github.com/autocode/autocode/engine/internal/sandbox/process"
 	"github.com/autocode/autocode/engine/internal/supply/replay"
+	"github.com/autocode/autocode/events"
 )
 
 // Trial is what a command said of one tree.
@@ -29,20 +24,20 @@ const (
 	TrialSkip Trial = "skip"
 )
 
-// skipStatus is the exit status by which a command says that a tree cannot be tested, as in `git bisect`.
-const skipStatus = 125
-
 // BisectOptions say what to try on a history's trees.
 type BisectOptions struct {
 	// Command runs in the run's workdir in a scratch workspace, after the set-up, without the environment's secrets.
 	Command []string
+	// Good, if set, is where to start. It may be in an earlier session, and the command must pass there.
+	Good history.Position
 	// Output takes what the command prints.
 	Output io.Writer
 	replay.Supplies
 	// Confirm, if set, is asked before a set-up command runs.
 	Confirm func(replay.Exposure) error
-	// Tried, if set, is told of each trial.
-	Tried func(history.Point, Trial)
+	// Tried, if set, is told of each trial on the history that was given. Described, if set, is told of every trial, in words.
+	Tried     func(history.Point, Trial)
+	Described func(step string, trial Trial)
 }
 
 // Bisection is where a command began to fail.
@@ -53,97 +48,154 @@ type Bisection struct {
 	Skipped []history.Point
 	// Runs counts the trees that were tried.
 	Runs int
+	// Tests are the files of a later step with which LastGood was tried, since it lacked them or had them in an older form.
+	Tests []string
 }
 
-// Bisect finds the event or tool step at which a command began to fail. It tries both
-// ends first. If the command breaks more than once, it finds one of the breaks.
-func Bisect(ctx context.Context, h *history.History, options BisectOptions, host caller.Host) (result Bisection, err error) {
+// Bisect finds the event or tool step at which a command began to fail. If the command breaks more than once, it finds one of the breaks.
+func Bisect(ctx context.Context, h *history.History, options BisectOptions, host caller.Host) (Bisection, error) {
+	result, _, err := bisect(ctx, h, options, earlier{turns: []catalog.Turn{}}, host)
+	return result, err
+}
+
+// BisectSessions is [Bisect] that may go through the other turns of a session's worktree too. If it ends
+// there, joined is the history in which its points lie, and the caller closes that.
+func BisectSessions(ctx context.Context, h *history.History, options BisectOptions, host caller.Host) (_ Bisection, joined *history.History, err error) {
+	return bisect(ctx, h, options, earlier{}, host)
+}
+
+func bisect(ctx context.Context, h *history.History, options BisectOptions, before earlier, host caller.Host) (result Bisection, joined *history.History, err error) {
 	if len(options.Command) == 0 {
-		return result, errors.New("bisect needs a command")
+		return result, nil, errors.New("bisect needs a command")
 	}
-	timeline, err := h.Timeline()
-	if err != nil {
+	b := &bisector{given: h, options: options, host: host, earlier: before, trials: map[events.Digest]outcome{}}
+	result, err = b.search(ctx)
+	if err = errors.Join(err, b.closeScratch()); err == nil && b.resultIn != h {
+		joined = b.resultIn
+	}
+	result.Runs = len(b.trials)
+	return result, joined, errors.Join(err, b.closeAllBut(joined))
+}
+
+// A bisector tries a command on the points of one history, which it may replace with a longer one.
+type bisector struct {
+	given   *history.History
+	options BisectOptions
+	host    caller.Host
+	earlier
+	// resultIn is the history to which the latest result belongs.
+	resultIn *history.History
+
+	scratch *scratch
+	// points are those of the scratch's history at which the tree changes.
+	points []history.Point
+	// trials are by the tree that was really tried. Confirmed lists the commands that the user has seen.
+	trials    map[events.Digest]outcome
+	confirmed []string
+	tests     laterTests
+}
+
+// errNoGood says that the command passes at no point that was tried.
+var errNoGood = errors.New("no good point")
+
+func (b *bisector) search(ctx context.Context) (result Bisection, err error) {
+	if err := b.start(ctx); err != nil {
 		return result, err
 	}
-	scratch, err := newScratch(ctx, h, options.Supplies, host, options.Command...)
+	last, err := b.nearest(ctx, len(b.points)-1, -1, len(b.points))
 	if err != nil {
 		return result, err
+	} else if last < 0 {
+		return result, errors.New("every step was skipped, so there is nothing to bisect")
+	} else if b.known(last).Trial == TrialGood {
+		return result, errors.New("the command passes on the last tree that can be tested, so there is no failure to find")
 	}
-	defer func() { err = errors.Join(err, scratch.close()) }()
-	setup, err := options.Supplies.SetupCommands(h)
-	if err != nil {
+	if result, err = b.searchBefore(ctx, b.points[last].Source, true); errors.Is(err, errNoGood) {
+		return result, b.neverPasses(ctx)
+	} else if err != nil {
 		return result, err
 	}
-	if len(setup) > 0 && options.Confirm != nil {
-		if err := options.Confirm(options.Supplies.For(host, h).Exposing(setup)); err != nil {
-			return result, err
+	if result, err = b.pastOutsideEdit(ctx, result); err != nil {
+		return result, err
+	}
+	return b.pastNewTests(ctx, result)
+}
+
+// searchBefore finds where the command broke before the last point that has a bad tree. It goes back through
+// earlier turns until the command passes. Thorough also looks for a short stretch of passing in the given history.
+func (b *bisector) searchBefore(ctx context.Context, tree events.Digest, thorough bool) (Bisection, error) {
+	for {
+		bad := len(b.points) - 1
+		for bad > 0 && b.points[bad].Source != tree {
+			bad--
+		}
+		good, err := b.findGood(ctx, bad, thorough && b.joined == nil)
+		if err != nil {
+			return Bisection{}, err
+		} else if good >= 0 {
+			return b.narrow(ctx, good, bad)
+		}
+		if longer, err := b.goBack(ctx); err != nil {
+			return Bisection{}, err
+		} else if !longer {
+			return Bisection{}, errNoGood
 		}
 	}
-	// Of the points that share a tree, the first is the one that made it.
-	points := slices.CompactFunc(slices.Clone(timeline), func(a, b history.Point) bool { return a.Source == b.Source })
-	b := &bisector{scratch: scratch, options: options, points: points, trials: map[int]Trial{}}
-	good, bad, err := b.narrow(ctx)
-	if err != nil {
-		return result, err
-	}
-	return Bisection{FirstBad: points[bad], LastGood: points[good], Skipped: points[good+1 : bad], Runs: len(b.trials)}, nil
 }
 
-type bisector struct {
-	scratch *scratch
-	options BisectOptions
-	points  []history.Point
-	trials  map[int]Trial
-	// status is the exit status of the latest trial.
-	status int
+// findGood returns a good point before a bad one, or -1. It tries the given history's start, and then goes back in growing strides.
+func (b *bisector) findGood(ctx context.Context, bad int, thorough bool) (int, error) {
+	var candidates []int
+	if b.joined == nil || !b.options.Good.IsZero() {
+		candidates = []int{0}
+	}
+	if from := bad; b.options.Good.IsZero() {
+		// What has been tried already needs no strides. A test that a session wrote may pass only near its end, though.
+		for b.joined != nil && from > 0 && b.points[from].Source != b.tried {
+			from--
+		}
+		if from == 0 {
+			from = bad
+		}
+		for stride := 1; stride < from; stride *= 2 {
+			candidates = append(candidates, from-stride)
+		}
+		candidates = append(candidates, 0)
+	}
+	const parts = 16
+	for n := parts - 1; thorough && b.tests.written && b.options.Good.IsZero() && n > 0; n-- {
+		candidates = append(candidates, bad*n/parts)
+	}
+	for _, candidate := range candidates {
+		if at, err := b.nearest(ctx, candidate, -1, bad); err != nil || at >= 0 && b.known(at).Trial == TrialGood {
+			return at, err
+		}
+	}
+	b.tried = b.points[0].Source
+	return -1, nil
 }
 
-// narrow returns the indexes of a good point and a bad one with only skipped ones between them.
-func (b *bisector) narrow(ctx context.Context) (good, bad int, err error) {
-	last := len(b.points) - 1
-	if good, err = b.nearest(ctx, 0, -1, last+1); err != nil {
-		return 0, 0, err
-	} else if good < 0 {
-		return 0, 0, errors.New("every step was skipped, so there is nothing to bisect")
-	} else if b.trials[good] == TrialBad {
-		return 0, 0, b.failsFromTheStart(ctx, good)
-	}
-	if bad, err = b.nearest(ctx, last, good-1, last+1); err != nil {
-		return 0, 0, err
-	} else if b.trials[bad] == TrialGood {
-		return 0, 0, errors.New("the command passes on the last tree that can be tested, so there is no failure to find")
+// narrow ends with a good point and a bad one that have only skipped ones between them.
+func (b *bisector) narrow(ctx context.Context, good, bad int) (Bisection, error) {
+	for at := good + 1; at < bad; at++ {
+		if trial := b.known(at).Trial; trial == TrialBad {
+			bad = at
+		} else if trial == TrialGood {
+			good = at
+		}
 	}
 	for {
 		middle, err := b.nearest(ctx, (good+bad)/2, good, bad)
 		switch {
 		case err != nil || middle < 0:
-			return good, bad, err
-		case b.trials[middle] == TrialGood:
+			b.resultIn = b.scratch.history
+			return Bisection{FirstBad: b.points[bad], LastGood: b.points[good], Skipped: b.points[good+1 : bad], Tests: b.known(good).tests}, err
+		case b.known(middle).Trial == TrialGood:
 			good = middle
 		default:
 			bad = middle
 		}
 	}
-}
-
-// failsFromTheStart explains a first point that is bad. If the last is bad too, the command may never have had what it needs.
-func (b *bisector) failsFromTheStart(ctx context.Context, first int) error {
-	const verbose = "--verbose shows its output"
-	status := b.status
-	last, err := b.nearest(ctx, len(b.points)-1, first-1, len(b.points))
-	if err != nil {
-		return err
-	}
-	fault := fmt.Sprintf("the command already fails (exit %d) at %s, the first step that can be tested, so no later step broke it", status, b.points[first])
-	if b.trials[last] != TrialBad {
-		return fmt.Errorf("%s; %s", fault, verbose)
-	}
-	fault += ". It fails at the last step too, perhaps for want of dependencies: the scratch workspace has no ignored files but the set-up's. "
-	workspace := dependencies.Workspace{Root: b.scratch.history.Workspace, Store: b.scratch.Store, Source: b.points[last].Source, Workdir: b.scratch.created.Workdir}
-	if setup := dependencies.Suggest(workspace); setup != "" && len(b.scratch.setupCommands()) == 0 {
-		return fmt.Errorf("%sAdd %s; %s", fault, shell.Join([]string{"--setup", setup}), verbose)
-	}
-	return fmt.Errorf("%sSupply them with --setup or --copy-in; %s", fault, verbose)
 }
 
 // nearest tries points outwards from one, strictly between two bounds, and returns the first that is not skipped, or -1.
@@ -153,19 +205,9 @@ func (b *bisector) nearest(ctx context.Context, from, after, before int) (int, e
 			if index <= after || index >= before {
 				continue
 			}
-			if b.trials[index] == "" {
-				trial, err := b.try(ctx, b.points[index])
-				if err != nil {
-					return -1, fmt.Errorf("at %s: %w", b.points[index], err)
-				}
-				b.trials[index] = trial
-				if b.options.Tried != nil {
-					if b.options.Tried != nil {
-						b.options.Tried(b.points[index], trial)
-					}
-				}
-			}
-			if b.trials[index] != TrialSkip {
+			if trial, err := b.try(ctx, index); err != nil {
+				return -1, fmt.Errorf("at %s: %w", b.name(b.points[index]), err)
+			} else if trial != TrialSkip {
 				return index, nil
 			}
 		}
@@ -173,40 +215,41 @@ func (b *bisector) nearest(ctx context.Context, from, after, before int) (int, e
 	return -1, nil
 }
 
-func (b *bisector) try(ctx context.Context, point history.Point) (Trial, error) {
-	if err := errors.Join(process.Reap(b.scratch.tag), b.scratch.hold(ctx, point)); err != nil {
-		return "", err
-	}
-	round, _, err := b.scratch.fresh.Prepare(ctx, b.scratch.round(controller.State{Seq: point.Seq, Source: point.Source}))
+// use goes on in a history, from one of its points. The command's earlier results still count.
+func (b *bisector) use(ctx context.Context, h *history.History, from int) error {
+	timeline, err := h.Timeline()
 	if err != nil {
-		return "", err
+		return err
 	}
-	unprepared := round.Setup(ctx)
-	if unprepared == nil || errors.Is(unprepared, checks.ErrInstall) {
-		if trial, err := b.run(ctx); err != nil || unprepared == nil || trial == TrialGood {
-			return trial, err
-		}
-	} else if !errors.Is(unprepared, checks.ErrSetup) {
-		return "", unprepared
+	if b.scratch, err = newScratch(ctx, h, b.options.Supplies, b.host, b.options.Command...); err != nil {
+		return err
 	}
-	b.scratch.host.Observer.Warn("skipping %s: %v", point, unprepared)
-	return TrialSkip, nil
+	// Of the points that share a tree, the first is the one that made it.
+	b.points = slices.CompactFunc(slices.Clone(timeline[from:]), func(a, b history.Point) bool { return a.Source == b.Source })
+	setup, err := b.options.SetupCommands(h)
+	setup = slices.DeleteFunc(setup, func(command string) bool { return slices.Contains(b.confirmed, command) })
+	if b.confirmed = append(b.confirmed, setup...); err == nil && len(setup) > 0 && b.options.Confirm != nil {
+		err = b.options.Confirm(b.options.Supplies.For(b.host, h).Exposing(setup))
+	}
+	if err == nil && b.tests.tree.IsZero() {
+		b.tests, err = testsOf(b.scratch, b.options.Command, timeline[len(timeline)-1].Source)
+	}
+	return err
 }
 
-// run tries the command on the workspace as it is.
-func (b *bisector) run(ctx context.Context) (Trial, error) {
-	spec := b.scratch.spec(b.options.Command, b.options.Output)
-	spec.Timeout = time.Duration(b.scratch.created.Policy.CheckTimeout)
-	exit, err := b.scratch.start(ctx, spec)
-	switch b.status = exit.Code; {
-	case errors.Is(err, fs.ErrNotExist):
-		return "", fmt.Errorf("%w; it starts in a scratch workspace, so name a script of your own by its absolute path", err)
-	case err != nil:
-		return "", err
-	case exit.Code == 0 && !exit.TimedOut:
-		return TrialGood, nil
-	case exit.Code == skipStatus:
-		return TrialSkip, nil
+func (b *bisector) closeScratch() error {
+	if b.scratch == nil {
+		return nil
 	}
-	return TrialBad, nil
+	err := b.scratch.close()
+	b.scratch = nil
+	return err
+}
+
+// name is a point's position in its own session.
+func (b *bisector) name(point history.Point) string {
+	if original := b.scratch.history.Original(point); !original.IsZero() {
+		return original.String()
+	}
+	return point.String()
 }

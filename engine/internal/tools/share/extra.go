@@ -49,7 +49,11 @@ func (j job) extraPaths(ctx context.Context, h *history.History, store source.Pa
 		})
 		return slices.Sorted(maps.Keys(paths)), err
 	}
-	for _, commit := range []string{string(base), "HEAD"} {
+	head := "HEAD"
+	if commits := h.Created().Range; commits != nil && j.History.Workspace != "" {
+		head = string(commits.Tip)
+	}
+	for _, commit := range []string{string(base), head} {
 		committed, err := git.Blobs(ctx, dir, commit)
 		if err != nil && commit != "HEAD" { // A new branch may have no commit.
 			return nil, err

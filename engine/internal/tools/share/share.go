@@ -9,6 +9,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/host/caller"
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
 	"github.com/autocode/autocode/engine/internal/read/history"
+	"github.com/autocode/autocode/engine/internal/read/stitch"
 	"github.com/autocode/autocode/engine/internal/sandbox/isolation"
 	"github.com/autocode/autocode/engine/internal/tools/archive"
 	"github.com/autocode/autocode/engine/internal/tools/verify"
@@ -27,6 +28,9 @@ type Options struct {
 	// Thin leaves out what the commit on which the run began holds. Base, if set, is a revision that takes that commit's place.
 	Thin bool
 	Base string
+	// Full and Checks are for a range: the file is not thin, and these commands must have passed on its tip.
+	Full   bool
+	Checks []string
 	// Redact masks secrets everywhere, Without drops the paths that its globs match, and NoTranscripts
 	// drops the agents' messages and their tools' output. Each makes it a new recording, which replays only with fresh checks.
 	Redact        bool
@@ -55,6 +59,8 @@ type Shared struct {
 	NamesAuthor bool            `json:"names_author"`
 	// ExtraPaths are the files that it holds and that neither the base nor HEAD has.
 	ExtraPaths []string `json:"extra_paths"`
+	// LeftOut names the turns of a range that it lacks.
+	LeftOut []stitch.LeftOut `json:"left_out,omitempty"`
 	// NeedsSupplies says that the checks passed only with what Options.Verify supplied.
 	NeedsSupplies bool `json:"needs_supplies,omitempty"`
 	// OnlyInBase says, with [ErrSecrets], that the base commit holds every one of them, so that a thin file would be written.

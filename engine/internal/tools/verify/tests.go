@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/autocode/autocode/engine/internal/supply/replay"
 	"github.com/autocode/autocode/engine/internal/tree/source"
@@ -40,6 +41,14 @@ const (
 		.rspec .rubocop.yml phpunit.xml* *.runsettings testng.xml junit-platform.properties .proverc .shellcheckrc`
 )
 
+var conventionalTests = sync.OnceValue(func() source.Globs {
+	globs, _ := source.NewGlobs(strings.Fields(testGlobs)) // A test compiles the constants.
+	return globs
+})
+
+// IsTest reports whether a path is that of a test or a fixture, by the conventions of any ecosystem.
+func IsTest(name string) bool { return conventionalTests().Match(name) }
+
 // A testFinder knows which paths of a project decide what its checks test.
 type testFinder struct {
 	store           source.Payloads
@@ -55,8 +64,8 @@ type testFinder struct {
 
 func findTests(store source.Payloads, base, final events.Digest, rounds []replay.LastRound, protect []string) (f *testFinder, err error) {
 	f = &testFinder{store: store, named: map[string]bool{}, words: map[string]bool{}}
-	f.tests, _ = source.NewGlobs(strings.Fields(testGlobs)) // A test compiles the constants.
-	f.settings, _ = source.NewGlobs(strings.Fields(settingGlobs))
+	f.tests = conventionalTests()
+	f.settings, _ = source.NewGlobs(strings.Fields(settingGlobs)) // A test compiles the constants.
 	if f.protected, err = source.NewGlobs(protect); err != nil {
 		return nil, fmt.Errorf("protect, in the base's configuration: %w", err)
 	}
