@@ -41,12 +41,17 @@ const maxSize = 16 << 20
 
 // File blames the lines of content, which the file at path holds now. The turns are all that there are, newest first.
 func File(ctx context.Context, turns []catalog.Turn, workspace, path string, content []byte) ([]Line, error) {
+	r := NewReader(ctx, turns, workspace)
+	defer r.Close()
+	return r.File(path, content)
+}
+
+// File is like the function [File].
+func (r *Reader) File(path string, content []byte) ([]Line, error) {
 	if len(content) > maxSize || bytes.IndexByte(content, 0) >= 0 {
 		return nil, fmt.Errorf("%s is binary or larger than 16 MiB, so it has no lines to blame; `autocode log` shows the turns that changed it", path)
 	}
-	r := &reader{ctx: ctx, turns: turns, open: map[string]*history.History{}}
-	defer r.close()
-	paths, err := r.names(workspace, path, content)
+	paths, err := r.names(path, content)
 	if err != nil {
 		return nil, err
 	}

@@ -59,6 +59,10 @@ func TestEachLineKeepsItsAuthor(t *testing.T) {
 			one.Turn("add", "echo c >> f")
 			one.Turn("move", "mv f g", `printf 'a\r\nb\r\nc\r\nd\r\n' > g`)
 		}, "g", "a=earlier b=earlier c=add/turn#1.1 d=move/turn#2.2"},
+		"through the move of a large folder": {func(one, _ *sessiontest.Agent) {
+			one.Turn("add", "mkdir old; for n in $(seq 100 400); do echo $n > old/$n; done")
+			one.Turn("move", "mv old new")
+		}, "new/400", "400=add/turn#1.1"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -1,15 +1,11 @@
 package blame
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
-	"hash/crc32"
-	"path/filepath"
 	"slices"
 
-	"github.com/autocode/autocode/engine/internal/host/fsutil"
 	"github.com/autocode/autocode/engine/internal/read/catalog"
 	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/tree/source"
@@ -19,28 +15,67 @@ import (
 // A change is what one call did to one path. A zero version is a file that is absent.
 type change struct {
 	path     string
-	order    events.Order
+	place    int
 	from, to events.Ref
 	author   Author
 }
 
-// A reader finds versions of files in the turns' trees.
-type reader struct {
-	ctx   context.Context
-	turns []catalog.Turn
+// A call is one that changed files. Its place counts them in the order in which they were made.
+type call struct {
+	turn     *catalog.Turn
+	position history.Position
+	order    events.Order
+	place    int
+	from, to events.Digest
+	// doubtful is sorted.
+	paths, doubtful []string
+}
+
+// A Reader blames any number of a workspace's files, and shares the work that they have in common.
+type Reader struct {
+	ctx       context.Context
+	turns     []catalog.Turn
+	workspace string
+	// calls holds those that changed each path, oldest first.
+	calls map[string][]*call
+	gone  goneFiles
 	// open holds the runs that had to be opened. Most sessions share one store, so the latest is asked first.
 	open   map[string]*history.History
 	latest source.Payloads
 }
 
-func (r *reader) close() {
+// NewReader takes all the turns that there are, newest first. The caller closes it.
+func NewReader(ctx context.Context, turns []catalog.Turn, workspace string) *Reader {
+	var calls []*call
+	for n := range slices.Backward(turns) {
+		turn := &turns[n]
+		for _, each := range turn.Work() {
+			made := &call{turn: turn, position: turn.PositionOf(each), order: max(each.Order, turn.Order), from: each.From, to: each.To, paths: each.Paths}
+			made.doubtful = slices.Sorted(slices.Values(each.Doubtful))
+			calls = append(calls, made)
+		}
+	}
+	slices.SortStableFunc(calls, func(a, b *call) int { return cmp.Compare(a.order, b.order) })
+	r := &Reader{ctx: ctx, turns: turns, workspace: workspace, calls: map[string][]*call{}, open: map[string]*history.History{}}
+	for n, each := range calls {
+		each.place = n
+		for _, path := range each.paths {
+			r.calls[path] = append(r.calls[path], each)
+		}
+	}
+	r.findGone(calls)
+	return r
+}
+
+// Close releases the runs that it has opened.
+func (r *Reader) Close() {
 	for _, saved := range r.open {
 		saved.Close()
 	}
 }
 
 // storeOf returns a store that has one of a turn's payloads.
-func (r *reader) storeOf(turn *catalog.Turn, payload events.Digest) (source.Payloads, error) {
+func (r *Reader) storeOf(turn *catalog.Turn, payload events.Digest) (source.Payloads, error) {
 	if r.latest != nil {
 		if _, has := r.latest.Size(payload); has {
 			return r.latest, r.ctx.Err()
@@ -58,7 +93,7 @@ func (r *reader) storeOf(turn *catalog.Turn, payload events.Digest) (source.Payl
 }
 
 // version returns a path's content in a tree. One that is too large to compare counts as absent.
-func (r *reader) version(turn *catalog.Turn, tree events.Digest, path string) (events.Ref, error) {
+func (r *Reader) version(turn *catalog.Turn, tree events.Digest, path string) (events.Ref, error) {
 	store, err := r.storeOf(turn, tree)
 	if err != nil {
 		return events.Ref{}, err
@@ -70,7 +105,7 @@ func (r *reader) version(turn *catalog.Turn, tree events.Digest, path string) (e
 	return entry.Ref, nil
 }
 
-func (r *reader) content(turn *catalog.Turn, version events.Ref) ([]byte, error) {
+func (r *Reader) content(turn *catalog.Turn, version events.Ref) ([]byte, error) {
 	if version.IsZero() {
 		return nil, nil
 	}
@@ -82,7 +117,7 @@ func (r *reader) content(turn *catalog.Turn, version events.Ref) ([]byte, error)
 }
 
 // oldest returns the first turn in this worktree, or nil.
-func (r *reader) oldest() *catalog.Turn {
+func (r *Reader) oldest() *catalog.Turn {
 	for n, turn := range slices.Backward(r.turns) {
 		if turn.Here {
 			return &r.turns[n]
@@ -92,108 +127,31 @@ func (r *reader) oldest() *catalog.Turn {
 }
 
 // changesOf lists the changes of some paths in the order in which they were made. Within a call, a deletion comes first.
-func (r *reader) changesOf(paths []string) (changes []change, err error) {
-	for n := range slices.Backward(r.turns) {
-		turn := &r.turns[n]
-		for _, call := range turn.Work() {
-			first := len(changes)
-			for _, path := range paths {
-				if !slices.Contains(call.Paths, path) {
-					continue
-				}
-				made := change{path: path, order: max(call.Order, turn.Order), author: Author{Agent, turn, turn.PositionOf(call), slices.Contains(call.Doubtful, path)}}
-				if made.from, err = r.version(turn, call.From, path); err == nil {
-					made.to, err = r.version(turn, call.To, path)
-				}
-				if err != nil {
-					return nil, err
-				} else if made.to.IsZero() {
-					changes = slices.Insert(changes, first, made)
-				} else {
-					changes = append(changes, made)
-				}
+func (r *Reader) changesOf(paths []string) ([]change, error) {
+	var deletions, others []change
+	for _, path := range paths {
+		for _, call := range r.calls[path] {
+			made, err := r.changeBy(call, path)
+			if err != nil {
+				return nil, err
+			} else if made.to.IsZero() {
+				deletions = append(deletions, made)
+			} else {
+				others = append(others, made)
 			}
 		}
 	}
-	slices.SortStableFunc(changes, func(a, b change) int { return cmp.Compare(a.order, b.order) })
+	slices.Reverse(deletions) // The last of a call's is the one that it renamed, and the first path is the likeliest.
+	changes := append(deletions, others...)
+	slices.SortStableFunc(changes, func(a, b change) int { return cmp.Compare(a.place, b.place) })
 	return changes, nil
 }
 
-// names returns a file's path and those that it had before: the paths that turns have changed, that are
-// gone now, and whose last version has half its lines in common with the file, or with another of those.
-func (r *reader) names(workspace, path string, content []byte) ([]string, error) {
-	const mostGone = 200
-	var gone []string
-	asked := map[string]bool{path: true}
-	for _, turn := range r.turns {
-		for _, other := range turn.Paths {
-			if !asked[other] && len(gone) < mostGone && !fsutil.Exists(filepath.Join(workspace, other)) {
-				gone = append(gone, other)
-			}
-			asked[other] = true
-		}
+func (r *Reader) changeBy(call *call, path string) (made change, err error) {
+	_, doubtful := slices.BinarySearch(call.doubtful, path)
+	made = change{path: path, place: call.place, author: Author{Agent, call.turn, call.position, doubtful}}
+	if made.from, err = r.version(call.turn, call.from, path); err == nil {
+		made.to, err = r.version(call.turn, call.to, path)
 	}
-	if len(gone) == 0 {
-		return []string{path}, nil
-	}
-	changes, err := r.changesOf(append(gone, path))
-	if err != nil {
-		return nil, err
-	}
-	first, last := map[string]change{}, map[string]change{}
-	for _, each := range changes {
-		if _, known := first[each.path]; !known {
-			first[each.path] = each
-		}
-		last[each.path] = each
-	}
-	paths, likes, ends := []string{path}, []lineSet{linesOf(content)}, map[string]lineSet{}
-	for n := 0; n < len(paths); n++ {
-		if start, changed := first[paths[n]]; changed {
-			content, err := r.content(start.author.Turn, cmp.Or(start.from, start.to))
-			if err != nil {
-				return nil, err
-			}
-			likes = append(likes, linesOf(content))
-		}
-		for _, other := range gone {
-			if end, changed := last[other]; changed && ends[other] == nil {
-				content, err := r.content(end.author.Turn, cmp.Or(end.to, end.from))
-				if err != nil {
-					return nil, err
-				}
-				ends[other] = linesOf(content)
-			}
-			if !slices.Contains(paths, other) && slices.ContainsFunc(likes, ends[other].resembles) {
-				paths = append(paths, other)
-			}
-		}
-		likes = nil
-	}
-	return paths, nil
+	return made, err
 }
-
-// A lineSet holds the hashes of a file's distinct lines.
-type lineSet map[uint32]bool
-
-func linesOf(content []byte) lineSet {
-	lines := lineSet{}
-	for line := range bytes.Lines(content) {
-		if key := withoutSpace(line); key != "" {
-			lines[crc32.ChecksumIEEE([]byte(key))] = true
-		}
-	}
-	return lines
-}
-
-func (s lineSet) resembles(other lineSet) bool {
-	shared := 0
-	for line := range s {
-		if other[line] {
-			shared++
-		}
-	}
-	return shared > 0 && 2*shared >= max(len(s), len(other))
-}
-
-func withoutSpace(line []byte) string { return string(bytes.Join(bytes.Fields(line), nil)) }

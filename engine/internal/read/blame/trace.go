@@ -39,7 +39,7 @@ const distinctive = 20
 
 // A tracer works out the authors of each version of a file.
 type tracer struct {
-	*reader
+	*Reader
 	authors []Author
 	// versions holds those that are still needed, and uses counts how often.
 	versions map[events.Ref]*version
@@ -47,9 +47,9 @@ type tracer struct {
 	writings map[string][]writing
 }
 
-func newTracer(r *reader, changes []change, now events.Ref) *tracer {
+func newTracer(r *Reader, changes []change, now events.Ref) *tracer {
 	t := &tracer{
-		reader: r, authors: []Author{outside: {By: Outside}, earlier: {By: Earlier}},
+		Reader: r, authors: []Author{outside: {By: Outside}, earlier: {By: Earlier}},
 		versions: map[events.Ref]*version{}, uses: map[events.Ref]int{now: 1}, writings: map[string][]writing{},
 	}
 	for _, each := range changes {

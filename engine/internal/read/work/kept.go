@@ -54,7 +54,8 @@ func keptLines(ctx context.Context, turns, all []catalog.Turn, here string) (kep
 }
 
 func blameAll(ctx context.Context, all []catalog.Turn, worktree string, paths []string) (map[history.Position]int, error) {
-	counts := map[history.Position]int{}
+	counts, files := map[history.Position]int{}, blame.NewReader(ctx, all, worktree)
+	defer files.Close()
 	for _, path := range paths {
 		name := filepath.Join(worktree, path)
 		if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() > maxText {
@@ -66,7 +67,7 @@ func blameAll(ctx context.Context, all []catalog.Turn, worktree string, paths []
 		} else if bytes.IndexByte(content, 0) >= 0 {
 			continue
 		}
-		lines, err := blame.File(ctx, all, worktree, path, content)
+		lines, err := files.File(path, content)
 		if err != nil {
 			return nil, err
 		}
@@ -94,7 +95,7 @@ func withNewNames(ctx context.Context, worktree string, changed map[string]bool)
 	} {
 		listed, _ := git.Command(ctx, worktree, strings.Fields(question)...).Output() // Where there is no repository or commit, there is no name.
 		for path := range strings.SplitSeq(string(listed), "\x00") {
-			if path != "" && len(paths) < len(changed)+mostAdded && !slices.Contains(paths, path) {
+			if path != "" && len(paths) < len(changed)+mostAdded && !changed[path] && !slices.Contains(paths[len(changed):], path) {
 				paths = append(paths, path)
 			}
 		}
