@@ -12,12 +12,13 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-// WriteChange is [Write] for a change that may be a rename.
+// WriteChange writes the part of a patch that makes a change, which may be a rename. A zero entry
+// or a directory means that there is no such file. If nothing differs, nothing is written.
 func WriteChange(w io.Writer, store source.Opener, c source.Change) (Stat, error) {
 	return (&writer{out: bufio.NewWriter(w), store: store, Change: c}).write()
 }
 
-// PreviewChange is [Preview] for a change that may be a rename.
+// PreviewChange is [WriteChange] for people. A binary file takes one line after its header, and is not read whole.
 func PreviewChange(w io.Writer, store source.Opener, c source.Change) (Stat, error) {
 	return (&writer{out: bufio.NewWriter(w), store: store, Change: c, preview: true}).write()
 }

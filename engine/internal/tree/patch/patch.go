@@ -23,13 +23,7 @@ const (
 	sniffed = 8000
 )
 
-// Write writes the part of a patch that turns path from before into after. A zero entry
-// or a directory means that there is no such file. If nothing differs, nothing is written.
-func Write(w io.Writer, store source.Opener, path string, before, after events.TreeEntry) (Stat, error) {
-	return WriteChange(w, store, source.Change{Path: path, Old: before, New: after})
-}
-
-// Preview is Write for people. A binary file takes one line after its header, and is not read whole.
+// Preview is [PreviewChange] for a file that keeps its path.
 func Preview(w io.Writer, store source.Opener, path string, before, after events.TreeEntry) (Stat, error) {
 	return PreviewChange(w, store, source.Change{Path: path, Old: before, New: after})
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 )
 
@@ -74,7 +75,7 @@ func TestOnlyWriteReadsABinaryFileWhole(t *testing.T) {
 		if stat, err := Preview(io.Discard, store, "f", events.TreeEntry{}, entry); err != nil || !stat.Binary {
 			t.Errorf("Preview = %+v, %v", stat, err)
 		}
-		if _, err := Write(io.Discard, store, "f", events.TreeEntry{}, entry); !errors.Is(err, errLost) {
+		if _, err := WriteChange(io.Discard, store, source.Change{Path: "f", Old: events.TreeEntry{}, New: entry}); !errors.Is(err, errLost) {
 			t.Errorf("Write: %v", err)
 		}
 	}
@@ -85,11 +86,11 @@ func TestErrorsPassThrough(t *testing.T) {
 	entry := store.put(plain("text"))
 	reader, writer := io.Pipe()
 	reader.Close()
-	if _, err := Write(writer, store, "f", entry, events.TreeEntry{}); !errors.Is(err, io.ErrClosedPipe) {
+	if _, err := WriteChange(writer, store, source.Change{Path: "f", Old: entry, New: events.TreeEntry{}}); !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("a closed output: %v", err)
 	}
 	var out bytes.Buffer
-	if _, err := Write(&out, memory{}, "f", entry, events.TreeEntry{}); !errors.Is(err, errLost) || out.Len() > 0 {
+	if _, err := WriteChange(&out, memory{}, source.Change{Path: "f", Old: entry, New: events.TreeEntry{}}); !errors.Is(err, errLost) || out.Len() > 0 {
 		t.Errorf("a lost payload: %v, %q", err, &out)
 	}
 }
@@ -106,7 +107,7 @@ func scattered(lines int) (before, after file) {
 func TestManyEditsAreCountedExactly(t *testing.T) {
 	store := memory{}
 	before, after := scattered(5000)
-	if stat, err := Write(io.Discard, store, "f", store.put(before), store.put(after)); err != nil || stat != (Stat{Added: 500, Removed: 500}) {
+	if stat, err := WriteChange(io.Discard, store, source.Change{Path: "f", Old: store.put(before), New: store.put(after)}); err != nil || stat != (Stat{Added: 500, Removed: 500}) {
 		t.Errorf("Write = %+v, %v", stat, err)
 	}
 }
@@ -121,7 +122,7 @@ func BenchmarkWrite(b *testing.B) {
 		from, to := store.put(sides[0]), store.put(sides[1])
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				if _, err := Write(io.Discard, store, "f", from, to); err != nil {
+				if _, err := WriteChange(io.Discard, store, source.Change{Path: "f", Old: from, New: to}); err != nil {
 					b.Fatal(err)
 				}
 			}
