@@ -57,6 +57,8 @@ func openFolder(path string, open func(fs.FS) (*Recording, error)) (*Recording, 
 				WithHint("Name a recording's directory, or the %s in it. Unpack an archive first.", manifestName)
 		}
 		dir += "."
+	} else if _, err := os.Lstat(filepath.Join(dir, manifestName)); disk.Absent(err) {
+		return nil, refusal.New(refusal.Format, "The directory %s has no %s and no journal, so it is no recording or run, or only part of one.", path, manifestName)
 	}
 	r, err := open(os.DirFS(dir))
 	if err != nil && refusal.As(err) == nil {

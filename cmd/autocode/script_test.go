@@ -61,7 +61,8 @@ func testEnv(root string) ([]string, error) {
 	)
 	return []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "AGENT=" + agent, "GIT_CONFIG_NOSYSTEM=1",
-		"GORACE=atexit_sleep_ms=0", // The race detector otherwise holds each exit up for a second.
+		"GORACE=atexit_sleep_ms=0",              // The race detector otherwise holds each exit up for a second.
+		"GOCOVERDIR=" + os.Getenv("GOCOVERDIR"), // Under -cover, a program without it warns at each exit.
 	}, err
 }
 
@@ -96,8 +97,6 @@ func scriptParams(dir string) testscript.Params {
 		},
 	}
 }
-
-// isQuickLoop reports whether the longest scenarios are to be left out. The race detector runs only with -short, so it keeps them.
 
 func hasNamespaces() bool {
 	return exec.Command("unshare", "-Urmpfn", "--mount-proc", "true").Run() == nil
