@@ -110,7 +110,11 @@ func (a *app) share(ctx context.Context, history *engine.History, options engine
 		}
 		printExtraPaths(out, shared)
 		supplies.Setup, supplies.Sandbox = nil, false
-		command := ui.CommandLine(append([]string{"verify", options.Out}, supplyArguments(supplies.Supplies)...)...)
+		words := []string{"verify", options.Out}
+		if shared.Commit != "" {
+			words = append(words, "--commit", fmt.Sprintf("%.12s", shared.Commit))
+		}
+		command := ui.CommandLine(append(words, supplyArguments(supplies.Supplies)...)...)
 		switch {
 		case shared.Verified:
 			out.Printf("%s its checks pass away from your workspace. To see that for themselves, its reader runs:\n  %s\n", out.Paint(term.Green, "Verified:"), command)

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -94,28 +95,34 @@ func (r *Range) isMerged(ctx context.Context, branch string) bool {
 // holdsAllOf is given the branch's newest turn that has work in the range.
 func (r *Range) holdsAllOf(ctx context.Context, branch string, newest Turn) bool {
 	if newest.Notes.Position != "" { // It came in the history of its whole branch, whose commits may never have got here.
-		pushed, err := history.Open(newest.Dir)
-		if err != nil {
-			return false
-		}
-		defer pushed.Close()
-		covered, _ := r.Covers(ctx, pushed, pushed.Created().Source, pushed.FinalTree()) // What cannot be read is not covered.
-		return covered
+		return r.coversIn(ctx, newest.Dir, func(h *history.History) (from, to events.Digest) { return h.Created().Source, h.FinalTree() })
 	}
-	head := git.LastHead(ctx, r.dir, branch)
-	for _, turn := range r.all {
-		if last := turn.LastCheckout(); head == "" && last.Branch == branch {
-			head = last.Head
-		}
-	}
-	fork, err := git.MergeBase(ctx, r.dir, string(head), string(r.Commits[0].ID))
-	if err != nil || fork == head {
-		// A branch that is still there, and whose commits came before the range, is one that the range was begun from.
-		return err == nil && (r.Has(head) || !git.HasBranch(ctx, r.dir, branch))
+	turns := slices.DeleteFunc(slices.Clone(r.all), func(turn Turn) bool { return turn.Checkout().Branch != branch })
+	tip, first, last := r.Commits[0].ID, turns[len(turns)-1], turns[0]
+	head := cmp.Or(git.LastHead(ctx, r.dir, branch), last.Checkout().Head)
+	fork, gone := git.MergeBase(ctx, r.dir, string(head), string(tip))
+	switch {
+	case gone != nil: // Git has dropped the branch's commits, so only the turns' trees can tell.
+		return git.Reaches(ctx, r.dir, string(tip), first.Notes.Checkout.Head) &&
+			r.coversIn(ctx, last.Dir, func(*history.History) (from, to events.Digest) { return first.From, last.To })
+	case fork == head: // One that is still there, and whose commits came before the range, is where the range was begun from.
+		return r.Has(head) || !git.HasBranch(ctx, r.dir, branch)
 	}
 	covered := true
-	err = git.Diff(ctx, r.dir, fork, head, func(file git.FilePatch) { covered = covered && r.adds().Covers(credit.OfPatch(file)) })
+	err := git.Diff(ctx, r.dir, fork, head, func(file git.FilePatch) { covered = covered && r.adds().Covers(credit.OfPatch(file)) })
 	return covered && err == nil
+}
+
+// coversIn is [Range.Covers] for two trees of the run in dir. What cannot be read is not covered.
+func (r *Range) coversIn(ctx context.Context, dir string, trees func(*history.History) (from, to events.Digest)) bool {
+	h, err := history.Open(dir)
+	if err != nil {
+		return false
+	}
+	defer h.Close()
+	from, to := trees(h)
+	covered, _ := r.Covers(ctx, h, from, to)
+	return covered
 }
 
 // IsUnrelated reports whether a tree that was taken at a place may hold work which is in neither end of the range.

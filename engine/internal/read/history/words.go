@@ -24,6 +24,8 @@ func describeInSession(event events.Event, point Point) string {
 		words = fmt.Sprintf("the end of %s (cut short)", point.Dispatch)
 	case *events.SourceEdited:
 		words = "an outside edit"
+	case *events.RouteChanged:
+		words = "the agent is now " + data.Setting.Provider
 	case *events.ChecksFinished:
 		words = "checks: " + words
 	case *events.DecisionMade:

@@ -206,12 +206,13 @@ func (r *Range) end() (err error) {
 	if b.draft, err = history.NewDraft(r.body); err != nil {
 		return err
 	}
-	if r.OnTip != nil {
+	switch last := r.body[len(r.body)-1]; {
+	case r.OnTip == nil:
+		err = b.moveTo(slices.MaxFunc([]time.Time{r.Commits[0].Time, last.At}, time.Time.Compare), r.Tree)
+	case last.Data.Type() != events.TypeChecksFinished || !last.At.Equal(r.OnTip.At):
 		round := *r.OnTip
 		round.Summary.Conditions.Git = r.View
 		err = b.addRound(round)
-	} else {
-		err = b.moveTo(slices.MaxFunc([]time.Time{r.Commits[0].Time, r.body[len(r.body)-1].At}, time.Time.Compare), r.Tree)
 	}
 	r.History = b.history(r.text)
 	return err

@@ -50,13 +50,13 @@ func (r *Range) findRounds(ctx context.Context, known catalog.Catalog) error {
 	return nil
 }
 
-// addRoundsAfter adds the rounds that followed a dispatch on its tree or on the range's branch, but for the one that ends the range.
+// addRoundsAfter adds the rounds that followed a dispatch on its tree or on the range's branch.
 func (r *Range) addRoundsAfter(d dispatch) error {
 	rounds, err := r.b.roundsAfter(d)
 	for _, round := range rounds {
 		view := round.Summary.Conditions.Git
 		switch {
-		case err != nil || d.cut || view == nil || r.OnTip != nil && round.At.Equal(r.OnTip.At):
+		case err != nil || d.cut || view == nil:
 		case round.Summary.Source == d.to && view.Branch == d.turn.LastCheckout().Branch, r.IsWholeBranch(view.Branch):
 			err = r.b.addRound(round)
 		}
@@ -78,26 +78,47 @@ func (r *Range) savedRound() ([]Round, error) {
 }
 
 // EndWith makes a round that has just run on the tip the range's last. Its payloads are in store.
-func (r *Range) EndWith(round Round, store source.Payloads) error {
-	saved, trees := savedRound{Round: round}, history.NewListing(store)
-	saved.Summary.Conditions.Git = nil
-	for _, receipt := range round.Summary.Receipts {
+// What its commands wrote went with the scratch workspace. If the checks changed committed files, the round proves nothing.
+func (r *Range) EndWith(round Round, store source.Payloads) (err error) {
+	saved, changed := savedRound{}, history.NewListing(store)
+	trees := []*events.Digest{&round.Summary.SourceAfter}
+	for n, receipt := range round.Summary.Receipts {
 		output, err := store.Read(receipt.Output)
 		if err == nil {
 			_, err = r.b.store.Put(output)
 		}
-		if err == nil && receipt.Source != r.Tree { // The set-up, or a check before this one, changed files.
-			err = trees.AddTree(receipt.Source)
-		}
 		if err != nil {
 			return err
 		}
-		saved.Outputs = append(saved.Outputs, output)
+		saved.Outputs, trees = append(saved.Outputs, output), append(trees, &round.Summary.Receipts[n].Source)
 	}
-	err := history.CopyPayloads(r.b.store, store, trees.Payloads)
-	if r.home != "" && round.Summary.Verdict == events.Pass && len(trees.Payloads) == 0 {
+	for _, tree := range trees {
+		if *tree, err = withoutNewFiles(store, r.Tree, *tree); err != nil {
+			return err
+		}
+	}
+	unsettled, err := source.Diff(store, round.Summary.Receipts[0].Source, round.Summary.SourceAfter)
+	round.Summary.SourceAfter, round.Unproven = r.Tree, len(unsettled) > 0
+	for _, tree := range trees {
+		if err == nil && *tree != r.Tree {
+			err = changed.AddTree(*tree)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if saved.Round = round; r.home != "" && round.Summary.Verdict == events.Pass && !round.Unproven && len(changed.Payloads) == 0 {
+		saved.Summary.Conditions.Git = nil
 		_ = sealed.Save(filepath.Join(r.home, tipRoundFile), saved) // Without it the checks only run again.
 	}
 	r.OnTip, r.Latest = &round, &round
-	return errors.Join(err, r.end())
+	return errors.Join(history.CopyPayloads(r.b.store, store, changed.Payloads), r.end())
+}
+
+func withoutNewFiles(store source.Payloads, before, after events.Digest) (events.Digest, error) {
+	changes, err := source.Diff(store, before, after)
+	if changes = slices.DeleteFunc(changes, func(change source.Change) bool { return !change.Old.IsFile() }); err != nil || len(changes) == 0 {
+		return before, err
+	}
+	return source.Graft(store, store.Put, before, changes)
 }

@@ -70,11 +70,8 @@ func (r *Range) holdsNothingElse(ctx context.Context, turn catalog.Turn, places 
 	if first.Branch == "" || slices.ContainsFunc(places, func(place events.Checkout) bool { return place.Branch != first.Branch }) {
 		return false, nil
 	}
-	fork, unknown := git.MergeBase(ctx, r.b.workspace, string(first.Head), string(r.Tip))
-	if unknown != nil {
-		return false, ctx.Err()
-	}
-	shared, err := r.clone(ctx, fork)
+	fork, _ := git.MergeBase(ctx, r.b.workspace, string(first.Head), string(r.Tip)) // Git may have dropped that commit.
+	shared, err := r.clone(ctx, cmp.Or(fork, r.Base))
 	if err != nil {
 		return false, err
 	}

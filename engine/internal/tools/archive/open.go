@@ -13,6 +13,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/host/caller"
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
 	"github.com/autocode/autocode/engine/internal/read/history"
+	"github.com/autocode/autocode/engine/internal/run/rundir"
 )
 
 // Open is [history.Open] for a shared file too, zipped or unpacked. A thin one is completed from the first
@@ -40,7 +41,7 @@ func Open(ctx context.Context, path string, folders ...string) (*history.History
 
 // Verify opens and verifies what [Open] would. It keeps few of the events in memory, if path is a whole recording's folder.
 func Verify(ctx context.Context, path string, observer caller.Observer) (history.Verified, error) {
-	if history.HasManifest(path) && !isShared(path) {
+	if history.HasManifest(path) && !isShared(path) && !rundir.IsImport(path) {
 		return history.VerifyRecording(ctx, path, observer)
 	}
 	h, err := Open(ctx, path)

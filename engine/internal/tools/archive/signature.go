@@ -95,6 +95,9 @@ func plainText(data []byte) []byte {
 	return bytes.ReplaceAll(text.Decode(data), []byte("\r\n"), []byte("\n"))
 }
 
+// IsSigned reports whether a recording's folder has a signature, good or not.
+func IsSigned(dir string) bool { return fsutil.Exists(filepath.Join(dir, signatureName)) }
+
 // KeepSignature puts a history's signature, if it has one, into the folder of a copy of it.
 func KeepSignature(h *history.History, dir string) error {
 	signature, err := signatureOf(h)

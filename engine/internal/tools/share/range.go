@@ -24,14 +24,17 @@ func Range(ctx context.Context, r *stitch.Range, options Options, host caller.Ho
 	if options.Thin = !options.Full; r.OnTip != nil && options.Verify.Setup != nil && *options.Verify.Setup == r.OnTip.Setup && r.OnTip.Setup != "" {
 		options.Verify.Setup = nil // The round has it, so the recording need not be rewritten.
 	}
+	if !options.Redact && len(options.Without) == 0 { // Those two change the files.
+		options.Verify.Commit = string(r.Tip)
+	}
 	shared, err := Share(ctx, r.History, options, host)
-	shared.LeftOut = r.LeftOut
+	shared.LeftOut, shared.Commit = r.LeftOut, events.CommitID(options.Verify.Commit)
 	return shared, err
 }
 
 func checkTip(ctx context.Context, r *stitch.Range, options Options, host caller.Host) error {
 	passed := r.OnTip != nil && r.OnTip.Summary.Verdict == events.Pass && !r.OnTip.Unproven
-	if passed && (len(options.Checks) == 0 || slices.Equal(options.Checks, r.OnTip.Checks())) || options.NoVerify {
+	if passed && (len(options.Checks) == 0 || slices.Equal(options.Checks, r.OnTip.Checks())) || options.NoVerify && len(options.Checks) == 0 {
 		return nil
 	}
 	settings, err := config.LoadSessions(host.Getenv, r.History.Workspace)
@@ -64,6 +67,7 @@ func runOnTip(ctx context.Context, r *stitch.Range, decision *events.DecisionMad
 	if err != nil {
 		return err
 	}
+	caller.Tell(host.Observer.Notice, "The checks have not passed on the last commit yet, so they run now.")
 	supplies := options.Verify.Supplies
 	supplies.Setup = nil
 	if confirm := options.Verify.Confirm; confirm != nil {
@@ -71,7 +75,6 @@ func runOnTip(ctx context.Context, r *stitch.Range, decision *events.DecisionMad
 			return err
 		}
 	}
-	caller.Tell(host.Observer.Notice, "No round has passed on the last commit, so its checks run now:")
 	ended := func(ctx context.Context, replayed *replay.Supplier, _ history.View) error {
 		summary, err := replayed.Try(ctx, due, r.Tree)
 		if err != nil {

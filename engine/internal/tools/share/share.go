@@ -59,7 +59,8 @@ type Shared struct {
 	NamesAuthor bool            `json:"names_author"`
 	// ExtraPaths are the files that it holds and that neither the base nor HEAD has.
 	ExtraPaths []string `json:"extra_paths"`
-	// LeftOut names the turns of a range that it lacks.
+	// Commit is the tip of a range, if the file ends on its files. LeftOut names the turns that it lacks.
+	Commit  events.CommitID  `json:"commit,omitempty"`
 	LeftOut []stitch.LeftOut `json:"left_out,omitempty"`
 	// NeedsSupplies says that the checks passed only with what Options.Verify supplied.
 	NeedsSupplies bool `json:"needs_supplies,omitempty"`

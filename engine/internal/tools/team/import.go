@@ -178,7 +178,11 @@ func (i *importer) add(ctx context.Context, h *history.History, arrival Imported
 	if fsutil.Exists(filepath.Join(i.store, rundir.SessionsFolder, arrival.Name)) {
 		return arrival.Name, nil
 	} else if startsWith(dir, h) {
-		return arrival.Name, archive.KeepSignature(h, dir)
+		// The same history may come again with a signature. One that is here gives way only to one that was checked.
+		if dir == filepath.Join(i.dir, nameOf(h)) && (i.Signers != "" || !archive.IsSigned(dir)) {
+			err = archive.KeepSignature(h, dir)
+		}
+		return arrival.Name, err
 	}
 	payloads, err := i.verify(ctx, h)
 	if err != nil {
