@@ -134,3 +134,11 @@ func (r *Run) SecretsAt(created *events.RunCreated, tree events.Digest) *secret.
 	files := append(rundir.CopiedFiles(r.Facts.CopyIn), masking.DotenvFiles(r.Pack(), r.Workspace, created.Workdir, tree, leftOut)...)
 	return r.secrets.Refresh(r.Host.Environ(), r.Facts.Private(), files)
 }
+
+// SaveWritten notes what a replay has written to its workspace.
+func (r *Run) SaveWritten(written rundir.Written) error {
+	if err := r.keepIntact(); err != nil {
+		return err
+	}
+	return written.Save(r.Dir)
+}

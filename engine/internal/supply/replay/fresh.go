@@ -38,9 +38,6 @@ func (s *Supplier) checkAfresh(ctx context.Context, scope events.Scope, recorded
 		summary, putBack, err = s.fresh.Run(ctx, s.round(), scope, recorded)
 		return err
 	})
-	if err == nil {
-		err = rundir.SetChecking(s.run.Dir, false)
-	}
 	if s.summary = summary; err != nil {
 		return nil, s.explainSetup(summary, err)
 	}
@@ -48,6 +45,9 @@ func (s *Supplier) checkAfresh(ctx context.Context, scope events.Scope, recorded
 		if !receipt.Reproduces(recorded.Results[n]) {
 			return s.refuseCheck(ctx, summary, recorded.Results[n], receipt)
 		}
+	}
+	if err := s.holds(recorded.SourceAfter); err != nil {
+		return nil, err
 	}
 	if len(putBack) > 0 {
 		s.run.Host.Observer.Warn("the checks left other files than when they were recorded; put back as recorded: %s", history.SomePaths(putBack))
@@ -62,9 +62,9 @@ func (s *Supplier) checkAfresh(ctx context.Context, scope events.Scope, recorded
 }
 
 // runCommands calls a function that lets the recording's code loose in the workspace. If that fails, the workspace
-// goes back to the last event, from where the replay can be resumed. After a success the caller owes a SetChecking.
+// goes back to the last event, from where the replay can be resumed. After a success the caller owes a [Supplier.holds].
 func (s *Supplier) runCommands(ctx context.Context, run func() error) error {
-	if err := s.expectSource(ctx); err != nil {
+	if err := s.write(ctx, s.run.State().Source); err != nil {
 		return err
 	}
 	if err := rundir.SetChecking(s.run.Dir, true); err != nil {
@@ -77,7 +77,7 @@ func (s *Supplier) runCommands(ctx context.Context, run func() error) error {
 	if _, undoErr := s.replica.Reset(context.WithoutCancel(ctx), s.run.State().Source); undoErr != nil {
 		return errors.Join(err, undoErr)
 	}
-	return errors.Join(err, rundir.SetChecking(s.run.Dir, false))
+	return errors.Join(err, s.holds(s.written))
 }
 
 // prepareFork runs the set-up, so that a fork's agent finds the dependencies. One that fails may be what the agent is to mend.

@@ -22,9 +22,11 @@ type Supplier struct {
 	followed *history.Followed
 	// given is the path that the user replayed, if this is the process in which they did.
 	given string
-	// replica is set once this process has put the workspace at the run's last event, and fresh runs the rounds in it.
+	// replica is set once this process has prepared the workspace, and fresh runs the rounds in it.
 	replica *replica.Replica
 	fresh   *checks.Fresh
+	// written is the tree that the workspace holds. It catches up with the run's only when something will use the files.
+	written events.Digest
 	// runsNone takes the last round as recorded too, for a caller that is to run it on another tree.
 	runsNone bool
 	// prepared lists the commands that have run as a set-up, and summary is that of the latest fresh round.
@@ -43,7 +45,11 @@ func (s *Supplier) original() *events.RunCreated { return history.CreatedOf(s.fo
 // Supply implements [history.Supplier]. A mismatch ends the run with replay.refused. A fork's supply ends at its point.
 func (s *Supplier) Supply(ctx context.Context, request controller.Request) (events.Data, error) {
 	data, err := s.next(ctx, request)
-	if refused := refusal.As(err); refused != nil && data == nil {
+	refused := refusal.As(err)
+	if data == nil && (refused != nil || ctx.Err() != nil) {
+		s.catchUp(ctx)
+	}
+	if refused != nil && data == nil {
 		return s.refuse(refused, events.Ref{})
 	}
 	return data, err
@@ -76,10 +82,6 @@ func (s *Supplier) recorded(ctx context.Context, request controller.Request, dat
 		return nil, err
 	}
 	switch data := data.(type) {
-	case *events.DispatchStarted:
-		if err := s.expectSource(ctx); err != nil {
-			return nil, err
-		}
 	case *events.DecisionMade:
 		return s.decide(ctx, data)
 	case *events.ChecksFinished:
@@ -112,16 +114,13 @@ func (s *Supplier) recordedPolicy(next events.Data) *events.RunCreated {
 // decide passes a recorded decision through the method that a person's would take. Its text was masked when it was first journalled.
 func (s *Supplier) decide(ctx context.Context, recorded *events.DecisionMade) (events.Data, error) {
 	decision, err := s.run.Decision(s.run.Token(), *recorded)
-	if err == nil && decision.Request != nil && decision.Request.Kind == events.RequestReview {
-		err = s.expectSource(ctx)
-	}
 	if err != nil {
 		return nil, err
 	}
 	if decision.Kind == events.DecisionCheck && s.run.Facts.OwnSetup {
 		decision.Setup = s.run.State().Created.Policy.Setup
 	}
-	return decision, nil
+	return s.withTree(ctx, decision)
 }
 
 // refuse returns the event that journals a mismatch, and the mismatch.
