@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io/fs"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -128,4 +129,80 @@ func BenchmarkLongSession(tb *testing.B) {
 			large.against(func() float64 { return first(large.sh("autocode %s", command)) }, func() float64 { return first(small.sh("autocode %s", command)) })
 		})
 	}
+}
+
+// edit returns the seconds of both hooks of a file tool, which gives a file new content.
+func (b bench) edit(name, content string) float64 {
+	path := filepath.Join(b.root, "project", name)
+	call := fmt.Sprintf(`"tool_name": "Edit", "tool_use_id": "%d", "tool_input": {"file_path": %q}`, time.Now().UnixNano(), path)
+	before := b.hook("one", `"PreToolUse", `+call)
+	if err := os.WriteFile(path, []byte(content), 0o666); err != nil {
+		b.Fatal(err)
+	}
+	return before + b.hook("one", `"PostToolUse", `+call)
+}
+
+// makeFiles is a script that makes so many folders of 100 files each.
+const makeFiles = `for d in $(seq %d); do mkdir -p made/$((d / 30))/$d; for f in $(seq 100); do echo "$d $f" > made/$((d / 30))/$d/$f; done; done`
+
+// BenchmarkFileTool times a file tool's two hooks among 100,000 files. Their baseline is the same among 1,000.
+func BenchmarkFileTool(tb *testing.B) {
+	var sizes [2]bench
+	for n, folders := range []int{10, 1000} {
+		sizes[n] = newBench(tb)
+		sizes[n].sh("git init -q; "+makeFiles+"; git add -A; git commit -qm made; autocode enable --agent claude; sync; sleep 2", folders)
+		sizes[n].hook("one", benchPrompt)
+	}
+	sizes[0].cpu = sizes[1].cpu
+	edit := func(b bench) func() float64 {
+		return func() float64 { return b.edit("made/0/1/1", time.Now().String()) }
+	}
+	sizes[1].against(edit(sizes[1]), edit(sizes[0]))
+}
+
+// BenchmarkBlame times a file of 2,000 lines after 5,000 calls, beside Git's blame with a commit for each.
+func BenchmarkBlame(tb *testing.B) {
+	b := newBench(tb)
+	b.sh("git init -q; git init -q ../mirror; autocode enable --agent claude")
+	lines, commits := make([]string, 2000), new(strings.Builder)
+	for call := range 5000 {
+		if call%50 == 0 {
+			b.hook("one", benchPrompt)
+		}
+		for n := range lines {
+			if call == 0 || n == call*37%len(lines) {
+				lines[n] = fmt.Sprintf("\tresult = append(result, transform(item%d, %d))\n", n, call)
+			}
+		}
+		text := strings.Join(lines, "")
+		fmt.Fprintf(commits, "commit refs/heads/main\ncommitter Dev <dev@example.invalid> %d +0000\ndata 0\nM 644 inline f\ndata %d\n%s\n", call+1, len(text), text)
+		if b.edit("f", text); call%50 == 49 {
+			b.hook("one", `"Stop"`)
+		}
+	}
+	if err := os.WriteFile(filepath.Join(b.root, "commits"), []byte(commits.String()), 0o666); err != nil {
+		b.Fatal(err)
+	}
+	commits.Reset()
+	b.sh("autocode check --check true; autocode log; cd ../mirror; git fast-import --quiet < ../commits; git gc -q; rm ../commits")
+	var seconds, peak float64
+	b.against(func() float64 {
+		seconds, peak = b.sh("autocode blame f > /dev/null")
+		return seconds
+	}, func() float64 { return first(b.sh("git -C ../mirror blame -w -M main -- f > /dev/null")) })
+	b.ReportMetric(peak, "MiB")
+}
+
+// BenchmarkUndo times the undo of a call that made 50,000 files, beside Git's removal of them.
+func BenchmarkUndo(tb *testing.B) {
+	b := newBench(tb)
+	b.sh("git init -q; git commit -q --allow-empty -m empty; git clone -q . ../mirror; autocode enable --agent claude")
+	b.sh("cd ../mirror; git switch -qc made; "+makeFiles+"; git add -A; git commit -qm made", 500)
+	b.against(func() float64 {
+		b.turn("one", func() { b.sh("cp -R ../mirror/made .; sync") })
+		return first(b.sh("autocode undo --all > /dev/null; test ! -e made"))
+	}, func() float64 {
+		b.sh("cd ../mirror; git switch -q made; git status > /dev/null; sync; sleep 1; git status > /dev/null")
+		return first(b.sh("git -C ../mirror switch -q main"))
+	})
 }

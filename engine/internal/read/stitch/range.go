@@ -168,7 +168,7 @@ func without(store source.Payloads, tree events.Digest, patterns []string) (even
 	if err != nil {
 		return tree, err
 	}
-	return source.Graft(store, store.Put, tree, gone)
+	return source.Graft(store, tree, gone)
 }
 
 func (r *Range) firstEvent(ctx context.Context, parts []dispatch) (created *events.RunCreated, err error) {

@@ -120,5 +120,5 @@ func withoutNewFiles(store source.Payloads, before, after events.Digest) (events
 	if changes = slices.DeleteFunc(changes, func(change source.Change) bool { return !change.Old.IsFile() }); err != nil || len(changes) == 0 {
 		return before, err
 	}
-	return source.Graft(store, store.Put, before, changes)
+	return source.Graft(store, before, changes)
 }

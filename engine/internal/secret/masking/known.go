@@ -69,9 +69,9 @@ func DotenvFiles(store source.Payloads, workspace, workdir string, tree events.D
 		}
 	}
 	for _, name := range leftOut {
-		if base := path.Base(name); strings.HasSuffix(name, "/") {
+		if strings.HasSuffix(name, "/") {
 			names = append(names, name+".env")
-		} else if strings.HasPrefix(base, ".env") || strings.HasSuffix(base, ".env") || base == ".dev.vars" || secret.IsCredentialFile(name) {
+		} else if SetsSecrets(name) {
 			names = append(names, name)
 		}
 	}
@@ -84,4 +84,10 @@ func DotenvFiles(store source.Payloads, workspace, workdir string, tree events.D
 		}
 	}
 	return files
+}
+
+// SetsSecrets reports whether a file's name is that of a .env or a credential file.
+func SetsSecrets(name string) bool {
+	base := path.Base(name)
+	return strings.HasPrefix(base, ".env") || strings.HasSuffix(base, ".env") || base == ".dev.vars" || secret.IsCredentialFile(name)
 }

@@ -89,8 +89,8 @@ func (l LastRound) WithCommitted(store source.Payloads, changes []source.Change)
 	changes = slices.DeleteFunc(slices.Clone(changes), func(change source.Change) bool {
 		return slices.ContainsFunc(view.Submodules, func(inner events.Submodule) bool { return strings.HasPrefix(change.Path, inner.Path+"/") })
 	})
-	if view.Index, err = source.Graft(store, store.Put, view.Index, changes); err == nil && !view.Head.IsZero() {
-		view.Head, err = source.Graft(store, store.Put, view.Head, changes)
+	if view.Index, err = source.Graft(store, view.Index, changes); err == nil && !view.Head.IsZero() {
+		view.Head, err = source.Graft(store, view.Head, changes)
 	}
 	return l, err
 }

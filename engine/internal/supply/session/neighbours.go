@@ -33,9 +33,10 @@ type activeCall struct {
 	Session string
 	Order   events.Order
 	Call    turnlog.Call
-	// Tree was captured as it began.
-	Tree   events.Digest `json:",omitzero"`
-	Passed bool          `json:",omitzero"`
+	// Tree was captured as it began, and OnlyNamed is as in [turnlog.Evidence].
+	Tree      events.Digest `json:",omitzero"`
+	OnlyNamed bool          `json:",omitzero"`
+	Passed    bool          `json:",omitzero"`
 }
 
 func (w *Workspace) activity() (shared activity) {
@@ -93,7 +94,7 @@ func (s *Session) track(note *turnlog.Note) {
 	case note.Kind == turnlog.Began && at < 0 && !note.Call.ReadOnly:
 		call := note.Call
 		call.Entry = events.Entry{Tool: call.Entry.Tool, Command: fmt.Sprintf("%.4000s", call.Entry.Command), Began: note.At}
-		s.shared.Calls = append(s.shared.Calls, activeCall{Session: s.name(), Order: note.Order, Call: call, Tree: note.Tree})
+		s.shared.Calls = append(s.shared.Calls, activeCall{Session: s.name(), Order: note.Order, Call: call, Tree: note.Tree, OnlyNamed: note.OnlyNamed})
 	case note.Kind == turnlog.Ended && at >= 0:
 		call := &s.shared.Calls[at].Call
 		call.Entry.Ended, call.Entry.Failed, call.Duration, call.Background = note.At, note.Call.Entry.Failed, note.Call.Duration, note.Call.Background

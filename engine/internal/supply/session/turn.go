@@ -14,7 +14,6 @@ import (
 	"github.com/autocode/autocode/engine/internal/read/transcript"
 	"github.com/autocode/autocode/engine/internal/run/rundir"
 	"github.com/autocode/autocode/engine/internal/supply/turnlog"
-	"github.com/autocode/autocode/engine/internal/supply/turnlog/owner"
 	"github.com/autocode/autocode/engine/internal/tree/git"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/journal"
@@ -66,8 +65,8 @@ func (s *Session) record(ctx context.Context, hook agent.Hook, opening turnlog.N
 		hook.Kind = agent.HookTurnEnded // It came after the stop.
 	case agent.HookCallBegan, agent.HookCallEnded:
 		hook.Complete(s.agent, 0)
-		if note := turnlog.NoteOf(hook, s.workspace.Root, s.secrets()); open && note.Call.Facts().Kind == owner.Reads {
-			return log.Append(note)
+		if open && s.needsNoCapture(hook) {
+			return log.Append(turnlog.NoteOf(hook, s.workspace.Root, s.secrets()))
 		}
 	default:
 		if open {

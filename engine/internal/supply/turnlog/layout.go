@@ -125,12 +125,12 @@ func apply(store source.Payloads, tree events.Digest, changes []source.Change) (
 		files = append(files, change)
 	}
 	if len(files) > 0 {
-		if tree, err = source.Graft(store, store.Put, tree, files); err != nil {
+		if tree, err = source.Graft(store, tree, files); err != nil {
 			return tree, err
 		}
 	}
 	if folders = slices.DeleteFunc(folders, func(folder source.Change) bool { return !source.IsFree(store, tree, folder.Path) }); len(folders) == 0 {
 		return tree, nil
 	}
-	return source.Graft(store, store.Put, tree, folders)
+	return source.Graft(store, tree, folders)
 }

@@ -84,6 +84,8 @@ type Evidence struct {
 	// Tree is the source at that moment. It is zero if the hook did not capture, or could not.
 	Tree        events.Digest        `json:"tree,omitzero"`
 	NotCaptured []events.NotCaptured `json:"not_captured,omitempty"`
+	// OnlyNamed says that only the paths which file tools had named were read. The rest of the tree is as in the capture before.
+	OnlyNamed bool `json:"only_named,omitzero"`
 	// Gap says why a capture failed.
 	Gap      string          `json:"gap,omitzero"`
 	Checkout events.Checkout `json:"checkout,omitzero"`
@@ -204,8 +206,16 @@ func callOf(hook agent.Hook, workspace string, known *secret.Set) Call {
 	if entry.Tool != "" { // It only sums up the input, and reads better without the workspace's place.
 		entry.Command = strings.ReplaceAll(entry.Command, workspace+"/", "")
 	}
+	call := BareCall(hook, workspace)
+	call.Entry = entry
+	return call
+}
+
+// BareCall returns a hook's call without any of its text. That is enough to tell what kind of call it is, and needs no masking.
+func BareCall(hook agent.Hook, workspace string) Call {
+	reported := hook.Call
 	call := Call{
-		ID: reported.ID, Entry: entry, ReadOnly: reported.ReadOnly, Delegates: reported.Delegates,
+		ID: reported.ID, Entry: events.Entry{Tool: reported.Tool}, ReadOnly: reported.ReadOnly, Delegates: reported.Delegates,
 		Duration: reported.Duration, Background: reported.Background,
 	}
 	for _, path := range Named(hook) {

@@ -63,7 +63,7 @@ func (w Witness) Look(ctx context.Context, last Sight, began time.Time, evidence
 	if !last.At.IsZero() && (now.Git.Head != "" || last.Git.Head != "") {
 		byGit, err := git.Interval{Dir: w.Root, Store: w.Store, Changes: changes, Tree: now.Tree, Was: last.Git, Now: now.Git, Commands: w.gitCommands()}.Alone(ctx)
 		if err == nil && len(byGit) > 0 {
-			tree, err = source.Graft(w.Store, w.Store.Put, tree, byGit)
+			tree, err = source.Graft(w.Store, tree, byGit)
 			evidence.ByGit = tree
 		}
 		if err != nil {
@@ -139,7 +139,7 @@ func (w Witness) found(tree events.Digest, changes []source.Change) (events.Dige
 	if change.New.Ref, err = w.Store.PutVersion([]byte(found), before.Ref); err != nil {
 		return events.Digest{}, err
 	}
-	return source.Graft(w.Store, w.Store.Put, tree, []source.Change{change})
+	return source.Graft(w.Store, tree, []source.Change{change})
 }
 
 // MayDestroy reports whether a call that is about to run is one before which even large ignored files are copied.

@@ -67,7 +67,7 @@ func (t laterTests) variants(store source.Payloads, tree events.Digest) ([]varia
 	if len(grafts) == 0 {
 		return []variant{{tree: tree}}, nil
 	}
-	grafted, err := source.Graft(store, store.Put, tree, grafts)
+	grafted, err := source.Graft(store, tree, grafts)
 	if t.replace {
 		return []variant{{grafted, names}}, err
 	}

@@ -210,12 +210,12 @@ func (m *merger) tree() (events.Digest, error) {
 			folders = append(folders, source.Change{Path: path, New: events.TreeEntry{Kind: events.Directory, Ref: source.EmptyRef}})
 		}
 	}
-	tree, err := source.Graft(m.store, m.store.Put, m.now, files)
+	tree, err := source.Graft(m.store, m.now, files)
 	if err != nil {
 		return tree, err
 	}
 	folders = slices.DeleteFunc(folders, func(folder source.Change) bool { return !source.IsFree(m.store, tree, folder.Path) })
-	if tree, err = source.Graft(m.store, m.store.Put, tree, folders); err != nil {
+	if tree, err = source.Graft(m.store, tree, folders); err != nil {
 		return tree, err
 	}
 	for _, path := range paths {

@@ -128,7 +128,7 @@ func adopt(own, store source.Payloads, files *disk, now events.Digest, all edits
 		}
 		adopted = append(adopted, source.Change{Path: path, New: found.entry()})
 	}
-	return source.Graft(store, store.Put, now, adopted)
+	return source.Graft(store, now, adopted)
 }
 
 // keep copies a file's content into a store, and so verifies it before anything is written.

@@ -42,7 +42,7 @@ func (p *proof) runBaseTests(ctx context.Context, ended *replay.Supplier, overla
 
 func (p *proof) tryOverlay(ctx context.Context, ended *replay.Supplier, overlay overlay) (trial baseTrial, err error) {
 	store := ended.Store()
-	tree, err := source.Graft(store, store.Put, p.tree, overlay)
+	tree, err := source.Graft(store, p.tree, overlay)
 	if err != nil {
 		return trial, err
 	}

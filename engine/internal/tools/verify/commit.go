@@ -217,7 +217,7 @@ func (r repository) around(store source.Payloads, tree events.Digest) (events.Di
 	if err != nil || r.below == "" {
 		return tree, err
 	}
-	return source.Graft(store, store.Put, events.Digest{}, []source.Change{{Path: r.below, New: events.TreeEntry{Kind: events.Directory, Ref: ref}}})
+	return source.Graft(store, events.Digest{}, []source.Change{{Path: r.below, New: events.TreeEntry{Kind: events.Directory, Ref: ref}}})
 }
 
 // within returns the workspace's part of a repository's tree, which may be empty.

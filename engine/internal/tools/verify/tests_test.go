@@ -29,7 +29,7 @@ func (f files) laidOver(t *testing.T, store source.Payloads, tree events.Digest)
 		}
 		changes = append(changes, change)
 	}
-	tree, err := source.Graft(store, store.Put, tree, changes)
+	tree, err := source.Graft(store, tree, changes)
 	if err != nil {
 		t.Fatal(err)
 	}

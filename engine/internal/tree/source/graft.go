@@ -8,21 +8,20 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-// Graft returns the source root with each change's New entry at its path, and
-// hands every new directory to put. A zero root is the empty tree. A directory
-// that loses its last entry goes too, so grafting Diff(a, b) on a gives b.
-func Graft(store Payloads, put func([]byte) (events.Ref, error), root events.Digest, changes []Change) (events.Digest, error) {
-	return grafter{store: store, put: put}.run(root, changes)
+// Graft stores and returns the source root with each change's New entry at its path. A zero root is the
+// empty tree. A directory that loses its last entry goes too, so grafting Diff(a, b) on a gives b.
+func Graft(store Payloads, root events.Digest, changes []Change) (events.Digest, error) {
+	return grafter{store: store, put: store.PutVersion}.run(root, changes)
 }
 
-// GraftKeepingDirectories is Graft, except that a directory stays when it loses its last entry.
+// GraftKeepingDirectories is Graft, except that a directory stays when it loses its last entry. Each new directory is handed to put.
 func GraftKeepingDirectories(store Payloads, put func([]byte) (events.Ref, error), root events.Digest, changes []Change) (events.Digest, error) {
-	return grafter{store: store, put: put, keepEmptied: true}.run(root, changes)
+	return grafter{store: store, put: func(node []byte, _ events.Ref) (events.Ref, error) { return put(node) }, keepEmptied: true}.run(root, changes)
 }
 
 type grafter struct {
 	store       Payloads
-	put         func([]byte) (events.Ref, error)
+	put         func(node []byte, previous events.Ref) (events.Ref, error)
 	keepEmptied bool
 }
 
@@ -74,7 +73,7 @@ func (g grafter) directory(dir string, ref events.Ref, changes []Change) (events
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		grafted = append(grafted, entries[name])
 	}
-	return g.put(grafted.Encode())
+	return g.put(grafted.Encode(), ref)
 }
 
 // IsFree reports whether a tree has nothing at a path, and no file above it.

@@ -20,7 +20,7 @@ func TestGraftingADiffGivesTheOtherTree(t *testing.T) {
 		for _, to := range trees {
 			changes, err := source.Diff(store, from, to)
 			check(t, err)
-			got, err := source.Graft(store, store.Put, from, changes)
+			got, err := source.Graft(store, from, changes)
 			check(t, err)
 			equal(t, got, to)
 		}

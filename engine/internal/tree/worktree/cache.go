@@ -1,15 +1,16 @@
 package worktree
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"unsafe"
 
+	"github.com/autocode/autocode/engine/internal/host/sealed"
 	"github.com/autocode/autocode/events"
 )
 
@@ -21,8 +22,7 @@ func (w *Worktree) LoadCache(dir string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.cache.close()
-	w.cache = &cache{dir: dir, file: readCacheFile(filepath.Join(dir, cacheFileName))}
-	w.top, w.examined = w.cache.directory("", 0), false
+	w.cache, w.top, w.examined = &cache{dir: dir}, &directory{}, false
 }
 
 // TrustPrevious makes Capture take its previous source to be stored whole, and ask the store only
@@ -47,32 +47,22 @@ func (w *Worktree) SaveCache() error {
 	return nil
 }
 
-// CacheRoots returns the sources whose payloads a cache names. A store that
-// drops them makes the next capture read every file again. It may lack them already.
-func CacheRoots(dir string) []events.Digest {
-	file := readCacheFile(filepath.Join(dir, cacheFileName))
-	defer file.close()
-	if body := file.records[capturedKey].body(); len(body) == len(events.Digest{}) {
-		return []events.Digest{events.Digest(body)}
-	}
-	return nil
+// cache gives meaning to the files of a cache's folder. Its methods work on nil, which knows nothing.
+type cache struct {
+	dir string
+	// file has a record for each directory, under its path. It is nil until the whole tree is examined.
+	file *cacheFile
 }
 
-// cache gives meaning to the records of a cache file. Its methods work on nil, which knows nothing.
-type cache struct {
-	dir  string
-	file *cacheFile
-	// captured is the source of this process's last capture.
-	captured events.Digest
+// readDirectories is for the start of an examination of the whole tree.
+func (w *Worktree) readDirectories() {
+	if w.cache != nil && w.cache.file == nil {
+		w.cache.file = readCacheFile(filepath.Join(w.cache.dir, cacheFileName))
+		w.top = w.cache.directory("", 0)
+	}
 }
 
 const cacheFileName = "directories"
-
-// A directory's key is its path. No path holds a NUL.
-const (
-	capturedKey   = "\x00captured"
-	repositoryKey = "\x00git "
-)
 
 // directoryHeader starts a directory's record. The items follow, and then their names.
 type directoryHeader struct {
@@ -91,7 +81,7 @@ func bytesOf[T any](value *T) []byte {
 }
 
 func (c *cache) close() {
-	if c != nil {
+	if c != nil && c.file != nil {
 		c.file.close()
 	}
 }
@@ -100,7 +90,7 @@ func (c *cache) close() {
 // stay where the file was read to: decoding them would cost a fifth of a warm capture.
 func (c *cache) directory(path string, depth int) *directory {
 	d := &directory{path: path, depth: depth, facts: facts{weight: worthAGoroutine}}
-	if c == nil {
+	if c == nil || c.file == nil {
 		return d
 	}
 	body := c.file.records[path].take()
@@ -131,8 +121,8 @@ func (c *cache) checkout(path string) *checkout {
 		return known
 	}
 	const digest = len(events.Digest{})
-	body := c.file.records[repositoryKey+path].body()
-	if len(body) < 3*digest {
+	var body []byte
+	if !sealed.Load(c.answersFile(path), &body) || len(body) < 3*digest {
 		return known
 	}
 	if fields := strings.Split(string(body[3*digest:]), "\x00"); len(fields) > 4 {
@@ -145,9 +135,14 @@ func (c *cache) checkout(path string) *checkout {
 	return known
 }
 
-func (a *answers) encode() [][]byte {
+func (a *answers) encode() []byte {
 	fields := slices.Concat([]string{strconv.FormatBool(a.ignoreCase), a.indexFile, a.excludeFiles[0], a.excludeFiles[1]}, a.configFiles)
-	return [][]byte{a.configStamp[:], a.indexStamp[:], a.tracked[:], []byte(strings.Join(fields, "\x00"))}
+	return slices.Concat(a.configStamp[:], a.indexStamp[:], a.tracked[:], []byte(strings.Join(fields, "\x00")))
+}
+
+// answersFile keeps what Git said apart from the directories, since a look at a few paths needs only that.
+func (c *cache) answersFile(path string) string {
+	return filepath.Join(c.dir, "git-"+keyOf(path).Short())
 }
 
 // listingFile keeps a repository's tracked paths apart, since they are many and rarely needed.
@@ -156,33 +151,32 @@ func (c *cache) listingFile(path string) string {
 }
 
 // save writes the records that changed. If the examination was complete, no others are of use any more.
-func (c *cache) save(top *directory, complete bool) error {
+func (c *cache) save(top *directory, complete bool) (err error) {
 	var entries []entry
-	var listingErr error
 	var gather func(d *directory)
 	gather = func(d *directory) {
 		if d.names != "" {
 			entries = append(entries, entry{key: d.path, encode: d.encode, dirty: &d.dirty})
 		}
-		if known := d.git; known != nil {
-			entries = append(entries, entry{key: repositoryKey + d.path, encode: known.encode, dirty: &known.dirty})
-			if known.listing != nil {
-				listingErr = errors.Join(listingErr, replaceFile(c.listingFile(d.path), []byte(*known.listing)))
-				known.listing = nil
-			}
+		if d.git != nil {
+			err = errors.Join(err, c.saveCheckout(d.path, d.git))
 		}
 		for _, child := range d.children {
 			gather(child)
 		}
 	}
-	gather(top)
-	if known := c.file.records[capturedKey].body(); !c.captured.IsZero() || known != nil {
-		captured := known
-		if !c.captured.IsZero() {
-			captured = c.captured[:]
-		}
-		changed := !bytes.Equal(captured, known)
-		entries = append(entries, entry{key: capturedKey, encode: func() [][]byte { return [][]byte{captured} }, dirty: &changed})
+	if gather(top); c.file == nil {
+		return err
 	}
-	return errors.Join(listingErr, c.file.save(entries, complete))
+	return errors.Join(err, c.file.save(entries, complete))
+}
+
+func (c *cache) saveCheckout(path string, known *checkout) (err error) {
+	if known.listing != nil {
+		err, known.listing = replaceFile(c.listingFile(path), []byte(*known.listing)), nil
+	}
+	if known.dirty {
+		err, known.dirty = errors.Join(err, os.MkdirAll(c.dir, 0o700), sealed.Save(c.answersFile(path), known.encode())), false
+	}
+	return err
 }

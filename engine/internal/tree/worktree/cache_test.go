@@ -45,7 +45,6 @@ func TestAWarmCaptureReadsOnlyWhatChangedAndRunsNoGit(t *testing.T) {
 	equal(t, store.Puts()-puts, 3)
 	equal(t, f.leaves(after), []string{".gitignore", "a/kept.o", "a/x", "b/c/z", "b/y"})
 	equal(t, hook.LeftOut(), []string{"a/new.o", "a/x.o"})
-	equal(t, CacheRoots(cache), []events.Digest{after})
 	for _, path := range []string{"", "b", "b/y"} {
 		was, _ := source.Lookup(store, before, path)
 		is, _ := source.Lookup(store, after, path)

@@ -25,8 +25,6 @@ type directory struct {
 	children map[string]*directory
 	// mode has its permissions at the last scan.
 	mode fs.FileMode
-	// held is set while the directory is kept open.
-	held *heldDir
 
 	// dirty says that the stat cache has no record of the directory, or an older one.
 	dirty bool
@@ -150,4 +148,17 @@ func (d *directory) each(visit func(*directory)) {
 		}
 	}
 	visit(d)
+}
+
+// modeOf returns an item's permissions at the last scan.
+func (d *directory) modeOf(it *item) fs.FileMode {
+	if below := d.below(it); below != nil {
+		return below.mode
+	}
+	return fs.FileMode(it.seen.mode).Perm()
+}
+
+// hasUnusualMode reports whether an item is in the source with other permissions than its directory implies.
+func (d *directory) hasUnusualMode(it *item) bool {
+	return it.folded != 0 && it.folded != events.Symlink && d.modeOf(it) != source.UsualMode(it.folded, d.mode)
 }

@@ -1,12 +1,10 @@
 package worktree
 
 import (
-	"io/fs"
 	"slices"
 	"strings"
 
 	"github.com/autocode/autocode/engine/internal/tree/source"
-	"github.com/autocode/autocode/events"
 )
 
 const maxLeftOut = 100
@@ -106,18 +104,16 @@ func (w *Worktree) noteOmissions() {
 	var credentials, others []source.Omitted
 	w.unusual = nil
 	// An omission is named only at its top, which is in a directory that is part of the source.
-	var visit func(d *directory, inSource bool, mode fs.FileMode)
-	visit = func(d *directory, inSource bool, mode fs.FileMode) {
+	var visit func(d *directory, inSource bool)
+	visit = func(d *directory, inSource bool) {
 		for i := range d.items {
 			it := &d.items[i]
 			name := pathName{d.name(it), it.seen.isDir()}
-			own := fs.FileMode(it.seen.mode).Perm()
 			if below := d.below(it); below != nil {
-				own = below.mode
-				visit(below, it.folded != 0, own)
+				visit(below, it.folded != 0)
 			}
-			if it.folded != 0 && it.folded != events.Symlink && own != source.UsualMode(it.folded, mode) {
-				unusual := source.Permissions{Path: d.pathOf(it), Mode: own}
+			if d.hasUnusualMode(it) {
+				unusual := source.Permissions{Path: d.pathOf(it), Mode: d.modeOf(it)}
 				if !name.isDir {
 					unusual.Content = it.ref
 				}
@@ -146,7 +142,7 @@ func (w *Worktree) noteOmissions() {
 			}
 		}
 	}
-	visit(w.top, true, w.top.mode)
+	visit(w.top, true)
 	byPath := func(a, b source.Omitted) int { return strings.Compare(a.Path, b.Path) }
 	slices.SortFunc(credentials, byPath)
 	slices.SortFunc(others, byPath)

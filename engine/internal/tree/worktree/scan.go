@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
 
 	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
@@ -17,8 +18,8 @@ type scan struct {
 	*Worktree
 	ctx       context.Context
 	comparing bool
-	// holding says that the directories which are opened are to stay so.
-	holding bool
+	// only holds the paths to look at, with the directories above them. It is nil for the whole tree.
+	only map[string]bool
 	// now is the file clock from before the first look.
 	now   int64
 	group *errgroup.Group
@@ -95,6 +96,9 @@ func (s *scan) enter(self place, d *directory, fd descriptor, now status, above 
 	var found source.Extent
 	for i := range d.items {
 		it := &d.items[i]
+		if s.only != nil && !s.only[d.pathOf(it)] {
+			continue
+		}
 		if err := v.examineItem(it, v.nextPin(it)); err != nil {
 			return err
 		}
@@ -239,7 +243,7 @@ func (v *visit) descend(it *item, pin events.TreeEntry) error {
 	if below.depth > events.MaxTreeDepth || below.depth == events.MaxTreeDepth && v.selection.Lenient {
 		return v.survive(here, source.PastLimit(below.path, source.DepthLimit))
 	}
-	fd, now, err := v.openBelow(it, below)
+	fd, now, err := v.openBelow(it)
 	if gone(err) {
 		v.changed()
 		v.lose(it)
@@ -252,13 +256,24 @@ func (v *visit) descend(it *item, pin events.TreeEntry) error {
 	}
 	s, above, inherited := v.scan, v.scope, it.verdict&heritable
 	enter := func() error {
-		if below.held == nil {
-			defer fd.close()
-		}
+		defer fd.close()
 		return s.enter(here, below, fd, now, above, inherited)
 	}
 	if below.weight >= worthAGoroutine && s.group.TryGo(enter) {
 		return nil
 	}
 	return enter()
+}
+
+// openBelow opens the directory that an item names, and gives its status.
+func (v *visit) openBelow(it *item) (descriptor, status, error) {
+	fd, err := v.fd.open(v.name(it), searchOnly|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return -1, status{}, err
+	}
+	now, err := fd.status()
+	if err != nil {
+		fd.close()
+	}
+	return fd, now, err
 }

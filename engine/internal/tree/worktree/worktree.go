@@ -37,9 +37,6 @@ type Worktree struct {
 	trustsPrevious bool
 	// examined says that the last examination came to its end, so that top describes the whole selection.
 	examined bool
-	// comparisons counts the calls of Compare.
-	comparisons int
-	heldDirs    heldDirs
 	// written holds what Apply knows of files, until the next examination takes it over.
 	written  map[string]content
 	clock    clock
@@ -92,7 +89,6 @@ func (w *Worktree) Close() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.cache.close()
-	w.heldDirs.close()
 	return w.root.Close()
 }
 
@@ -124,16 +120,14 @@ func (w *Worktree) CaptureLeniently(ctx context.Context, previous events.Digest)
 }
 
 func (w *Worktree) capture(ctx context.Context, previous events.Digest) (events.Digest, error) {
-	if _, err := w.examine(ctx, previous, false); err != nil {
+	w.readDirectories()
+	if _, err := w.examine(ctx, previous, false, nil); err != nil {
 		return events.Digest{}, err
 	}
 	if err := w.storeTrees(w.top); err != nil {
 		return events.Digest{}, err
 	}
 	w.noteOmissions()
-	if w.cache != nil {
-		w.cache.captured = w.top.ref.SHA256
-	}
 	return w.top.ref.SHA256, nil
 }
 
@@ -146,8 +140,8 @@ func (w *Worktree) capture(ctx context.Context, previous events.Digest) (events.
 func (w *Worktree) Compare(ctx context.Context, want events.Digest) ([]source.Change, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.comparisons++
-	wanted, err := w.examine(ctx, want, true)
+	w.readDirectories()
+	wanted, err := w.examine(ctx, want, true, nil)
 	if err != nil || w.top.ref == wanted {
 		return nil, err
 	}
@@ -162,8 +156,8 @@ func (w *Worktree) Compare(ctx context.Context, want events.Digest) ([]source.Ch
 // attempts bounds how often something that changes under our hands is looked at.
 const attempts = 4
 
-// examine brings w.top up to date, and returns the full name of the pinned source.
-func (w *Worktree) examine(ctx context.Context, pinned events.Digest, comparing bool) (events.Ref, error) {
+// examine brings w.top up to date, and returns the full name of the pinned source. Unless only is nil, all other paths count as not selected.
+func (w *Worktree) examine(ctx context.Context, pinned events.Digest, comparing bool, only map[string]bool) (events.Ref, error) {
 	pins, err := source.RootRef(w.store, pinned)
 	if err != nil {
 		return pins, err
@@ -175,7 +169,7 @@ func (w *Worktree) examine(ctx context.Context, pinned events.Digest, comparing 
 	defer top.Close()
 	w.examined = false
 	for attempt := 1; ; attempt++ {
-		s := &scan{Worktree: w, ctx: ctx, comparing: comparing, holding: comparing && w.comparisons > holdAfter, now: fileClock()}
+		s := &scan{Worktree: w, ctx: ctx, comparing: comparing, only: only, now: fileClock()}
 		if err := s.run(descriptor(top.Fd()), pins); errors.Is(err, errIndexLost) {
 			continue // Each repository can lose its listing only once.
 		} else if err != nil {

@@ -3,6 +3,7 @@ package gitdir
 import (
 	"bytes"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
@@ -72,4 +73,9 @@ func commit(text string) events.CommitID {
 		return ""
 	}
 	return events.CommitID(text)
+}
+
+// Equal reports whether Git has not moved between two states.
+func (s State) Equal(other State) bool {
+	return s.Checkout == other.Checkout && s.Merging == other.Merging && s.Picking == other.Picking && slices.Equal(s.Stashes, other.Stashes)
 }

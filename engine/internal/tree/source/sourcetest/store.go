@@ -148,6 +148,6 @@ func (s *Memory) Tree(files map[string]string) events.Digest {
 		}
 		changes = append(changes, source.Change{Path: path, New: entry})
 	}
-	root, _ := source.Graft(s, s.Put, events.Digest{}, changes) // It reads nothing, and Put cannot fail.
+	root, _ := source.Graft(s, events.Digest{}, changes) // It reads nothing, and Put cannot fail.
 	return root
 }
