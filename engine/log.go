@@ -92,6 +92,12 @@ func (h *History) Turns(ctx context.Context) ([]Turn, error) {
 	return convert(turns, func(turn history.Turn) Turn { return turnOf(catalog.Turn{Turn: turn, Dir: h.inner.Dir}) }), err
 }
 
+// Log is like the function [Log] for this history alone. Only a range holds undos, and so can say what was undone.
+func (h *History) Log(ctx context.Context) ([]Turn, error) {
+	dispatches, err := h.inner.Turns(ctx, 0)
+	return convert(catalog.LogOf(dispatches), turnOf), err
+}
+
 // turnOf makes empty lists that are not nil, so that they are [] in JSON.
 func turnOf(turn catalog.Turn) Turn {
 	list := func(paths []string) []string { return append([]string{}, paths...) }

@@ -28,6 +28,11 @@ func innerTurns(turns []Turn) []catalog.Turn {
 	return convert(turns, func(turn Turn) catalog.Turn { return *turn.inner })
 }
 
+// Replace makes it the work of other turns. That is quicker than a new [WorkOf], since the runs that it has read stay open.
+func (w *Work) Replace(ctx context.Context, turns ...Turn) error {
+	return w.inner.Replace(ctx, innerTurns(turns), nil)
+}
+
 // Each visits the changes, by path and with renames joined. A file comes twice only if someone else changed its lines between two calls.
 func (w *Work) Each(ctx context.Context, visit func(Change) error) error {
 	for _, change := range w.inner.Changes {

@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -112,4 +113,21 @@ func TestBrowserAsAReviewer(t *testing.T) {
 		hostile, _ := hostileReportRun(t)
 		openReport(browser, t, hostile, "").expect(`/question.*answer/.test(view.querySelector(".reply").textContent)`)
 	})
+}
+
+func TestBrowserOnARange(t *testing.T) {
+	d := newUserProject(t)
+	scripts, err := filepath.Abs("testdata")
+	if err != nil {
+		t.Fatal(err)
+	}
+	d.env = append(d.env, "HOOKED="+filepath.Join(scripts, "hooked.sh"))
+	d.run("sh", filepath.Join(scripts, "range.sh"))
+	d.run("autocode", "replay", "main..HEAD", "--export", "../range")
+
+	tab := openReport(startChromium(t), t, filepath.Join(d.root, "range"), "")
+	tab.texts(".commits .entry > :not(code)", "Count to ten", "turn#1", "Add a greeting", "turn#2", "Write a README", "no recorded turn")
+	tab.texts(".sessions .chip", "turn#1", "turn#2")
+	tab.value(`location.hash = view.querySelector(".sessions .entry + .entry code").textContent + ":turn#1.2"`)
+	tab.shows("turn#2.2", "undone")
 }

@@ -40,12 +40,9 @@ func showCommand() command {
 				} else if len(turns) == 0 {
 					a.Out.Printf(nothingRecorded)
 				}
-				for _, turn := range turns {
-					if err := a.showTurn(ctx, turn, workspace, len(args) > 0 && namesCall(args[0])); err != nil {
-						return err
-					}
-				}
-				return nil
+				return eachWork(ctx, turns, func(turn engine.Turn, work *engine.Work) error {
+					return a.showTurn(ctx, turn, work, workspace, len(args) > 0 && namesCall(args[0]))
+				})
 			}
 		},
 	}
@@ -90,16 +87,29 @@ func withWork(ctx context.Context, turns []engine.Turn, paths []string, use func
 	return errors.Join(use(work), work.Close())
 }
 
-func (a *app) showTurn(ctx context.Context, turn engine.Turn, workspace string, oneCall bool) error {
+// eachWork gives use one turn after another, with its work.
+func eachWork(ctx context.Context, turns []engine.Turn, use func(engine.Turn, *engine.Work) error) error {
+	return withWork(ctx, nil, nil, func(work *engine.Work) error {
+		for _, turn := range turns {
+			if err := work.Replace(ctx, turn); err != nil {
+				return err
+			}
+			if err := use(turn, work); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (a *app) showTurn(ctx context.Context, turn engine.Turn, work *engine.Work, workspace string, oneCall bool) error {
 	if ui.PrintTurn(a.Out, turn, workspace, ui.WholeTurn); oneCall {
 		if err := a.showCall(turn.RunDir, turn.Calls[0].Position.At); err != nil {
 			return err
 		}
 	}
-	return withWork(ctx, []engine.Turn{turn}, nil, func(work *engine.Work) error {
-		_, err := ui.PreviewChanges(ctx, a.Out, work)
-		return err
-	})
+	_, err := ui.PreviewChanges(ctx, a.Out, work)
+	return err
 }
 
 // showCall prints a call in full, with its output.
@@ -126,19 +136,13 @@ func (a *app) showCall(dir, at string) error {
 
 func addShownTurns(ctx context.Context, answer *ui.JSONObject, turns []engine.Turn) error {
 	return answer.List("turns", func(add ui.AddObject) error {
-		for _, turn := range turns {
-			err := withWork(ctx, []engine.Turn{turn}, nil, func(work *engine.Work) error {
-				return add(func(shown *ui.JSONObject) error {
-					return errors.Join(shown.Fields(turn), shown.Text("patch", func(out io.Writer) error {
-						_, err := ui.WritePreview(ctx, out, work)
-						return err
-					}))
-				})
+		return eachWork(ctx, turns, func(turn engine.Turn, work *engine.Work) error {
+			return add(func(shown *ui.JSONObject) error {
+				return errors.Join(shown.Fields(turn), shown.Text("patch", func(out io.Writer) error {
+					_, err := ui.WritePreview(ctx, out, work)
+					return err
+				}))
 			})
-			if err != nil {
-				return err
-			}
-		}
-		return nil
+		})
 	})
 }

@@ -20,7 +20,7 @@ func (r *reader) event() {
 	}
 	switch data := event.Data.(type) {
 	case *events.RunCreated:
-		r.created(data)
+		r.start(data)
 	case *events.DispatchStarted:
 		r.started(data, all[event.Seq-1:])
 	case *events.DispatchFinished:
@@ -45,7 +45,9 @@ func (r *reader) event() {
 	case *events.SourceEdited:
 		r.outsideEdit()
 	case *events.RouteChanged:
-		r.step.Title = "route changed"
+		if r.step.Title = "route changed"; r.session() {
+			r.step.Title = "another agent or model"
+		}
 		r.list("New setting", setting(data.Role, data.Setting))
 	case *events.ReplayRefused:
 		r.step.Title = "replay refused"
@@ -75,7 +77,7 @@ func (r *reader) outcome(end *events.DispatchFinished) {
 	r.markUndone(string(r.point.Dispatch))
 }
 
-func (r *reader) created(run *events.RunCreated) {
+func (r *reader) start(run *events.RunCreated) {
 	if r.step.Title = "run created"; r.session() {
 		r.step.Title = cmp.Or(firstLine(r.censor.Text(run.Brief)), "the start")
 		r.badge("prompt", plain)
@@ -110,7 +112,7 @@ func setting(role events.Role, given events.Setting) block {
 
 // started is given the events from its own onwards.
 func (r *reader) started(start *events.DispatchStarted, onwards []events.Event) {
-	r.step.Title = text(start.ID())
+	r.step.Title, r.step.Agent = text(start.ID()), text(agentOf(start))
 	if !r.session() {
 		r.fact("Role", start.Stage.Role())
 	}

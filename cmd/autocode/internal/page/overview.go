@@ -11,8 +11,8 @@ import (
 // overview holds what belongs to no one step. The script puts the story that the steps tell in the place of its "asked" section.
 func (r *reader) overview(skipped int) {
 	view, end := r.view, r.timeline[len(r.timeline)-1]
-	created := r.history.Events()[0].Data.(*events.RunCreated)
-	r.point, r.step = end, step{At: "overview", Title: "Overview"}
+	created := r.created()
+	r.point, r.step = end, step{At: "overview", Title: "Overview", Commits: r.commits()}
 	r.fact("Events", grouped(end.Seq))
 	r.fact("Tool steps", grouped(len(r.timeline)-end.Seq))
 	r.usage(view.Usage)

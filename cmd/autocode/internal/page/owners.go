@@ -1,7 +1,6 @@
 package page
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,11 +9,11 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-// An undoing is what this machine knows of how a history's work was taken back. None of it is in the history.
+// An undoing is how a history's work was taken back. Only a range holds that itself; for a session it comes from this machine's log.
 type undoing struct {
 	// undone holds the At of each turn and call that is undone at present.
 	undone map[string]bool
-	// standing are the undos and restores of this history that were not themselves taken back, newest first.
+	// standing are the undos and restores of this history that were not themselves taken back, oldest first.
 	standing []engine.Turn
 	// wrote says which undo, redo or restore left a version of a file.
 	wrote map[fileVersion]events.Operation
@@ -27,13 +26,13 @@ type fileVersion struct {
 
 // readUndoing looks through the log for the history's own turns, and for those in which AutoCode changed the files.
 func (r *reader) readUndoing(name string, log []engine.Turn) {
-	r.undoing = undoing{undone: map[string]bool{}, wrote: map[fileVersion]events.Operation{}}
+	work, err := engine.WorkOf(r.ctx, nil)
+	if r.fail(err); err != nil {
+		return
+	}
 	for _, turn := range slices.Backward(log) {
 		if turn.Position.Run == name {
-			r.undone[turn.Position.At] = turn.Undone
-			for _, call := range turn.Calls {
-				r.undone[call.Position.At] = call.Undone
-			}
+			r.noteUndone(turn)
 		}
 		if !turn.TakesBack() {
 			continue
@@ -41,14 +40,21 @@ func (r *reader) readUndoing(name string, log []engine.Turn) {
 		if engine.ParsePosition(turn.Operation().Target).Run == name && !turn.Undone {
 			r.standing = append(r.standing, turn)
 		}
-		work, err := engine.WorkOf(r.ctx, []engine.Turn{turn})
-		if err != nil {
+		if work.Replace(r.ctx, turn) != nil {
 			continue // An undo that cannot be read still shows, as an outside edit.
 		}
-		r.fail(errors.Join(work.Each(r.ctx, func(change engine.Change) error {
+		r.fail(work.Each(r.ctx, func(change engine.Change) error {
 			r.wrote[fileVersion{change.Path, change.New.Ref}] = turn.Operation()
 			return nil
-		}), work.Close()))
+		}))
+	}
+	r.fail(work.Close())
+}
+
+func (r *reader) noteUndone(turn engine.Turn) {
+	r.undone[turn.Position.At] = turn.Undone
+	for _, call := range turn.Calls {
+		r.undone[call.Position.At] = call.Undone
 	}
 }
 
@@ -57,7 +63,10 @@ func (r *reader) takenBack() {
 	r.list("Taken back", each(r.standing, func(turn engine.Turn) block {
 		operation := turn.Operation()
 		b := r.item(string(operation.Kind), wary, "It changed "+strings.Join(turn.Paths, ", "))
-		b.Label, b.Note = text(engine.ParsePosition(operation.Target).At), text(turn.At.UTC().Format("2006-01-02 15:04 UTC"))
+		b.Label, b.Note = text(operation.Target), text(turn.At.UTC().Format("2006-01-02 15:04 UTC"))
+		if r.commitRange() == nil {
+			b.Label = text(engine.ParsePosition(operation.Target).At)
+		}
 		return b
 	})...)
 }
@@ -82,9 +91,17 @@ func (r *reader) outsideEdit() {
 	r.ownChanges("Changes")
 }
 
+// inUndoTurn reports whether the point is the call of one of a range's undos. An apply brings new work, so it counts as an agent's.
+func (r *reader) inUndoTurn() bool {
+	kind := r.notes.Operation.Kind
+	return r.commitRange() != nil && r.point.Tool > 0 && !r.point.Outside && kind != "" && kind != events.OperationApply
+}
+
 // operationHere returns the undo, redo or restore that explains the point's changes, if such ones explain them all.
 func (r *reader) operationHere() (operation events.Operation, only bool) {
-	if len(r.wrote) == 0 {
+	if r.inUndoTurn() {
+		return r.notes.Operation, true
+	} else if len(r.wrote) == 0 {
 		return operation, false
 	}
 	only = true

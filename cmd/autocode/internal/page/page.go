@@ -32,7 +32,7 @@ var (
 // script joins the files into one module, each after those that it needs when it starts.
 func script() (string, error) {
 	var all []byte
-	for name := range strings.FieldsSeq("data elements text diff find block views search timeline navigation controls") {
+	for name := range strings.FieldsSeq("data elements text diff find block range views search timeline navigation controls") {
 		part, err := scripts.ReadFile("script/" + name + ".js")
 		if err != nil {
 			return "", err
@@ -100,7 +100,15 @@ func within(ctx context.Context, history *engine.History, options Options, most 
 		ctx: ctx, history: history, view: view, mismatch: mismatch, notCurrent: options.NotCurrent,
 		pool: newPool(most.bytes), budget: budget{left: most.reading, read: map[events.Ref]bool{}, markdown: 2 << 20},
 	}
-	r.readUndoing(options.Name, options.Log)
+	if r.timeline, err = history.Timeline(); err != nil {
+		return nil, err
+	}
+	r.undoing = undoing{undone: map[string]bool{}, wrote: map[fileVersion]events.Operation{}}
+	if r.commitRange() != nil {
+		r.readRangeUndoing()
+	} else {
+		r.readUndoing(options.Name, options.Log)
+	}
 	steps, err := r.steps(most.steps)
 	if err != nil {
 		return nil, err
@@ -163,11 +171,12 @@ func (r *reader) header() header {
 	} else if last != nil && last.Reason == engine.ReasonInterrupted && r.mismatch == nil {
 		h.Status = "interrupted"
 	}
-	for _, event := range slices.Backward(all) {
-		if start, ok := event.Data.(*events.DispatchStarted); ok && start.Stage.Writable() {
-			add("Agent", strings.TrimSpace(start.Route.Provider+" "+start.Route.Model))
-			break
-		}
+	if commits := r.commitRange(); commits != nil {
+		h.Title = r.rangeTitle()
+		add("Commits", fmt.Sprintf("%.10s..%.10s", r.created().Git.Head, commits.Tip))
+	}
+	if agents := r.agents(); agents != "" {
+		add("Agent", agents)
 	}
 	if view.Origin != events.OriginLive {
 		add("Origin", origins[view.Origin])
@@ -185,6 +194,26 @@ func (r *reader) header() header {
 		add("Cost", dollars(view.Usage.CostUSD))
 	}
 	return h
+}
+
+// agents names the one that wrote last or, for a range, all that wrote.
+func (r *reader) agents() string {
+	seen := map[string]bool{}
+	for _, event := range slices.Backward(r.history.Events()) {
+		start, ok := event.Data.(*events.DispatchStarted)
+		if !ok || !start.Stage.Writable() {
+			continue
+		} else if r.commitRange() == nil {
+			return agentOf(start)
+		} else if start.Route.Provider != events.ProviderAutoCode {
+			seen[agentOf(start)] = true
+		}
+	}
+	return strings.Join(slices.Sorted(maps.Keys(seen)), ", ")
+}
+
+func agentOf(start *events.DispatchStarted) string {
+	return strings.TrimSpace(start.Route.Provider + " " + start.Route.Model)
 }
 
 func dollars(amount float64) string {

@@ -125,7 +125,9 @@ var decisions = map[events.DecisionKind]text{
 func (r *reader) decision(made *events.DecisionMade) {
 	r.step.Title = decisions[made.Kind]
 	if made.Text != "" {
-		r.badge(string(r.step.Title), plain)
+		if r.badge(string(r.step.Title), plain); r.commitRange() != nil {
+			r.badge("prompt", plain) // It may be the first of its own session.
+		}
 		r.step.Title = firstLine(r.censor.Text(made.Text))
 		r.ask("The person said", made.Text)
 	}

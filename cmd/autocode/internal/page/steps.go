@@ -22,6 +22,8 @@ type limits struct {
 type step struct {
 	At       text `json:"at"`
 	Dispatch text `json:"dispatch,omitzero"`
+	// Original is the position that a step of a range has in its own session.
+	Original text `json:"original,omitzero"`
 	// Inner is set for a tool step and for a dispatch's end, which the timeline puts under its start.
 	Inner bool `json:"inner,omitzero"`
 	// Tool is "exact" or "approximate" for a tool step.
@@ -52,7 +54,10 @@ type step struct {
 	Phase controller.Phase `json:"phase,omitzero"`
 	From  controller.Phase `json:"from,omitzero"`
 	// Skipped counts the steps just before this one that the page leaves out.
-	Skipped  int       `json:"skipped,omitzero"`
+	Skipped int `json:"skipped,omitzero"`
+	// Agent is set at the start of a dispatch, and Commits in the overview of a range.
+	Agent    text      `json:"agent,omitzero"`
+	Commits  []commit  `json:"commits,omitempty"`
 	Facts    []fact    `json:"facts,omitempty"`
 	Sections []section `json:"sections,omitempty"`
 }
@@ -107,10 +112,11 @@ func spaceShares(point engine.Point) int {
 }
 
 func (r *reader) steps(most int) (steps []step, err error) {
-	if r.timeline, err = r.history.Timeline(); err != nil {
-		return nil, err
+	shown := r.timeline
+	if r.commitRange() != nil {
+		shown = r.withoutRouteChanges(shown)
 	}
-	shown, skipped := r.timeline, max(0, len(r.timeline)-most)
+	skipped := max(0, len(shown)-most)
 	if skipped > 0 {
 		shown = slices.Concat(shown[:most/2], shown[most/2+skipped:])
 	}
@@ -145,6 +151,7 @@ func (r *reader) steps(most int) (steps []step, err error) {
 		if !r.rejected && point.Tool == 0 {
 			r.step.From = control.State().Move.From
 		}
+		r.markOriginal()
 		r.fact("Tree", point.Source.Short())
 		steps = append(steps, r.step)
 	}
@@ -162,6 +169,8 @@ func (r *reader) fold(control *controller.Controller, seq int) {
 		}
 	}
 }
+
+func (r *reader) created() *events.RunCreated { return r.history.Events()[0].Data.(*events.RunCreated) }
 
 func (r *reader) simulated() bool { return r.view.Origin == events.OriginRecorded }
 

@@ -5,7 +5,7 @@ func (r *reader) tool() {
 	if r.point.Exact {
 		r.step.Tool = "exact"
 	}
-	if r.point.Outside {
+	if r.point.Outside || r.inUndoTurn() {
 		r.outsideEdit()
 		return
 	}

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/events"
@@ -13,6 +14,18 @@ func (t Turn) TakesBack() bool { return !history.TargetOf(t.Notes.Operation).IsZ
 // original is the position by which an undo names the turn: the one that it had in its own session.
 func (t Turn) original() history.Position {
 	return cmp.Or(history.ParsePosition(t.Notes.Position), t.Position())
+}
+
+// LogOf returns one history's dispatches as [Catalog.Log] would. What is undone goes by the undos among them, which only a range has.
+func LogOf(dispatches []history.Turn) []Turn {
+	var turns, operations []Turn
+	for _, turn := range slices.Backward(history.JoinTurns(dispatches)) {
+		if turns = append(turns, Turn{Turn: turn}); turn.Notes.Operation.Kind != "" {
+			operations = append(operations, Turn{Turn: turn})
+		}
+	}
+	markUndone(turns, operations)
+	return turns
 }
 
 // markUndone says which turns and calls are undone at present, given AutoCode's own turns, newest first.

@@ -33,18 +33,22 @@ type step struct {
 // PatchOf joins the changes of the turns' calls, in the order in which they were made. If paths are
 // given, only those files and folders count. Where someone else changed a file between two calls, their change is in
 // both of its versions, so that reversing the patch leaves it.
-func PatchOf(ctx context.Context, turns []catalog.Turn, paths []string) (_ *Patch, err error) {
-	p := &Patch{stores: stores{made: map[events.Ref][]byte{}}}
-	defer func() {
-		if err != nil {
-			err = errors.Join(err, p.Close())
-		}
-	}()
+func PatchOf(ctx context.Context, turns []catalog.Turn, paths []string) (*Patch, error) {
+	p := &Patch{}
+	if err := p.Replace(ctx, turns, paths); err != nil {
+		return nil, errors.Join(err, p.Close())
+	}
+	return p, nil
+}
+
+// Replace makes it the patch of other turns, and keeps the runs that are open.
+func (p *Patch) Replace(ctx context.Context, turns []catalog.Turn, paths []string) (err error) {
+	p.Changes, p.made = nil, map[events.Ref][]byte{}
 	byPath := map[string][]source.Change{}
 	for _, each := range stepsOf(turns) {
 		changes, err := p.changesOf(each.turn, each.Call)
 		if err != nil || ctx.Err() != nil {
-			return nil, cmp.Or(err, ctx.Err())
+			return cmp.Or(err, ctx.Err())
 		} else if len(byPath) == 0 {
 			p.first = each
 		}
@@ -53,7 +57,7 @@ func PatchOf(ctx context.Context, turns []catalog.Turn, paths []string) (_ *Patc
 				continue
 			}
 			if byPath[change.Path], err = p.extend(ctx, byPath[change.Path], change); err != nil {
-				return nil, err
+				return err
 			}
 		}
 	}
@@ -68,7 +72,7 @@ func PatchOf(ctx context.Context, turns []catalog.Turn, paths []string) (_ *Patc
 	single, _, err = patch.FindRenames(p, single)
 	p.Changes = slices.Concat(single, split)
 	slices.SortStableFunc(p.Changes, func(a, b source.Change) int { return cmp.Compare(a.Path, b.Path) })
-	return p, err
+	return err
 }
 
 // stepsOf lists the calls that changed files, oldest first.

@@ -16,6 +16,7 @@ for (let n = first; n <= last; n++) {
   if (n === first || sectionOf(step, "asked")) exchanges.push([]);
   (exchangeOf[n] = exchanges.at(-1)).push(n);
   if (!positions.has(step.at)) positions.set(step.at, n);
+  if (step.original?.includes(":")) positions.set(step.original, n);
   if (step.dispatch) positions.set(step.dispatch, n);
   for (const file of [...step.touched ?? [], ...step.vacated ?? []]) {
     if (!histories.has(files[file])) histories.set(files[file], []);

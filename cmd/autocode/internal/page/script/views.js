@@ -39,7 +39,8 @@ function renderExchange(members) {
     }
     [touched, calls, changing] = [[], 0, 0];
   }
-  const asked = line("asked", members[0], members[0] === first ? "asked" : opening.badge, firstBlock(opening, "asked"));
+  const session = sessionOf(steps[members.find(n => steps[n].original)]);
+  const asked = line("asked", members[0], members[0] === first || session ? "asked" : opening.badge, firstBlock(opening, "asked"), session && el("div", "note", session));
   return batched(el("div", "exchange", asked), lines, 20, ([n, words, content]) => line("", n, words, ...content()));
 }
 
@@ -68,7 +69,7 @@ function renderOverview(target) {
     whole.tests && el("section", "tests", el("h3", "", "Changes to tests"), fileList(whole.tests)),
     batched(node, exchanges, 20, renderExchange),
     el("section", "", el("h3", "", "Files changed"), whole.files ? fileList(whole.touched) : whole.sections ? link(1, "", "See the changes") : unchanged()));
-  return [...renderSections(steps[0], target, story), facts(steps[0].facts)];
+  return [...renderRange(), ...renderSections(steps[0], target, story), facts(steps[0].facts)];
 }
 
 function renderChanges(target) {
