@@ -14,19 +14,22 @@ import (
 func claudeHooks() HookFormat {
 	// The last hook keeps the user waiting for the shell, so it gets little time.
 	events := hookEvents(60, "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop", "StopFailure")
+	managed := []string{"/etc/claude-code/managed-settings.json", "/Library/Application Support/ClaudeCode/managed-settings.json"}
 	return HookFormat{
 		Folder: func(env []string) string {
 			return cmp.Or(environ.Get(env, "CLAUDE_CONFIG_DIR"), filepath.Join(environ.Get(env, "HOME"), ".claude"))
 		},
-		File:         "settings.json",
-		Events:       append(events, hookEvents(3, "SessionEnd")...),
-		OffSwitch:    Setting{Pointer: "/disableAllHooks", Value: "true"},
-		ProjectFiles: []string{".claude/settings.local.json", ".claude/settings.json"},
+		File:   "settings.json",
+		Events: append(events, hookEvents(3, "SessionEnd")...),
+		OffSwitches: []Setting{
+			{"/allowManagedHooksOnly", "true", managed},
+			{"/disableAllHooks", "true", append(managed, "./.claude/settings.local.json", "./.claude/settings.json", "settings.json")},
+		},
 
-		tools:          claudeTools(),
-		read:           readClaudeHook,
-		readLine:       readClaudeLine,
-		transcriptLags: true,
+		tools:    claudeTools(),
+		read:     readClaudeHook,
+		readLine: readClaudeLine,
+		lag:      lagLimit,
 		subagentFiles: func(hook *Hook, _ time.Time) []string {
 			dir := filepath.Join(strings.TrimSuffix(hook.TranscriptPath, ".jsonl"), "subagents")
 			return append(filesIn(dir, "*.jsonl"), filesIn(dir, "*/*/*.jsonl")...)

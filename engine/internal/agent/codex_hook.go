@@ -22,8 +22,9 @@ func codexHooks() HookFormat {
 		Folder: codexHome,
 		File:   "hooks.json",
 		// Codex warns about a timeout of more than 3 seconds for the last two.
-		Events: append(hookEvents(60, "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"), hookEvents(3, "Interrupt", "SessionEnd")...),
-		Advice: "Codex skips a new hook until you trust it. Start codex and accept the hooks when it asks, or in /hooks.",
+		Events:      append(hookEvents(60, "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"), hookEvents(3, "Interrupt", "SessionEnd")...),
+		OffSwitches: []Setting{{"/features/hooks", "false", []string{"./.codex/config.toml", "config.toml"}}},
+		Advice:      "Codex skips a new hook until you trust it. Start codex and accept the hooks when it asks, or in /hooks.",
 
 		tools:         codexTools(),
 		read:          readCodexHook,

@@ -24,10 +24,15 @@ func copilot() Agent {
 			Folder: copilotHome,
 			File:   "hooks/autocode.json",
 			Plugin: copilotHookFile,
+			// Its help says that the user's settings can do this too, but there it has no effect on this file.
+			OffSwitches: []Setting{{"/disableAllHooks", "true", []string{
+				"./.github/copilot/settings.local.json", "./.github/copilot/settings.json", "./.claude/settings.local.json", "./.claude/settings.json",
+			}}},
 
 			tools:        copilotTools(),
 			read:         readCopilotHook,
 			readLine:     readCopilotLine,
+			lag:          lagLimit,
 			logsItsHooks: true,
 		},
 		Conversations: Conversations{
@@ -110,8 +115,10 @@ func readCopilotLine(line []byte) transcriptLine {
 	}](line)
 	read := transcriptLine{timestamp: record.Timestamp}
 	switch data := record.Data; {
-	case record.Type == "session.shutdown", (data.HookType == "agentStop" || data.HookType == "sessionEnd") && record.AgentID+data.ParentToolCallID == "":
+	case record.Type == "session.shutdown":
 		read.endsTurn = true
+	case record.Type == "hook.start": // The line for the hook's end comes after the turn was read, and so among the next one's.
+		read.endsTurn = (data.HookType == "agentStop" || data.HookType == "sessionEnd") && record.AgentID+data.ParentToolCallID == ""
 	case record.Type == "session.usage_record":
 		used := data.Usage
 		read.usage = events.Usage{InputTokens: used.InputTokens - used.CacheReadTokens, CachedTokens: used.CacheReadTokens, OutputTokens: used.OutputTokens}

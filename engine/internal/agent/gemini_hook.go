@@ -20,8 +20,7 @@ func geminiHooks() HookFormat {
 		},
 		File:           "settings.json",
 		Events:         hookEvents(60_000, "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd"),
-		OffSwitch:      Setting{Pointer: "/hooksConfig/enabled", Value: "false"},
-		ProjectFiles:   []string{".gemini/settings.json"},
+		OffSwitches:    []Setting{{"/hooksConfig/enabled", "false", []string{"./.gemini/settings.json", "settings.json"}}},
 		AllowsComments: true,
 		Advice:         "Gemini CLI runs hooks only in a folder that you trust. Trust this one when it asks, or in /permissions.",
 

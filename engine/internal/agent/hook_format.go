@@ -21,10 +21,8 @@ type HookFormat struct {
 	AllowsComments bool
 	// Plugin is set instead of Events if the whole file is ours. It returns a file that runs the shell command as its hook.
 	Plugin func(command string) string
-	// OffSwitch, if set, is the setting in the file that stops all hooks.
-	OffSwitch Setting
-	// ProjectFiles are the files of a project in which the OffSwitch wins over the user's, the strongest first.
-	ProjectFiles []string
+	// OffSwitches are the settings that stop these hooks.
+	OffSwitches []Setting
 	// Advice is what the user must do before new hooks run.
 	Advice string
 
@@ -37,9 +35,10 @@ type HookFormat struct {
 	readLine func(line []byte) transcriptLine
 	// subagentFiles, if set, lists the transcripts of the session's subagents. It may leave out those that ended before the turn began.
 	subagentFiles func(hook *Hook, began time.Time) []string
-	// transcriptLags is true if the last reply of a turn reaches the file only after the hook has started.
-	transcriptLags bool
-	// logsItsHooks is true if the file lags too, but gets a line for the hook that ends a turn.
+	// lag bounds the wait for a turn's last reply, if that reaches the file only after the hook has started.
+	// One that comes later still is counted at the session's next stop or end.
+	lag time.Duration
+	// logsItsHooks is true if the wait is not for the hook's answer, but for the file's line about the hook itself.
 	logsItsHooks bool
 	// answerHoldsAllMessages is true if the hook's answer is all of the turn's messages, joined.
 	answerHoldsAllMessages bool
@@ -52,8 +51,14 @@ type HookEvent struct {
 	Timeout int
 }
 
-// Setting is a JSON pointer into an agent's settings, and the JSON that it points at.
-type Setting struct{ Pointer, Value string }
+// Setting is one value in an agent's settings, which are JSON or TOML.
+type Setting struct {
+	// Pointer is a JSON pointer, and Value the JSON that it points at.
+	Pointer, Value string
+	// Files may each set it, and the first that does wins. A relative one is in the
+	// user's folder of settings or, if it begins with "./", in the project.
+	Files []string
+}
 
 // hookFormat returns the format of the named agent. An agent that is not built in sends Claude Code's.
 func hookFormat(name string) HookFormat {

@@ -186,6 +186,21 @@ func TestClaudesLateReplyIsAwaited(t *testing.T) {
 	}
 }
 
+func TestCopilotsLateReplyIsAwaited(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "events.jsonl")
+	const earlier = `{"type":"hook.end","data":{"hookType":"agentStop"}}` + "\n"
+	writeFile(t, path, earlier)
+	late := time.AfterFunc(30*time.Millisecond, func() {
+		_ = os.WriteFile(path, []byte(earlier+`{"type":"assistant.message","data":{"messageId":"1","content":"Done."}}
+{"type":"hook.start","data":{"hookType":"agentStop"}}`), 0o600)
+	})
+	defer late.Stop()
+	hook := Hook{Kind: HookTurnEnded, TranscriptPath: path}
+	if hook.Complete("copilot", 0); hook.Transcript.lastMessage() != "Done." {
+		t.Errorf("got %+v", hook.Transcript)
+	}
+}
+
 func claudeReplyAt(id string, second, output int, more string) string {
 	return fmt.Sprintf(`{"type":"assistant","timestamp":"2026-01-01T00:00:%02dZ","message":{"id":%q,"content":[{"type":"text","text":%[2]q}],"usage":{"output_tokens":%d%s}}}`+"\n", second, id, output, more)
 }

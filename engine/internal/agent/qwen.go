@@ -29,13 +29,12 @@ func qwen() Agent {
 			// Older versions count only in milliseconds, and newer ones still do from 1000 on.
 			Events:         hookEvents(60_000, "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop", "StopFailure", "SessionEnd"),
 			AllowsComments: true,
-			OffSwitch:      Setting{Pointer: "/disableAllHooks", Value: "true"},
-			ProjectFiles:   []string{".qwen/settings.json"},
+			OffSwitches:    []Setting{{"/disableAllHooks", "true", []string{"./.qwen/settings.json", "settings.json"}}},
 
-			tools:          qwenTools(),
-			read:           readQwenHook,
-			readLine:       readQwenLine,
-			transcriptLags: true,
+			tools:    qwenTools(),
+			read:     readQwenHook,
+			readLine: readQwenLine,
+			lag:      3 * lagLimit, // It draws its screen first.
 		},
 		Conversations: Conversations{
 			resume: []string{"qwen", "--resume"}, start: []string{"qwen", "--prompt-interactive"}, tiedToFolder: true,

@@ -146,14 +146,16 @@ func (t Transcript) lastMessage() string {
 func (f HookFormat) completeTurn(hook *Hook, offset int64) {
 	var turn *turnReader
 	var answered bool
-	for deadline := time.Now().Add(lagLimit); ; time.Sleep(lagLimit / 40) {
+	for deadline := time.Now().Add(f.lag); ; time.Sleep(lagLimit / 40) {
 		turn = newTurnReader(f, hook.Since)
 		turn.eachLineOfFile(hook.TranscriptPath, offset, turn.add)
 		last := strings.TrimSpace(turn.read.lastMessage())
 		answered = last != "" && strings.HasSuffix(strings.TrimSpace(hook.Answer), last)
-		behind := f.transcriptLags && !answered && hook.Answer != "" ||
-			f.logsItsHooks && !turn.ended && hook.Kind != HookInterrupted && exists(filepath.Dir(hook.TranscriptPath))
-		if !behind || time.Now().After(deadline) {
+		behind := !answered && hook.Answer != ""
+		if f.logsItsHooks {
+			behind = !turn.ended && hook.Kind != HookInterrupted && exists(filepath.Dir(hook.TranscriptPath))
+		}
+		if !behind || !time.Now().Before(deadline) {
 			break
 		}
 	}
@@ -195,7 +197,7 @@ func openRegular(path string) (file *os.File, size int64) {
 
 // filesIn matches a pattern below dir, whose own name is no pattern.
 func filesIn(dir, pattern string) []string {
-	paths, _ := fs.Glob(os.DirFS(dir), pattern) // The patterns are constants.
+	paths, _ := fs.Glob(os.DirFS(dir), pattern) // A bad pattern matches nothing.
 	for i, name := range paths {
 		paths[i] = filepath.Join(dir, name)
 	}

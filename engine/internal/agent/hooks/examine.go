@@ -1,9 +1,12 @@
 package hooks
 
 import (
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"strings"
+
+	"github.com/pelletier/go-toml/v2"
 
 	"github.com/autocode/autocode/engine/internal/agent"
 	"github.com/autocode/autocode/engine/internal/host/caller"
@@ -67,19 +70,29 @@ func obstacleTo(name string, format agent.HookFormat, project string, env []stri
 			return fmt.Sprintf("make %s plain JSON: it has %s, for which %s rejects the whole file", own, fault, name)
 		}
 	}
-	var files []string
-	for _, file := range format.ProjectFiles {
-		if project != "" {
-			files = append(files, filepath.Join(project, file))
+	for _, off := range format.OffSwitches {
+		if path := whereSet(off, format.Folder(env), project); path != "" {
+			return fmt.Sprintf("remove %s from %s", strings.ReplaceAll(off.Pointer[1:], "/", "."), path)
 		}
 	}
-	for _, path := range append(files, own) {
-		if settings := readSettings(path); settings != nil {
-			if present, off := settings.says(format.OffSwitch); off {
-				return fmt.Sprintf("remove %s from %s", strings.ReplaceAll(format.OffSwitch.Pointer[1:], "/", "."), path)
-			} else if present {
-				break
-			}
+	return ""
+}
+
+// whereSet returns the file that gives a setting its value. That is empty if none does, or a stronger one gives it another.
+func whereSet(setting agent.Setting, folder, project string) string {
+	for _, path := range setting.Files {
+		switch inProject := strings.HasPrefix(path, "./"); {
+		case inProject && project == "":
+			continue
+		case inProject:
+			path = filepath.Join(project, path)
+		case !filepath.IsAbs(path):
+			path = filepath.Join(folder, path)
+		}
+		if value := readSettings(path).valueAt(setting.Pointer); value == setting.Value {
+			return path
+		} else if value != "" {
+			break
 		}
 	}
 	return ""
@@ -88,6 +101,12 @@ func obstacleTo(name string, format agent.HookFormat, project string, env []stri
 // readSettings returns nil for a file that cannot be read.
 func readSettings(path string) *settings {
 	text, err := readFile(path)
+	if err == nil && filepath.Ext(path) == ".toml" {
+		var table any
+		if err = toml.Unmarshal(text, &table); err == nil {
+			text, err = json.Marshal(table)
+		}
+	}
 	if err != nil {
 		return nil
 	}

@@ -46,11 +46,14 @@ func parseSettings(file []byte) (*settings, error) {
 	return &settings{root: root, start: start, layout: layoutOf(data, top)}, nil
 }
 
-// says reports whether the file has a setting's key at all, and whether with that value.
-func (s *settings) says(setting agent.Setting) (present, matches bool) {
-	found := s.root.Find(setting.Pointer)
-	present = setting.Pointer != "" && found != nil
-	return present, present && string(hujson.Value{Value: found.Value}.Pack()) == setting.Value
+// valueAt returns the JSON that a pointer leads to. That is empty if there is none, or s is nil.
+func (s *settings) valueAt(pointer string) string {
+	if s != nil {
+		if found := s.root.Find(pointer); found != nil {
+			return string(hujson.Value{Value: found.Value}.Pack())
+		}
+	}
+	return ""
 }
 
 // rejection says why an agent cannot read the file, though we can.

@@ -50,6 +50,9 @@ func Enable(ctx context.Context, w *Workspace, agents []string, binary string, h
 			failures = append(failures, fmt.Errorf("%s is not recorded: %w", name, err))
 		} else {
 			all = append(all, Hooked{name, installed.File, installed.Changed, installed.Advice})
+			if installed.Changed { // That the old hooks fired says nothing of these. Codex must trust them anew.
+				forgetFired(state, name)
+			}
 		}
 	}
 	if len(all) == 0 {

@@ -75,18 +75,24 @@ func (w *Workspace) TroubleSummary() string {
 	return fmt.Sprintf("%d in the last day, listed in %s. The latest, of %s at %s: %s", len(troubles), log, last.Agent, last.At.Local().Format(time.DateTime), last.Message)
 }
 
-func (w *Workspace) firedPath(agent string) string {
-	return filepath.Join(w.Store(), firedPrefix+events.Sum([]byte(agent)).Short())
+func firedFile(agent string) string { return firedPrefix + events.Sum([]byte(agent)).Short() }
+
+// forgetFired takes back [Workspace.noteFired] in every repository.
+func forgetFired(state, agent string) {
+	stores, _ := os.ReadDir(filepath.Join(state, storesFolder))
+	for _, store := range stores {
+		_ = os.Remove(filepath.Join(state, storesFolder, store.Name(), firedFile(agent))) // Most have none.
+	}
 }
 
 // noteFired lets `doctor` show that an agent really calls its hooks.
 func (w *Workspace) noteFired(agent string) {
-	_ = os.WriteFile(w.firedPath(agent), []byte("\n"), 0o600)
+	_ = os.WriteFile(filepath.Join(w.Store(), firedFile(agent)), []byte("\n"), 0o600)
 }
 
 // Fired returns when the agent's hooks last began or ended a turn in this repository. That is zero if they never did.
 func (w *Workspace) Fired(agent string) time.Time {
-	if info, err := os.Stat(w.firedPath(agent)); err == nil && w.id != "" {
+	if info, err := os.Stat(filepath.Join(w.Store(), firedFile(agent))); err == nil && w.id != "" {
 		return info.ModTime()
 	}
 	return time.Time{}
