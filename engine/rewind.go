@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
+	"github.com/autocode/autocode/engine/internal/host/shell"
 	"github.com/autocode/autocode/engine/internal/host/spelling"
 	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/run/rundir"
@@ -38,18 +39,37 @@ func Rewind(ctx context.Context, position Position, options RewindOptions, host 
 	}
 	asked := undo.Asked{Kind: events.OperationRewind, Position: position, All: options.All, Merge: options.Merge}
 	done, err := edit(ctx, undo.Request{Asked: asked}, options.EditOptions, host)
-	if err != nil || options.DryRun {
+	if err != nil {
 		return done, Continuation{}, err
 	}
+	var point rewind.Point
 	var next Continuation
 	dir, err := FindRun(ctx, options.Workspace, done.Target.Run, host)
 	if err == nil {
-		next, err = continueFrom(ctx, dir, events.DispatchID(done.Target.At), func(p rewind.Point) (Continuation, error) { return p.Rewind(ctx, options.Agent, host) })
+		point, err = pointBefore(ctx, dir, events.DispatchID(done.Target.At))
+	}
+	if warnOfOtherWorktrees(ctx, point, host); options.DryRun {
+		return done, next, err
+	} else if err == nil {
+		next, err = point.Rewind(ctx, options.Agent, host)
 	}
 	if err != nil {
 		err = fmt.Errorf("the files were taken back, but not the conversation: %w\nThe same command tries that again", err)
 	}
 	return done, next, err
+}
+
+// warnOfOtherWorktrees names each in which changes still stand that the conversation made after a point. An operation holds only one worktree.
+func warnOfOtherWorktrees(ctx context.Context, point rewind.Point, host Host) {
+	silent := host
+	silent.Observer = Observer{}
+	for _, part := range point.Elsewhere() {
+		request := undo.Request{Asked: undo.Asked{Kind: events.OperationRewind, Position: part.First}}
+		if left, err := edit(ctx, request, EditOptions{Workspace: part.Workspace, DryRun: true}, silent); err != nil || len(left.Changes) > 0 {
+			host.Observer.Warn("this conversation also changed files in %s, and those stay. To take them back too:\n  %s", part.Workspace,
+				shell.Join([]string{"autocode", "rewind", "--workspace", part.Workspace, part.First.String()}))
+		}
+	}
 }
 
 // IsSession reports whether dir is the folder of a session, which goes on in its own agent.
@@ -60,19 +80,20 @@ func IsSession(dir string) bool {
 
 // ResumeSession returns the agent's own command for going on with the session in dir.
 func ResumeSession(ctx context.Context, dir string) (Continuation, error) {
-	return continueFrom(ctx, dir, "", rewind.Point.Resume)
-}
-
-func continueFrom(ctx context.Context, dir string, before events.DispatchID, goOn func(rewind.Point) (Continuation, error)) (Continuation, error) {
-	h, err := history.Open(dir)
+	point, err := pointBefore(ctx, dir, "")
 	if err != nil {
-		return Continuation{}, err
-	}
-	point, err := rewind.Before(ctx, h, before)
-	if h.Close(); err != nil {
 		return Continuation{}, err
 	} else if point.Agent == events.ProviderAutoCode {
 		return Continuation{}, fmt.Errorf("%s records a change that AutoCode made, and has no conversation", filepath.Base(dir))
 	}
-	return goOn(point)
+	return point.Resume()
+}
+
+func pointBefore(ctx context.Context, dir string, turn events.DispatchID) (rewind.Point, error) {
+	h, err := history.Open(dir)
+	if err != nil {
+		return rewind.Point{}, err
+	}
+	defer h.Close()
+	return rewind.Before(ctx, h, turn)
 }

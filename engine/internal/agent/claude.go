@@ -18,7 +18,9 @@ func claude() Agent {
 			resume: []string{"claude", "--resume"}, start: []string{"claude"},
 			// A prompt is put in the queue before its own line is written, and must not be left waiting there.
 			// The cost so far is the original's.
-			shorten: logCopy{reply: "assistant", path: besideOriginal, startsPrompt: startsClaudePrompt, leaveOut: []string{"queue-operation", "cost-state"}}.shorten,
+			shorten: logCopy{
+				reply: "assistant", path: besideOriginal, startsPrompt: startsClaudePrompt, moves: true, leaveOut: []string{"queue-operation", "cost-state"},
+			}.shorten,
 		},
 		newDriver: func(d *Dispatch) driver { return &claudeDriver{Dispatch: d} },
 		login:     "claude auth login",

@@ -3,6 +3,7 @@ package agent
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -23,6 +24,8 @@ type logCopy struct {
 	path func(original, id string) string
 	// startsPrompt, if set, finds the prompt's first line, given each line's offset. Otherwise the bookmark's offset is trusted.
 	startsPrompt func(mark Bookmark, line []byte, offset int64) bool
+	// moves is true if the agent moves a session's file to a neighbouring folder when it goes to another project.
+	moves bool
 	// leaveOut lists the types of lines that the copy must not have.
 	leaveOut []string
 }
@@ -34,6 +37,9 @@ func besideOriginal(original, id string) string {
 func (l logCopy) shorten(_ context.Context, mark Bookmark, _ Program) (string, error) {
 	original := string(mark.Log)
 	file, _ := openRegular(original)
+	if file == nil && l.moves && filepath.IsAbs(original) {
+		file, _ = openRegular(cmp.Or(filesIn(filepath.Join(original, "../.."), "*/"+filepath.Base(original))...))
+	}
 	if file == nil {
 		return "", fmt.Errorf("the agent's own log %q cannot be read", original)
 	}

@@ -58,7 +58,8 @@ func (s *Server) Environment(cli, home string) ([]string, error) {
 		for _, feature := range []string{"AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "SHARE", "CLAUDE_CODE", "EXTERNAL_SKILLS"} {
 			env = append(env, "OPENCODE_DISABLE_"+feature+"=1")
 		}
-		return append(env, "npm_config_offline=true", "OPENCODE_CONFIG_CONTENT="+fmt.Sprintf(opencodeSettings, s.server.URL)), nil
+		// It starts afresh for each prompt, so optimizing its code costs more than that saves.
+		return append(env, "BUN_JSC_useDFGJIT=0", "npm_config_offline=true", "OPENCODE_CONFIG_CONTENT="+fmt.Sprintf(opencodeSettings, s.server.URL)), nil
 	}
 	return nil, fmt.Errorf("there are no settings for the CLI %q", cli)
 }
@@ -79,6 +80,7 @@ const geminiSettings = `{
 
 const qwenSettings = `{
   "general": {"enableAutoUpdate": false},
+  "memory": {"enableManagedAutoMemory": false, "enableManagedAutoDream": false},
   "privacy": {"usageStatisticsEnabled": false},
   "security": {"auth": {"selectedType": "openai"}}
 }

@@ -3,6 +3,7 @@ package rundir
 import (
 	"bytes"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -45,6 +46,18 @@ func Bookmarks(session string) (marks []Bookmark) {
 		}
 	}
 	return marks
+}
+
+// SessionsBeside returns the folders of all other sessions on this machine, in any repository.
+func SessionsBeside(session string) (dirs []string) {
+	stores := filepath.Join(session, "..", "..", "..")
+	found, _ := fs.Glob(os.DirFS(stores), "*/"+SessionsFolder+"/*") // The pattern is sound.
+	for _, dir := range found {
+		if filepath.Base(dir) != filepath.Base(session) {
+			dirs = append(dirs, filepath.Join(stores, dir))
+		}
+	}
+	return dirs
 }
 
 // shownIDsFile, in a repository's store, lists the agents' ids that commands have lately printed. An agent may

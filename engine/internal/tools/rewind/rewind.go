@@ -77,6 +77,30 @@ func Before(ctx context.Context, h *history.History, dispatch events.DispatchID)
 // Original is the agent's own id of the recorded session, if that is known.
 func (p Point) Original() string { return p.mark.Session }
 
+// A Part is where a conversation's turns begin in one worktree.
+type Part struct {
+	Workspace string
+	First     history.Position
+}
+
+// Elsewhere returns what the conversation did in other worktrees from the point on.
+func (p Point) Elsewhere() (parts []Part) {
+	if p.mark.At.IsZero() {
+		return nil
+	}
+	for _, dir := range rundir.SessionsBeside(p.dir) {
+		marks := rundir.Bookmarks(dir)
+		first := slices.IndexFunc(marks, func(mark rundir.Bookmark) bool { return mark.Session == p.mark.Session && !mark.At.Before(p.mark.At) })
+		if first < 0 {
+			continue
+		}
+		if workspace := rundir.WorkspaceAround(dir); workspace != "" && workspace != p.workspace {
+			parts = append(parts, Part{workspace, history.Position{Run: filepath.Base(dir), At: string(marks[first].Dispatch)}})
+		}
+	}
+	return parts
+}
+
 // Resume returns the agent's own command for going on with the whole session.
 func (p Point) Resume() (Continuation, error) {
 	described, err := p.reachable(p.Agent)
