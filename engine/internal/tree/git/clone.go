@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -49,7 +50,9 @@ func NewCloner(ctx context.Context, dir string, store source.Payloads, recorded 
 	if c.recorded, err = filesOf(store, recorded); err != nil {
 		return nil, err
 	}
-	for _, file := range c.recorded {
+	// In this order the files lie side by side in the store, so each of its blocks is expanded once.
+	for _, name := range slices.Sorted(maps.Keys(c.recorded)) {
+		file := c.recorded[name]
 		id, err := ids.blob(file.Ref)
 		if err != nil {
 			return nil, err
