@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/spf13/pflag"
 )
 
 // A pageCommand is a command in a page's console block, with what is typed at it and what it is shown to print.
@@ -137,6 +139,25 @@ func TestDocsNameEveryCommand(t *testing.T) {
 	for _, c := range commands() {
 		if !regexp.MustCompile("`" + c.name + "[ `]").MatchString(page) {
 			t.Errorf("docs/commands.md does not name %s", c.name)
+		}
+	}
+}
+
+// A flag is named on a line with its command, or before the first heading. Those of the commands that drive a task are left to `help`.
+func TestDocsNameEveryFlag(t *testing.T) {
+	common, rest, _ := strings.Cut(readPage(t, "docs/commands.md"), "\n## ")
+	for _, group := range groups() {
+		for _, c := range group.commands {
+			named := common + strings.Join(regexp.MustCompile("(?m)^.*`"+c.name+"[ `].*$").FindAllString(rest, -1), "\n")
+			if c.name == "push" { // It has most of the flags of share.
+				named += regexp.MustCompile("(?m)^.*`share .*$").FindString(rest)
+			}
+			flags, _ := c.flags(new(bool))
+			flags.VisitAll(func(flag *pflag.Flag) {
+				if flag.Name != "help" && group.title != "Drive a task" && !regexp.MustCompile("--"+flag.Name+"[ `]").MatchString(named) {
+					t.Errorf("docs/commands.md does not name --%s of %s", flag.Name, c.name)
+				}
+			})
 		}
 	}
 }

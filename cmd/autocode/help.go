@@ -40,7 +40,7 @@ func (a *app) answerHelp(text string) {
 }
 
 // everyday names the commands that are listed unless all are asked for.
-var everyday = strings.Fields("enable log show diff blame undo redo check bisect report share doctor")
+var everyday = strings.Fields("enable log show diff blame undo rewind check bisect report share push verify doctor")
 
 // overview lists the commands whose names begin with prefix. With no prefix it lists the everyday ones, or all.
 func overview(prefix string, all bool) string {

@@ -27,11 +27,11 @@ import (
 func reportCommand() command {
 	return command{
 		name: "report", args: "[SOURCE]", most: 1, newestByDefault: true,
-		summary: "Review a run or session in the browser",
+		summary: "Review a session, a run or a range of commits in the browser",
 		details: "One HTML page shows what was asked, what changed and why, and whether checks\n" +
 			"passed. It works offline. Link to a step by its position: report.html#turn#2.7.\n" +
 			"It holds prompts, output and diffs, so read it before you share it.",
-		example: "autocode report ./recording --out report.html",
+		example: "autocode report main..HEAD\nautocode report ./recording --out report.html",
 		declare: func(flags *pflag.FlagSet) action {
 			out := flags.String("out", "", "write or replace `FILE` (default: open a temporary one)")
 			return func(ctx context.Context, a *app, args []string) error {
