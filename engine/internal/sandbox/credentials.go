@@ -9,6 +9,7 @@ import (
 
 	"github.com/autocode/autocode/engine/internal/agent"
 	"github.com/autocode/autocode/engine/internal/host/environ"
+	"github.com/autocode/autocode/engine/internal/secret"
 )
 
 // The lists are words, so that they cost nothing until they are used.
@@ -118,23 +119,29 @@ var (
 	certificateLine = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?im)^\s*(?:cafile|cert|(?:ssl)?cainfo|httpsCaFilePath)\s*[=:]\s*"?(/[^"\r\n]+)`)
 	})
-	urlLogin = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(https?://)[^\s/"']+@`) })
+	urlLogin    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(https?://)[^\s/"']+@`) })
+	variableUse = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[^}]*\}`) })
 	// loginLine matches a setting by its name, in the INI, TOML, YAML and XML that these files are written in.
 	// Bundler names a login after its host, so that is matched by the value.
 	loginLine = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(token|pass(word|phrase)?|secret|_auth|authident|api[-_.]?key|access[-_.]?key|extraheader|authorization)["']?\s*[=:>]` +
-			`|_authtoken|^\s*(-u|(--)?(proxy-)?user)[\s=]+\S+:|^BUNDLE_[A-Z0-9_]+__(COM|ORG|NET|IO|DEV)\w*:`)
+		return regexp.MustCompile(`(?i)(token|pass(word|phrase)?|secret|_auth|authident|key|extraheader|authorization)["']?\s*[=:>]` +
+			`|_authtoken|^\s*(-u|(--)?(proxy-)?user)[\s=]+\S+:|^BUNDLE_[A-Z0-9_]+__(COM|ORG|NET|IO|DEV)\w*[:=]`)
 	})
+	// signingLine matches a setting that has Git sign. No key is in reach, so every commit that a test makes would fail.
+	signingLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^\s*(gpgsign|forcesignannotated)\b`) })
 )
 
 // withoutLogins returns a file of settings without its tokens and passwords. A line that takes
 // one from a variable stays, since the user decides which variables a command gets.
 func withoutLogins(settings string) string {
 	var kept strings.Builder
+	shapes := secret.New(nil)
 	for line := range strings.Lines(settings) {
-		if strings.Contains(line, "${") {
-			kept.WriteString(line)
-		} else if line = urlLogin().ReplaceAllString(line, "$1"); !loginLine().MatchString(line) {
+		fromVariable := strings.Contains(line, "${")
+		if !fromVariable {
+			line = urlLogin().ReplaceAllString(line, "$1")
+		}
+		if rest := variableUse().ReplaceAllString(line, ""); (fromVariable || !loginLine().MatchString(line)) && shapes.Mask(rest) == rest && !signingLine().MatchString(line) {
 			kept.WriteString(line)
 		}
 	}

@@ -17,9 +17,9 @@ const (
 		MAVEN_ GRADLE_ SDKMAN_ RUBY RBENV_ GEM_ BUNDLE_ COMPOSER_ DOTNET_ ASDF_ MISE_ CCACHE_ CMAKE_ PKG_CONFIG NIX_ GOENV_ PERL_`
 )
 
-// Lists reports whether a variable of the user's is one that confined commands get, if it holds no secret.
+// Lists reports whether a NAME=VALUE of the user's is one that confined commands get, if it holds no secret.
 func Lists(variable string) bool {
-	variable = strings.ToUpper(variable)
-	return slices.Contains(strings.Fields(listedNames+" "+toolVariables), variable) ||
-		slices.ContainsFunc(strings.Fields(listedPrefixes), func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
+	name, _, _ := strings.Cut(strings.ToUpper(variable), "=")
+	return slices.Contains(strings.Fields(listedNames+" "+toolVariables), name) ||
+		slices.ContainsFunc(strings.Fields(listedPrefixes), func(prefix string) bool { return strings.HasPrefix(name, prefix) }) && !loginLine().MatchString(variable)
 }

@@ -19,7 +19,7 @@ func (r *Runner) Env() []string {
 // unlisted reports whether the sandbox keeps a NAME=VALUE from commands.
 func (r *Runner) unlisted(variable string) bool {
 	name, _, _ := strings.Cut(variable, "=")
-	return r.limits.Sandbox && !sandbox.Lists(name) && !slices.Contains(r.limits.PassEnv, name)
+	return r.limits.Sandbox && !sandbox.Lists(variable) && !slices.Contains(r.limits.PassEnv, name)
 }
 
 // Unlisted names the user's variables that the sandbox keeps from commands, secret or not.
