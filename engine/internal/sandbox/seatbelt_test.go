@@ -15,6 +15,10 @@ func TestTheProfilePutsEachExceptionAfterItsRule(t *testing.T) {
 	if strings.Contains(rest, "*:*") || !strings.Contains(s.profile("/bin/autocode", true), `(remote ip "*:*")`) {
 		t.Error("only the online profile may have the network")
 	}
+	const tls = `(allow mach-lookup (global-name "com.apple.SecurityServer"))`
+	if strings.Contains(rest, tls) || !strings.Contains(s.profile("/bin/autocode", true), tls) {
+		t.Error("only the online profile may reach the security server")
+	}
 	for _, want := range []string{
 		`(deny file-write*)`,
 		`(deny file-read* (subpath "/h"))`,
