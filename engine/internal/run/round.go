@@ -2,6 +2,7 @@ package run
 
 import (
 	"github.com/autocode/autocode/engine/internal/checks"
+	"github.com/autocode/autocode/engine/internal/checks/dependencies"
 	"github.com/autocode/autocode/engine/internal/host/caller"
 	"github.com/autocode/autocode/engine/internal/read/evidence"
 	"github.com/autocode/autocode/engine/internal/sandbox/isolation"
@@ -16,6 +17,15 @@ func (r *Run) Runner() *isolation.Runner {
 		r.runner = isolation.NewRunner(r.Host, limits, r.Workspace)
 	}
 	return r.runner
+}
+
+// LiveRound is [Run.Round] for checks that run for the first time. A fork's are still the recording's code.
+func (r *Run) LiveRound() checks.Round {
+	created := r.State().Created
+	if created.Origin.Kind != events.OriginFork {
+		return r.Round(r.Host.Environ(), r.Runner().StartOwn)
+	}
+	return r.Round(dependencies.Activate(r.Runner().Env(), r.Workspace, created.Dependencies), r.Runner().Start)
 }
 
 // Round prepares the checks that are due, to run in env through start. The caller has just examined the disk.

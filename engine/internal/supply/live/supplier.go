@@ -7,7 +7,6 @@ import (
 
 	"github.com/autocode/autocode/controller"
 	"github.com/autocode/autocode/engine/internal/checks"
-	"github.com/autocode/autocode/engine/internal/checks/dependencies"
 	"github.com/autocode/autocode/engine/internal/read/evidence"
 	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/run"
@@ -71,12 +70,7 @@ func (s *Supplier) edit(ctx context.Context) (events.Data, error) {
 }
 
 func (s *Supplier) check(ctx context.Context, scope events.Scope) (events.Data, error) {
-	env, start := s.run.Host.Environ(), s.run.Runner().StartOwn
-	if s.run.State().Created.Origin.Kind == events.OriginFork { // Its checks are still the recording's code.
-		env, start = s.run.Runner().Env(), s.run.Runner().Start
-		env = dependencies.Activate(env, s.run.Workspace, s.run.State().Created.Dependencies)
-	}
-	summary, err := s.run.Round(env, start).Run(ctx, scope)
+	summary, err := s.run.LiveRound().Run(ctx, scope)
 	if errors.Is(err, checks.ErrSetup) && s.run.State().Rules.Corrections && s.run.State().Workflow != events.WorkflowSession {
 		return nil, fmt.Errorf("%w\nIf the command itself is at fault, give `autocode resume` another --setup", err)
 	} else if err != nil {

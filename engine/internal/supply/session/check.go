@@ -82,7 +82,7 @@ func (s *Session) check(ctx context.Context, r *run.Run, commands []string, setu
 	if _, filesErr := r.Files(); err != nil || filesErr != nil {
 		return errors.Join(err, filesErr)
 	}
-	round := r.Round(r.Host.Environ(), r.Runner().StartOwn)
+	round := r.LiveRound()
 	round.State = ahead.State()
 	summary, err := round.Run(ctx, ahead.Next().Scope)
 	if err != nil {
