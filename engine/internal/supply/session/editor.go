@@ -165,7 +165,8 @@ func (e *Editor) Begin(ctx context.Context, dir string, change Change) error {
 	if err != nil {
 		return errors.Join(err, rundir.RemoveRun(s.Dir))
 	}
-	return s.Settle(ctx)
+	_, err = s.journalLogs(ctx)
+	return err
 }
 
 // Announce keeps the agents that are at work here from taking the blame for changes that lead to a tree.

@@ -22,21 +22,26 @@ import (
 // Settle journals all that the session's logs hold. If another process is writing the journal it
 // leaves that to a later call, and until then readers find those turns in the logs.
 func (s *Session) Settle(ctx context.Context) error {
+	wrote, err := s.journalLogs(ctx)
+	if wrote && err == nil {
+		_, err = Summarize(ctx, s.Dir, true) // So that `log` finds it ready.
+	}
+	return err
+}
+
+// journalLogs is [Session.Settle] without the summary. It reports whether the session has a journal, and it could be written.
+func (s *Session) journalLogs(ctx context.Context) (wrote bool, err error) {
 	lock, err := dirlock.Acquire(filepath.Join(s.Dir, turnlog.Folder))
 	if errors.Is(err, dirlock.ErrBusy) {
-		return nil
+		return false, nil
 	} else if err != nil {
-		return err
+		return false, err
 	}
 	r, err := s.settle(ctx, lock)
 	if r == nil {
-		return errors.Join(err, lock.Close())
+		return false, errors.Join(err, lock.Close())
 	}
-	if err := errors.Join(err, r.Close()); err != nil {
-		return err
-	}
-	_, err = Summarize(ctx, s.Dir, true) // So that `log` finds it ready.
-	return err
+	return true, errors.Join(err, r.Close())
 }
 
 // settle returns the session's run, which then owns the lock. That is nil until a hook has captured a first tree.

@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -27,20 +28,58 @@ type disk struct {
 	// touched holds the folders in which names have been added or removed.
 	touched     map[string]bool
 	permissions safety.Permissions
+	// current is the folder at currentPath. It stays open, since paths come in order.
+	current     *os.Root
+	currentPath string
+	buffer      [32 << 10]byte
+}
+
+// folderOf returns the folder that holds a path and the name in it, or nil if there is no such folder. It follows no link.
+func (d *disk) folderOf(name string) (folder *os.Root, base string, err error) {
+	dir, base := source.Split(name)
+	if dir != d.currentPath {
+		d.leave()
+		if dir != "" {
+			if info, err := d.lstat(dir); info == nil || !info.IsDir() {
+				return nil, base, err
+			}
+			if folder, err = d.OpenRoot(dir); err != nil {
+				return nil, base, err
+			}
+			d.leave()
+			d.current, d.currentPath = folder, dir
+		}
+	}
+	return cmp.Or(d.current, d.Root), base, nil
+}
+
+// leave closes the current folder.
+func (d *disk) leave() {
+	if d.current != nil {
+		_ = d.current.Close() // It was only read.
+	}
+	d.current, d.currentPath = nil, ""
+}
+
+// withPath gives an error from inside a folder the file's whole path.
+func withPath(name string, err error) error {
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		failed.Path = name
+	}
+	return err
 }
 
 // lstat returns nil where there is nothing. It follows no link, not even one above the path.
 func (d *disk) lstat(name string) (fs.FileInfo, error) {
-	if dir, _ := source.Split(name); dir != "" {
-		if above, err := d.lstat(dir); above == nil || !above.IsDir() {
-			return nil, err
-		}
+	folder, base, err := d.folderOf(name)
+	if folder == nil {
+		return nil, err
 	}
-	info, err := d.Lstat(name)
+	info, err := folder.Lstat(base)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	return info, err
+	return info, withPath(name, err)
 }
 
 // read returns the file or link at a path, and zero for anything else.
@@ -53,47 +92,56 @@ func (d *disk) read(name string) (version, error) {
 		target, err := d.Readlink(name)
 		return version{events.Symlink, events.RefTo([]byte(target))}, err
 	}
-	file, err := d.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	file, err := cmp.Or(d.current, d.Root).OpenFile(path.Base(name), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
-		return version{}, err
+		return version{}, withPath(name, err)
 	}
 	defer file.Close()
 	found, hash := version{kind: events.File}, sha256.New()
 	if info.Mode()&0o100 != 0 {
 		found.kind = events.Executable
 	}
-	found.ref.Size, err = io.Copy(hash, file)
+	found.ref.Size, err = io.CopyBuffer(hash, io.LimitReader(file, info.Size()+1), d.buffer[:])
 	hash.Sum(found.ref.SHA256[:0])
 	return found, err
 }
 
 // obstacles names each path at which a change would destroy something that is not captured, or cannot be made.
 func (d *disk) obstacles(changes []source.Change) clashes {
-	found, going := clashes{}, map[string]bool{}
+	defer d.leave()
+	found, going, folders := clashes{}, make(map[string]bool, len(changes)), map[string]error{}
 	for _, change := range changes {
 		going[change.Path] = change.Old.IsFile()
 	}
 	for _, change := range changes {
-		if change.Old.IsFile() || change.New.IsFile() {
-			if err := d.check(change, going); err != nil {
-				found[change.Path] = err.Error()
-			}
+		if !change.Old.IsFile() && !change.New.IsFile() {
+			continue
+		}
+		dir := path.Dir(change.Path)
+		if _, checked := folders[dir]; !checked {
+			folders[dir] = d.checkFolder(dir, going)
+		}
+		if err := cmp.Or(d.checkFile(change, going), folders[dir]); err != nil {
+			found[change.Path] = err.Error()
 		}
 	}
 	return found
 }
 
-func (d *disk) check(change source.Change, going map[string]bool) error {
-	if change.Old.IsFile() {
-		if now, err := d.read(change.Path); err != nil {
-			return err
-		} else if now != versionOf(change.Old) {
-			return errors.New("something else is writing it")
-		}
-	} else if err := d.checkVacant(change.Path, going); err != nil {
-		return err
+func (d *disk) checkFile(change source.Change, going map[string]bool) error {
+	if !change.Old.IsFile() {
+		return d.checkVacant(change.Path, going)
 	}
-	for dir := path.Dir(change.Path); ; dir = path.Dir(dir) {
+	now, err := d.read(change.Path)
+	if err == nil && now != versionOf(change.Old) {
+		return errors.New("something else is writing it")
+	}
+	return err
+}
+
+// checkFolder requires that a folder can be written, or made.
+func (d *disk) checkFolder(dir string, going map[string]bool) error {
+	for ; ; dir = path.Dir(dir) {
 		switch info, err := d.lstat(dir); {
 		case err != nil:
 			return err

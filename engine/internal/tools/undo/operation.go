@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -171,6 +172,7 @@ func (r Request) attempt(ctx context.Context, shown *Result) (result Result, err
 	}
 	defer root.Close()
 	o.files = &disk{Root: root, seen: map[string]fs.FileInfo{}, touched: map[string]bool{}}
+	defer o.files.leave()
 	o.checkout = git.StateOf(ctx, worktree.Root).Checkout
 	defer func() {
 		for _, h := range o.opened {
@@ -324,12 +326,14 @@ func (o *operation) prepare(ctx context.Context, t *target, shown *Result) (plan
 	clashing := p.conflicts.conflict(true)
 	result.Conflicts, result.Reasons = clashing.Paths, clashing.Reasons
 	result.HeadWas, result.HeadNow, result.GitBack = t.was, t.now, t.gitBack(o.checkout)
+	patches := bufio.NewWriter(nil) // This spares each preview a buffer of its own.
 	for _, change := range p.changes {
 		if !change.Old.IsFile() && !change.New.IsFile() {
 			continue
 		}
 		var text strings.Builder
-		stat, err := patch.Preview(&text, o.editor.Store(), change.Path, change.Old, change.New)
+		patches.Reset(&text)
+		stat, err := patch.Preview(patches, o.editor.Store(), change.Path, change.Old, change.New)
 		if err != nil {
 			return p, result, err
 		} else if !o.Patches {

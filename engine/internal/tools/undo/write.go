@@ -25,10 +25,8 @@ func draftName(name, session string) string {
 
 // write makes the changes that lead to a tree, after obstacles has found none.
 func (d *disk) write(ctx context.Context, store source.Payloads, changes []source.Change, after events.Digest, session string) error {
-	for _, change := range slices.Backward(changes) {
-		if change.New.IsFile() || change.Old.Kind == 0 {
-			continue
-		}
+	removals := slices.DeleteFunc(slices.Clone(changes), func(change source.Change) bool { return change.New.IsFile() || change.Old.Kind == 0 })
+	for n, change := range slices.Backward(removals) {
 		dir := change.Path
 		if change.Old.IsFile() {
 			if err := errors.Join(ctx.Err(), d.unchanged(change.Path)); err != nil {
@@ -38,7 +36,9 @@ func (d *disk) write(ctx context.Context, store source.Payloads, changes []sourc
 			}
 			dir, _ = source.Split(dir)
 		}
-		d.prune(store, after, dir)
+		if n == 0 || !within(removals[n-1].Path, dir) {
+			d.prune(store, after, dir)
+		}
 	}
 	for _, change := range changes {
 		err := ctx.Err()
@@ -119,7 +119,11 @@ func (d *disk) place(name, session string, write func(draft string) error) error
 
 func (d *disk) remove(name string) error {
 	d.touched[path.Dir(name)] = true
-	return d.Remove(name)
+	folder, base, err := d.folderOf(name)
+	if folder == nil {
+		return err
+	}
+	return withPath(name, folder.Remove(base))
 }
 
 // makeFolder makes a folder and those above it, each as private as it last was.
