@@ -88,7 +88,7 @@ func (t Turn) EndedCalls(ctx context.Context) ([]Call, error) {
 		return nil, err
 	}
 	defer saved.Close()
-	dispatches, err := saved.Turns(ctx, 0)
+	dispatches, err := saved.Turns(ctx, t.inner.Dispatch.Occurrence()-1) // At least so many came before it.
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"time"
 
@@ -23,6 +24,8 @@ type watcher struct {
 	path    func(file string) bool
 	narrow  bool
 	printed map[engine.Position]bool
+	// read holds each open turn as it was when its calls were last read, which means opening its run.
+	read map[engine.Position]engine.Turn
 	// heading is the turn whose prompt was printed last.
 	heading engine.Position
 }
@@ -31,7 +34,7 @@ type watcher struct {
 func (a *app) watchLog(ctx context.Context, workspace string, options engine.LogOptions) error {
 	// A turn can still be under way when this many newer ones have begun.
 	const watchedTurns, pause = 100, 300 * time.Millisecond
-	w := watcher{app: a, path: among([]string{options.Path}), narrow: options.Path != "", printed: map[engine.Position]bool{}}
+	w := watcher{app: a, path: among([]string{options.Path}), narrow: options.Path != "", printed: map[engine.Position]bool{}, read: map[engine.Position]engine.Turn{}}
 	past, host, warned := options.Limit, a.quietHost(), map[string]bool{}
 	host.Observer.Warning = func(text string) {
 		if !warned[text] {
@@ -63,8 +66,10 @@ func (a *app) watchLog(ctx context.Context, workspace string, options engine.Log
 
 // printNew prints the turn's calls that have ended since it last looked or, for an old turn, only takes note of them.
 func (w *watcher) printNew(ctx context.Context, turn engine.Turn, old bool) error {
-	if !slices.ContainsFunc(turn.Calls, func(call engine.Call) bool { return !w.printed[call.Position] }) {
+	if !slices.ContainsFunc(turn.Calls, func(call engine.Call) bool { return !w.printed[call.Position] }) || reflect.DeepEqual(turn, w.read[turn.Position]) {
 		return nil
+	} else if turn.Open {
+		w.read[turn.Position] = turn
 	}
 	calls, err := turn.EndedCalls(ctx)
 	for _, call := range calls {

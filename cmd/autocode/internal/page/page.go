@@ -65,6 +65,8 @@ type Options struct {
 type header struct {
 	Title, Status text
 	Simulated     bool
+	// Session hides the state machine, most of which only a task has.
+	Session bool
 	// Verified is false if the status is this reading's refusal, and not the run's own.
 	Verified bool
 	Proof    proof
@@ -163,7 +165,7 @@ func (r *reader) header() header {
 	view, all := r.view, r.history.Events()
 	h := header{
 		Title: cmp.Or(firstLine(r.censor.Text(view.Brief)), "A run with no brief"), Status: text(ui.StatusWord(view.Status, r.session())),
-		Simulated: r.simulated(), Verified: r.mismatch == nil, Proof: r.proof(),
+		Simulated: r.simulated(), Session: r.session(), Verified: r.mismatch == nil, Proof: r.proof(),
 	}
 	add := func(name, value string) { h.Facts = append(h.Facts, fact{name, text(value)}) }
 	if last, _ := all[len(all)-1].Data.(*events.DispatchFinished); !r.session() {
