@@ -42,6 +42,9 @@ var strangerCommands = []strangerCommand{
 	{line: "bisect recording -- test -e a", verifies: true},
 	{line: "test recording --junit out/junit.xml", verifies: true},
 	{line: "journal verify recording", verifies: true},
+	{line: "import recording --workspace out", verifies: true},
+	{line: "log --workspace out"},
+	{line: "show --workspace out"},
 	{line: "journal scan recording", verifies: true},
 	{line: "journal grep recording title", verifies: true},
 	{line: "journal checkout recording end out/checkout"},
@@ -69,7 +72,12 @@ func (f *forgery) tryCommands(commands []strangerCommand) (outcomes []faultOutco
 	f.write("out/.keep", "")
 	before := f.tree(".", "out", "agent")
 	for _, command := range commands {
+		usual := f.env
+		if strings.HasSuffix(command.line, "--workspace out") { // What is imported is kept in the state folder.
+			f.env = append(slices.Clip(usual), "XDG_STATE_HOME="+f.path("out/state"))
+		}
 		o := f.try(command.stdin, strings.Fields(command.line)...)
+		f.env = usual
 		shown := o.stderr
 		if !command.exact {
 			shown += o.stdout

@@ -18,6 +18,7 @@ func pullCommand() command {
 		declare: func(flags *pflag.FlagSet) action {
 			var options engine.PullOptions
 			parsedFlag(flags, "remote", "pull from the remote `NAME` (default: the one that Git would fetch from)", nonBlank, storeIn(&options.Remote))
+			parsedFlag(flags, "branch", "take only what was pushed from a branch `NAME`", nonBlank, storeIn(&options.Branch))
 			given := declareImporting(flags, &options.ImportOptions)
 			return func(ctx context.Context, a *app, _ []string) (err error) {
 				if options.Workspace, err = findWorkspace(*given); err != nil {

@@ -82,6 +82,16 @@ type recipe struct {
 	verifies bool
 }
 
+const (
+	// withOrigin commits the files with which the demo's session began, and gives it a bare repository as its remote.
+	withOrigin = `autocode journal checkout $(autocode runs | cut -d' ' -f1 | head -1) 1 ../start
+		git --work-tree ../start add -A; git commit -qm start
+		git clone -q --bare . ../origin; git remote add origin ../origin; git fetch -q
+		`
+	// anotherClone begins the part of a recipe that is followed in a fresh clone of that, with no history.
+	anotherClone = "In another clone"
+)
+
 // The key is in two pieces, so that no scanner finds one in this file.
 const leakedKey = "ghp_" + "x7Kq2mVt9RbN4cLw8ZsY1dHf6GjP3eUa5oTi"
 
@@ -92,10 +102,16 @@ var recipes = map[string]recipe{
 	},
 	"Find the call that broke the build": {after: "sh test.sh\ntest $(sh price.sh 10 10) = 90"},
 	"Who wrote this line":                {prints: []string{"> Take 10% off", "+total=$(($1 + $2))"}},
-	"Attach proof to a pull request": {
+	"Prove a pull request": {
 		verifies: true,
-		before:   "autocode undo turn#1.3",
-		after:    "grep -q 'AutoCode: proved' ../proof.md\ngit clone -q . ../reviewer\ncd ../reviewer\nautocode verify ../proof.zip --commit HEAD",
+		before:   withOrigin + "autocode undo turn#1.3",
+		prints:   []string{"> Take 10% off", "from origin"},
+		after:    "test $(git rev-list --count origin/main..HEAD) = 1\ntest -z \"$(git ls-files .autocode)\"",
+	},
+	"Move to a new machine": {
+		before: withOrigin + "autocode undo\ngit commit -qam work\ngit push -q origin main",
+		prints: []string{"> Take 10% off"},
+		after:  "rm -r ../old-history\nautocode log --grep Tidy | grep -q undone\nautocode show HEAD | grep -qF '+total=$(($1 + $2))'",
 	},
 	"A Node or Python project's dependencies": {
 		verifies: true,
@@ -174,7 +190,12 @@ func TestDocsRecipes(t *testing.T) {
 			d.write("hooked.sh", readPage(t, "cmd/autocode/testdata/hooked.sh"))
 			d.env = append(d.env, "HOOKED="+d.root+"/hooked.sh")
 			d.inSession(r.before)
-			printed := d.followInSession(section, r.failing...)
+			here, there, moves := strings.Cut(section, anotherClone)
+			printed := d.followInSession(here, r.failing...)
+			if moves {
+				d.run("sh", "-ec", "rm -rf session ~/.local/state; git clone -q origin session")
+				printed += d.follow("session", there)
+			}
 			for _, want := range r.prints {
 				if !strings.Contains(printed, want) {
 					t.Errorf("it did not print %q:\n%s", want, printed)

@@ -16,10 +16,6 @@ import (
 
 func TestSharing(t *testing.T) {
 	t.Parallel()
-	page, err := os.ReadFile("../../docs/sharing.md")
-	if err != nil {
-		t.Fatal(err)
-	}
 	golden, err := filepath.Abs("testdata/golden")
 	if err != nil {
 		t.Fatal(err)
@@ -31,18 +27,22 @@ func TestSharing(t *testing.T) {
 		return setup(env)
 	}
 	params.Cmds["expand"] = expand
-	// recipe TEXT runs the lines of the page that follow the one with TEXT, up to the end of their block.
-	params.Cmds["recipe"] = func(ts *testscript.TestScript, negated bool, args []string) {
-		_, rest, found := strings.Cut(string(page), args[0]+"\n")
+	params.Cmds["recipe"] = recipeOf(readPage(t, "docs/sharing.md"))
+	testscript.Run(t, params)
+}
+
+// recipeOf returns `recipe TEXT`, which runs the lines of a page that follow the one with TEXT, up to the end of their block.
+func recipeOf(page string) func(*testscript.TestScript, bool, []string) {
+	return func(ts *testscript.TestScript, negated bool, args []string) {
+		_, rest, found := strings.Cut(page, args[0]+"\n")
 		if !found {
-			ts.Fatalf("docs/sharing.md has no line that ends in %q", args[0])
+			ts.Fatalf("the page has no line that ends in %q", args[0])
 		}
 		script, _, _ := strings.Cut(rest, "```")
 		if err := ts.Exec("sh", "-ec", script); (err != nil) != negated {
 			ts.Fatalf("the recipe ended with %v", err)
 		}
 	}
-	testscript.Run(t, params)
 }
 
 // expand ZIP FILE writes every byte of a shared file, decompressed. It follows docs/format.md, and asks the product nothing.

@@ -16,6 +16,8 @@ func TestTeams(t *testing.T) {
 	t.Parallel()
 	params := scriptParams("testdata/team")
 	params.Cmds["expand"], params.Cmds["turn"], params.Cmds["prompts"], params.Cmds["become"] = expand, playTurn, listPrompts, become
+	// A person would be asked, and would agree.
+	params.Cmds["recipe"] = recipeOf(strings.ReplaceAll(readPage(t, "docs/teams.md"), "autocode push --sign", "autocode push --yes --sign"))
 	params.Cmds["sh"] = func(ts *testscript.TestScript, _ bool, args []string) { ts.Check(ts.Exec("sh", "-ec", args[0])) }
 	params.Cmds["start"] = func(ts *testscript.TestScript, _ bool, _ []string) {
 		ts.Check(ts.Exec("sh", "-ec", `git init -q; seq 20 > list; echo readme > README; git add -A; git commit -qm start

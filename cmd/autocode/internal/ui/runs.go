@@ -19,6 +19,9 @@ func PrintRuns(out *term.Stream, runs []engine.RunInfo) {
 	for _, run := range runs {
 		head := fmt.Sprintf("%-*s  %s  %-*s %9s", names, run.Name, run.Created.Local().Format("2006-01-02 15:04"), statuses, status(run), term.Size(run.Size))
 		brief, _, _ := strings.Cut(strings.TrimSpace(cmp.Or(run.Problem, run.Brief)), "\n")
+		if run.From != "" {
+			brief = "from " + run.From + ": " + brief
+		}
 		// A brief that has no room beside the row goes below it.
 		if room := out.Width() - len(head) - 2; room >= min(len(brief), 24) {
 			out.Printf("%s  %s\n", head, term.Fit(brief, room))

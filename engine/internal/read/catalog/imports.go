@@ -24,6 +24,8 @@ type Arrival struct {
 	// From is the signer, or else the file or remote.
 	From string
 	At   time.Time
+	// Named says that the import has the name that its session had, by which undos name their targets.
+	Named bool
 }
 
 // imports lists the folders of the recordings that came from elsewhere.
@@ -87,6 +89,7 @@ func adopt(turns []Turn, arrival Arrival) {
 	for n := range turns {
 		turn := &turns[n]
 		turn.Origin, turn.Worktree, turn.Here = arrival.From, "", false
+		turn.nameless = !arrival.Named && turn.Notes.Position == ""
 		turn.Order = min(turn.Order, events.OrderAt(arrival.At)-events.Order(n))
 	}
 }
@@ -134,7 +137,15 @@ func (c Catalog) compactImports(ctx context.Context) error {
 	})
 }
 
-// withoutCopies keeps one of each turn that several recordings hold: the one recorded here, or else the fullest, or else the first.
+// isBetterCopy prefers the copy that was recorded here, then the fullest, then one whose undos can be found.
+func isBetterCopy(turn, other *Turn) bool {
+	if turn.Origin == "" || other.Origin == "" {
+		return other.Origin != ""
+	}
+	return len(turn.Calls) > len(other.Calls) || len(turn.Calls) == len(other.Calls) && other.nameless && !turn.nameless
+}
+
+// withoutCopies keeps one of each turn that several recordings hold.
 func withoutCopies(turns []Turn) []Turn {
 	identify := func(turn *Turn) Identity { return IdentityOf(turn.Turn) }
 	if !slices.ContainsFunc(turns, func(turn Turn) bool { return turn.Origin != "" }) {
@@ -143,7 +154,7 @@ func withoutCopies(turns []Turn) []Turn {
 	best := map[Identity]*Turn{}
 	for n := range turns {
 		turn := &turns[n]
-		if other := best[identify(turn)]; other == nil || other.Origin != "" && (turn.Origin == "" || len(turn.Calls) > len(other.Calls)) {
+		if other := best[identify(turn)]; other == nil || isBetterCopy(turn, other) {
 			best[identify(turn)] = turn
 		}
 	}

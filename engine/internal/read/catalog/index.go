@@ -35,6 +35,9 @@ type indexed struct {
 func commitMark(id string) credit.Mark   { return credit.MarkOf("commit", id) }
 func targetMark(name string) credit.Mark { return credit.MarkOf("target", name) }
 
+// Index brings the caches up to date by which later commands pass over the sessions and imports that they do not need.
+func (c Catalog) Index(ctx context.Context) { c.index(ctx) }
+
 // index brings the store's index up to date. For a session that has not changed, that costs one look at a folder.
 func (c Catalog) index(ctx context.Context) (all index) {
 	if c.recorded == nil || c.recorded.Store() == "" {

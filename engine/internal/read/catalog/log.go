@@ -23,6 +23,8 @@ type Turn struct {
 	Here     bool
 	// Origin is set for a turn that was imported or pulled, and says from where.
 	Origin string
+	// nameless says that such a turn does not know the position that it had in its own session.
+	nameless bool
 	// Undone says that all its changes have been taken back, and UndoneCalls holds the At of each call of which that is so.
 	Undone      bool
 	UndoneCalls map[string]bool

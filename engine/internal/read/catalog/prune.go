@@ -74,7 +74,8 @@ func (c Catalog) Prune(ctx context.Context, options PruneOptions) (pruned []Entr
 
 // choose returns the history that the options ask to delete.
 func (c Catalog) choose(entries []Entry, options PruneOptions) (chosen []Entry, err error) {
-	going, candidates := map[string]bool{}, 0
+	// Imports are counted apart, so that none takes the place of a session among those to keep.
+	going, candidates := map[string]bool{}, map[bool]int{}
 	for _, name := range options.Names {
 		if _, err := c.Named(name); err != nil {
 			return nil, err
@@ -87,7 +88,7 @@ func (c Catalog) choose(entries []Entry, options PruneOptions) (chosen []Entry, 
 		case going[entry.Name] && !entry.session && dirlock.Attended(entry.Dir):
 			return nil, fmt.Errorf("%s is running, and cannot be deleted", entry.Name)
 		case options.All && !isRecord(entry) && entry.prunable(options.Unfinished) && (!entry.session || c.recorded.Owns(entry.Dir)):
-			if candidates++; candidates > options.Keep && time.Since(entry.active) >= options.OlderThan {
+			if candidates[entry.imported]++; candidates[entry.imported] > options.Keep && time.Since(entry.active) >= options.OlderThan {
 				going[entry.Name] = true
 			}
 		}

@@ -130,13 +130,26 @@ func (r *Range) IsUnrelated(ctx context.Context, at events.Checkout) bool {
 	unrelated, known := r.unrelated[at]
 	switch {
 	case known, at.Branch != "" && at.Branch == r.Branch:
+	case at.Branch != "" && at.Branch == r.Trunk && at.Head == "": // It was before the repository's first commit.
 	case at.Branch == "" || at.Branch == r.Trunk:
 		unrelated = !git.Reaches(ctx, r.dir, r.Right, at.Head) && !git.Reaches(ctx, r.dir, r.Left, at.Head) && !r.wasRebasing(ctx, at)
 	default:
-		unrelated = !r.isMerged(ctx, at.Branch)
+		unrelated = !r.isMerged(ctx, at.Branch) && !r.isBeneath(ctx, at)
 	}
 	r.unrelated[at] = unrelated
 	return unrelated
+}
+
+// isBeneath reports whether a place is on, or just before, one of the range's own commits that was made on its branch
+// and is still there. So it is where the range was begun from that branch, which has gone on since.
+func (r *Range) isBeneath(ctx context.Context, at events.Checkout) bool {
+	return slices.ContainsFunc(r.Commits, func(commit credit.Commit) bool {
+		madeThere := func(turn Turn) bool {
+			return turn.Checkout().Branch == at.Branch && slices.Contains(r.Behind[commit.ID], turn.Position())
+		}
+		return (commit.ID == at.Head || slices.Contains(commit.Parents, at.Head)) && slices.ContainsFunc(r.Turns, madeThere) &&
+			git.Reaches(ctx, r.dir, "refs/heads/"+at.Branch, commit.ID)
+	})
 }
 
 // wasRebasing reports whether a detached HEAD is a commit that the branch had, before a later rebase replaced it.

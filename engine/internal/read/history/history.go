@@ -32,6 +32,8 @@ type History struct {
 	Workspace string
 	// Own says that it was just joined from runs that this user made, and from no others.
 	Own bool
+	// LeftOut has the paths that those runs name as left out, among which a .env may be. No event holds this list.
+	LeftOut []string
 
 	events []events.Event
 	store  Verifiable

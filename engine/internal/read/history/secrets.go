@@ -2,6 +2,7 @@ package history
 
 import (
 	"io"
+	"slices"
 
 	"github.com/autocode/autocode/engine/internal/host/caller"
 	"github.com/autocode/autocode/engine/internal/secret"
@@ -16,7 +17,7 @@ func (h *History) Secrets(host caller.Host, store source.Payloads, payloads []Pa
 	var files []string
 	if h.Workspace != "" {
 		run := h.Created()
-		files = masking.DotenvFiles(store, h.Workspace, run.Workdir, h.FinalTree(), run.LeftOut)
+		files = masking.DotenvFiles(store, h.Workspace, run.Workdir, h.FinalTree(), slices.Concat(run.LeftOut, h.LeftOut))
 	}
 	var known masking.Known
 	for _, payload := range payloads {

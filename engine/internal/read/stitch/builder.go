@@ -138,10 +138,15 @@ func (b *builder) start(at time.Time, route events.Route, prompt string, tree ev
 	return b.accept(at, started)
 }
 
-// history returns the events so far. Closing it closes the builder.
-func (b *builder) history(given string) *history.History {
-	h := history.Holding(b.draft.Events, b.store, b)
+// history returns some events with the builder's store. Closing it closes the builder.
+func (b *builder) history(made []events.Event, given string) *history.History {
+	h := history.Holding(made, b.store, b)
 	h.Given, h.Workspace, h.Own = given, b.workspace, !b.foreign
+	for _, from := range b.runs {
+		if from.own {
+			h.LeftOut = append(h.LeftOut, history.CreatedOf(from.events).LeftOut...)
+		}
+	}
 	return h
 }
 

@@ -214,7 +214,7 @@ func (r *Range) end() (err error) {
 		round.Summary.Conditions.Git = r.View
 		err = b.addRound(round)
 	}
-	r.History = b.history(r.text)
+	r.History = b.history(b.draft.Events, r.text)
 	return err
 }
 
@@ -232,7 +232,5 @@ func (r *Range) Expecting(decision *events.DecisionMade) (*history.History, erro
 	if err != nil {
 		return nil, err
 	}
-	h := history.Of(draft.Events, r.b.store)
-	h.Given, h.Workspace, h.Own = r.text, r.History.Workspace, r.History.Own
-	return h, nil
+	return r.b.history(draft.Events, r.text), nil
 }

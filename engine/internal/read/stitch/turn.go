@@ -32,7 +32,7 @@ func Turns(ctx context.Context, session *history.History, turns []catalog.Turn, 
 	if err != nil {
 		return nil, errors.Join(err, b.Close())
 	}
-	return b.history(""), nil
+	return b.history(b.draft.Events, ""), nil
 }
 
 func (b *builder) join(ctx context.Context, turns []catalog.Turn) (err error) {

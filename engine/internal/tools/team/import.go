@@ -41,6 +41,9 @@ type Imported struct {
 	Ref    string        `json:"ref,omitempty"`
 	Turns  int           `json:"turns"`
 	Brief  string        `json:"brief"`
+
+	// named is as in [catalog.Arrival].
+	named bool
 }
 
 // Skipped is a ref, or a session of a store, that could not be imported.
@@ -92,7 +95,13 @@ func newImporter(ctx context.Context, options ImportOptions, host caller.Host) (
 	return i, nil
 }
 
-func (i *importer) close() error { return errors.Join(i.payloads.Close(), i.lock.Close()) }
+func (i *importer) close(ctx context.Context) error {
+	err := errors.Join(i.payloads.Close(), i.lock.Close())
+	if known, absent := catalog.Of(i.Workspace, i.host); len(i.Imported) > 0 && absent == nil {
+		known.Index(ctx)
+	}
+	return err
+}
 
 // Import adds a shared file, a recording or a saved run to a repository's history, or else all that another store holds.
 func Import(ctx context.Context, path string, options ImportOptions, host caller.Host) (_ Arrivals, err error) {
@@ -100,7 +109,7 @@ func Import(ctx context.Context, path string, options ImportOptions, host caller
 	if err != nil {
 		return Arrivals{}, err
 	}
-	defer func() { err = errors.Join(err, i.close()) }()
+	defer func() { err = errors.Join(err, i.close(ctx)) }()
 	if fsutil.Exists(filepath.Join(path, rundir.SessionsFolder)) || fsutil.Exists(filepath.Join(path, rundir.ImportsFolder)) {
 		err = i.addStore(ctx, path)
 		return i.Arrivals, err
@@ -130,9 +139,10 @@ func (i *importer) addStore(ctx context.Context, store string) error {
 			if !entry.IsDir() || strings.HasPrefix(entry.Name(), ".") || !rundir.IsImport(dir) && (!journal.IsRun(dir) || rundir.NeverBegan(dir)) {
 				continue
 			}
-			arrival := Imported{Name: entry.Name(), From: from}
+			arrival := Imported{Name: entry.Name(), From: from, named: true}
 			if rundir.IsImport(dir) {
-				arrival.From = catalog.ArrivalOf(dir).From
+				earlier := catalog.ArrivalOf(dir)
+				arrival.From, arrival.named = earlier.From, earlier.Named
 			}
 			h, err := history.Open(dir)
 			if err == nil {
@@ -191,7 +201,7 @@ func (i *importer) add(ctx context.Context, h *history.History, arrival Imported
 	turns, err := h.Turns(ctx, 0)
 	if err != nil {
 		return "", err
-	} else if err := i.write(ctx, h, payloads, dir, arrival.From); err != nil {
+	} else if err := i.write(ctx, h, payloads, dir, catalog.Arrival{From: arrival.From, At: time.Now(), Named: arrival.named}); err != nil {
 		return "", localError{fmt.Errorf("keep %s: %w", arrival.Name, err)}
 	}
 	arrival.Turns = len(history.JoinTurns(turns))
@@ -253,7 +263,7 @@ func (i *importer) verify(ctx context.Context, h *history.History) ([]history.Pa
 }
 
 // write makes an import appear all at once, and only after its payloads are on the disk.
-func (i *importer) write(ctx context.Context, h *history.History, payloads []history.Payload, dir, from string) (err error) {
+func (i *importer) write(ctx context.Context, h *history.History, payloads []history.Payload, dir string, arrival catalog.Arrival) (err error) {
 	if err := i.payloads.Hold(); err != nil {
 		return err
 	}
@@ -269,7 +279,7 @@ func (i *importer) write(ctx context.Context, h *history.History, payloads []his
 	if _, err := journal.WriteRecording(ctx, draft, h.Events(), nil, none, journal.Options{}); err != nil {
 		return err
 	}
-	if err := errors.Join(archive.KeepSignature(h, draft), sealed.SaveDurably(filepath.Join(draft, rundir.ArrivalFile), catalog.Arrival{From: from, At: time.Now()})); err != nil {
+	if err := errors.Join(archive.KeepSignature(h, draft), sealed.SaveDurably(filepath.Join(draft, rundir.ArrivalFile), arrival)); err != nil {
 		return err
 	}
 	if fsutil.Exists(dir) { // It is damaged, or the same session at an earlier time.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/autocode/autocode/engine/internal/host/caller"
 	"github.com/autocode/autocode/engine/internal/host/sealed"
@@ -24,6 +26,8 @@ const (
 	// seenFile, in a store, is a cache of its [seenRefs].
 	seenFile = "summary-refs"
 )
+
+func refName(branch, id string) string { return refPrefix + plainName(branch) + "-" + id }
 
 // seenRefs says what became of each ref, by its remote's name and its own.
 type seenRefs map[string]seenRef
@@ -54,6 +58,8 @@ type PullOptions struct {
 	ImportOptions
 	// Remote is the name of one. The default is the one that Git would fetch from.
 	Remote string
+	// Branch, if set, takes only the histories that were pushed from a branch of that name.
+	Branch string
 }
 
 // A puller imports the refs of one remote.
@@ -70,6 +76,11 @@ func Pull(ctx context.Context, options PullOptions, host caller.Host) (_ Arrival
 		return Arrivals{}, err
 	}
 	refs, err := remote.Refs(ctx, refPrefix)
+	if options.Branch != "" {
+		refs = slices.DeleteFunc(refs, func(ref git.Ref) bool {
+			return ref.Name != refName(options.Branch, ref.Name[strings.LastIndexByte(ref.Name, '-')+1:])
+		})
+	}
 	if err != nil || len(refs) == 0 {
 		return Arrivals{[]Imported{}, []Skipped{}}, err
 	}
@@ -77,7 +88,7 @@ func Pull(ctx context.Context, options PullOptions, host caller.Host) (_ Arrival
 	if err != nil {
 		return Arrivals{}, err
 	}
-	defer func() { err = errors.Join(err, i.close()) }()
+	defer func() { err = errors.Join(err, i.close(ctx)) }()
 	p := &puller{importer: i, Quarantine: git.Quarantine{Remote: remote}, seen: loadSeen(i.store)}
 	if refs = p.news(refs); len(refs) == 0 {
 		return i.Arrivals, nil

@@ -125,7 +125,7 @@ func (p *Pushed) prepare(ctx context.Context, r *stitch.Range, options share.Opt
 	// An amend or a rebase keeps all three, while another person, or later work on a branch of the same name, gets another ref.
 	first := r.Commits[len(r.Commits)-1]
 	id := events.Sum(fmt.Appendln(nil, filepath.Base(workspace.Store()), first.Authored.Unix(), p.Turns[0].Position))
-	p.Ref = refPrefix + plainName(cmp.Or(r.Branch, "detached")) + "-" + id.Short()
+	p.Ref = refName(cmp.Or(r.Branch, "detached"), id.Short())
 	return nil
 }
 
