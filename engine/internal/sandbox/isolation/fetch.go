@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
+	"github.com/autocode/autocode/engine/internal/host/shell"
 	"github.com/autocode/autocode/engine/internal/sandbox"
 	"github.com/autocode/autocode/engine/internal/sandbox/process"
 	"github.com/autocode/autocode/events"
@@ -23,8 +24,8 @@ var fetchers = []struct {
 	{"Cargo.toml", "cargo fetch", "if test -f Cargo.lock; then cargo fetch --locked; else cargo fetch; rm -f Cargo.lock; fi", true},
 }
 
-// fetch downloads into the sandbox's caches what a check with no network would otherwise miss. It looks in the
-// check's folder and near the top of the workspace. A failure is left for the check to meet, as it may need none of it.
+// fetch downloads into the sandbox's caches what a check with no network would otherwise miss.
+// A failure is left for the check to meet, as it may need none of it.
 func (r *Runner) fetch(ctx context.Context, spec process.Spec, root string) error {
 	if r.limits.NoDownloads {
 		return nil
@@ -32,8 +33,7 @@ func (r *Runner) fetch(ctx context.Context, spec process.Spec, root string) erro
 	spec.Stdin, spec.Stdout, spec.Stderr, spec.Linger = nil, nil, nil, false
 	for _, fetcher := range fetchers {
 		var projects []string
-		manifests := slices.Concat(matches(root, fetcher.manifest), matches(root, "*/"+fetcher.manifest), matches(spec.Dir, fetcher.manifest))
-		for _, manifest := range manifests {
+		for _, manifest := range manifestsFor(spec, root, fetcher.manifest) {
 			dir := filepath.Dir(manifest)
 			if fetcher.nests && sandbox.WithinAny(dir, projects) || strings.HasPrefix(filepath.Base(dir), ".") && dir != root {
 				continue
@@ -52,6 +52,21 @@ func (r *Runner) fetch(ctx context.Context, spec process.Spec, root string) erro
 		}
 	}
 	return nil
+}
+
+// manifestsFor returns the files of a name near the top of the workspace, and at or above each path that a check enters or names.
+func manifestsFor(spec process.Spec, root, name string) []string {
+	found := slices.Concat(matches(root, name), matches(root, "*/"+name))
+	for _, command := range shell.Commands(spec.Argv[len(spec.Argv)-1]) {
+		for _, word := range append([]string{"."}, command.Args...) {
+			word = word[strings.LastIndex(word, "=")+1:]
+			for dir := filepath.Join(spec.Dir, command.Dir, word); dir != root && sandbox.Within(dir, root); dir = filepath.Dir(dir) {
+				found = append(found, matches(dir, name)...)
+			}
+		}
+	}
+	slices.SortStableFunc(found, func(a, b string) int { return len(a) - len(b) }) // A project comes before its members.
+	return distinct(found)
 }
 
 // Downloads names the commands that have fetched dependencies for the checks so far.

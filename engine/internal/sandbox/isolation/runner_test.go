@@ -10,6 +10,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/host/caller"
 	"github.com/autocode/autocode/engine/internal/host/environ"
 	"github.com/autocode/autocode/engine/internal/run/rundir"
+	"github.com/autocode/autocode/engine/internal/sandbox/process"
 	"github.com/autocode/autocode/refusal"
 )
 
@@ -98,6 +99,25 @@ func TestAnotherMachinesPaths(t *testing.T) {
 	} {
 		if got := (places{workspace: root + "/new"}).foreignPath(command, false); got != want {
 			t.Errorf("%s: got %q, want %q", command, got, want)
+		}
+	}
+}
+
+// Otherwise a check would pass from its author's cache, and fail for a reader who has none.
+func TestDownloadsAreForTheModulesThatACheckNames(t *testing.T) {
+	root := resolved(t.TempDir())
+	for _, module := range []string{"tools", "services/api", "services/web"} {
+		write(t, filepath.Join(root, module, "go.sum"), "")
+	}
+	for command, want := range map[string]string{
+		"go test ./...":                          "tools",
+		"cd services/api/store && go test":       "tools services/api",
+		"go -C services/web test; ls ../outside": "tools services/web",
+		"go test ./services/api/...":             "tools services/api",
+	} {
+		found := manifestsFor(process.Spec{Argv: process.Script(command), Dir: root}, root, "go.sum")
+		if got := strings.NewReplacer(root+"/", "", "/go.sum", "").Replace(strings.Join(found, " ")); got != want {
+			t.Errorf("%s: got %s, want %s", command, got, want)
 		}
 	}
 }
