@@ -63,7 +63,9 @@ func (c Catalog) index(ctx context.Context) (all index) {
 			all = append(all, now)
 		}
 	}
-	onEveryCore(len(stale), func(n int) { c.reindex(ctx, &all[stale[n]]) })
+	reader := c.newEditReader(ctx)
+	defer reader.close()
+	onEveryCore(len(stale), func(n int) { c.reindex(ctx, reader, &all[stale[n]]) })
 	if ctx.Err() == nil && (len(all) != len(cached) || slices.ContainsFunc(stale, func(n int) bool { return all[n].Written != 0 })) {
 		_ = sealed.SaveCache(path, all) // A store that cannot be written is only slower to read.
 	}
@@ -87,14 +89,14 @@ func (i indexed) entry() Entry {
 	return Entry{Name: i.Name, Dir: i.dir, session: !i.Imported, imported: i.Imported}
 }
 
-func (c Catalog) reindex(ctx context.Context, i *indexed) {
+func (c Catalog) reindex(ctx context.Context, reader *editReader, i *indexed) {
 	if len(turnlog.Logs(i.dir)) > 0 { // A log grows with no change to its folder.
 		i.Written = 0
 	}
 	turns, err := c.turnsOf(ctx, i.entry())
 	var made edits
 	if err == nil {
-		made, err = editsOf(ctx, i.dir, turns)
+		made, err = reader.of(ctx, i.dir, turns)
 	}
 	if err != nil {
 		i.Written, i.Unread = 0, true

@@ -122,13 +122,15 @@ func (c Catalog) gather(ctx context.Context, r *Range, known index) (map[string]
 		commit.Wanted(wanted.add)
 		wanted.add(commitMark(string(commit.ID)))
 	}
+	reader := c.newEditReader(ctx)
+	defer reader.close()
 	entries, err := c.taskRuns()
 	for entries = append(entries, known.with(wanted)...); len(entries) > 0; {
 		turns, changed := make([][]Turn, len(entries)), make([]edits, len(entries))
 		onEveryCore(len(entries), func(n int) {
 			var err error
 			if turns[n], err = c.turnsOf(ctx, entries[n]); err == nil {
-				changed[n], err = editsOf(ctx, entries[n].Dir, turns[n])
+				changed[n], err = reader.of(ctx, entries[n].Dir, turns[n])
 			}
 			if err != nil {
 				turns[n] = c.damaged(entries[n], err)

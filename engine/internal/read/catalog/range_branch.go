@@ -9,6 +9,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/read/credit"
 	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/tree/git"
+	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 )
 
@@ -75,9 +76,13 @@ func (r *Range) adds() credit.Known {
 	return r.added
 }
 
-// Covers reports whether the commits add all that one of a history's trees has beyond another.
-func (r *Range) Covers(ctx context.Context, h *history.History, from, to events.Digest) (bool, error) {
-	made, err := editsBetween(ctx, h, from, to, nil)
+// Covers reports whether the commits add all that one tree has beyond another.
+func (r *Range) Covers(ctx context.Context, store source.Payloads, from, to events.Digest) (bool, error) {
+	format, err := git.ObjectFormat(ctx, r.dir)
+	if err != nil {
+		return false, err
+	}
+	made, err := editsBetween(ctx, store, format, from, to, nil)
 	return err == nil && !slices.ContainsFunc(made, func(edit credit.Edit) bool { return !r.adds().Covers(edit) }), err
 }
 
@@ -121,7 +126,7 @@ func (r *Range) coversIn(ctx context.Context, dir string, trees func(*history.Hi
 	}
 	defer h.Close()
 	from, to := trees(h)
-	covered, _ := r.Covers(ctx, h, from, to)
+	covered, _ := r.Covers(ctx, h.Store(), from, to)
 	return covered
 }
 

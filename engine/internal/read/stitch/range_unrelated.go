@@ -75,9 +75,8 @@ func (r *Range) holdsNothingElse(ctx context.Context, turn catalog.Turn, places 
 	if err != nil {
 		return false, err
 	}
-	h := history.Of(r.b.runs[turn.Dir].events, r.b.store)
 	for _, tree := range []events.Digest{turn.From, turn.To} {
-		if covered, err := r.Covers(ctx, h, shared.Files, tree); !covered || err != nil {
+		if covered, err := r.Covers(ctx, r.b.store, shared.Files, tree); !covered || err != nil {
 			return false, err
 		}
 	}
