@@ -142,10 +142,6 @@ func TestPowerLossAtAnyWriteToTheStore(t *testing.T) {
 	}
 }
 
-func (r *faultRig) hookInput(keys string) string {
-	return fmt.Sprintf(`{"session_id": "s", "cwd": %q, "hook_event_name": %s}`, r.path("project"), keys)
-}
-
 func (r *faultRig) tracedHook(keys string, fault faults.Fault) faults.Result {
 	r.write("input", r.hookInput(keys))
 	cmd, outcome := r.logged([]string{"hook", "scripted"})
@@ -158,4 +154,23 @@ func (r *faultRig) tracedHook(keys string, fault faults.Fault) faults.Result {
 		r.Errorf("the hook troubled the agent: %s", o)
 	}
 	return result
+}
+
+// TestAFaultAtAnyWriteOfAnUpgrade strikes the first hook that meets a store of format 2.
+func TestAFaultAtAnyWriteOfAnUpgrade(t *testing.T) {
+	whole := upgradedRig(t).tracedHook(upgradeHook, faults.Fault{})
+	for n, kind := range []faults.Kind{faults.Kill, faults.FullDisk, faults.PowerLoss} {
+		calls := slices.DeleteFunc(slices.Clone(whole.Calls), func(call faults.Call) bool { return !kind.Hits(call) })
+		if len(calls) == 0 {
+			t.Fatalf("the tracer saw no call that %s can hit", kind)
+		}
+		for at := 1 + (n+*crashOffset)%*crashStride; at <= len(calls); at += *crashStride {
+			t.Run(fmt.Sprintf("%s/%d", kind, at), func(t *testing.T) {
+				t.Parallel()
+				r := upgradedRig(t)
+				r.tracedHook(upgradeHook, faults.Fault{Kind: kind, At: at})
+				r.finishUpgradedTurn()
+			})
+		}
+	}
 }

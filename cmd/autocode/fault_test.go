@@ -215,3 +215,7 @@ func (r *faultRig) expectSource(name string, want map[string]string) {
 		r.Fatalf("the files in %s differ (-want +got):\n%s", name, diff)
 	}
 }
+
+func (r *faultRig) hookInput(keys string) string {
+	return fmt.Sprintf(`{"session_id": "one", "cwd": %q, "hook_event_name": %s}`, r.path("project"), keys)
+}
