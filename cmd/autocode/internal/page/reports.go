@@ -170,8 +170,12 @@ func (r *reader) needs(needs *engine.Needs) {
 	if needs == nil {
 		return
 	}
-	if needs.Kind == engine.NeedContinue && r.session() {
-		r.addProse("Where the session stands", "A turn was still under way.")
+	if r.session() {
+		stands := "A turn was still under way."
+		if needs.Kind != engine.NeedContinue {
+			stands = "It stopped: " + needs.Reason
+		}
+		r.addProse("Where the session stands", stands)
 		return
 	}
 	r.addProse("Where the run stands", waits[needs.Kind]+needs.Reason)

@@ -64,7 +64,7 @@ func (r *Runner) Explain() (text string) {
 	if unmet := r.unmet(); len(unmet) > 0 {
 		text += fmt.Sprintf("\nOnly the original has these, which the checks point at and --allow shows them: %s.", strings.Join(unmet, ", "))
 	} else if hidden := sandbox.Real(placesOf(r.limits, r.workspace, r.host.Environ()).originals...); len(hidden) > 0 && r.limits.Kind != "" {
-		text += fmt.Sprintf("\nThe checks could not use %s, unless with --allow.", hidden[0])
+		text += fmt.Sprintf("\nThe checks could not use %s; --allow lets them.", hidden[0])
 	}
 	if r.limits.Sandbox {
 		text += "\nThey ran in the sandbox, which shows only the system, your tool chains and their variables, and lets them write only the workspace."
