@@ -205,7 +205,8 @@ func (r *reader) agents() string {
 		start, ok := event.Data.(*events.DispatchStarted)
 		if !ok || !start.Stage.Writable() {
 			continue
-		} else if r.commitRange() == nil {
+		}
+		if r.commitRange() == nil {
 			return agentOf(start)
 		} else if start.Route.Provider != events.ProviderAutoCode {
 			seen[agentOf(start)] = true

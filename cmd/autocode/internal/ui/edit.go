@@ -59,11 +59,12 @@ func PrintEdit(out *term.Stream, command string, edit engine.Edit) {
 	verbs := map[string]term.Safe{"added": out.Paint(term.Green, "create"), "deleted": out.Paint(term.Red, "delete"), "changed": "change"}
 	for _, file := range edit.Changes {
 		lines := fmt.Sprintf("+%d -%d", file.Added, file.Removed)
-		if file.Stale {
+		switch {
+		case file.Stale:
 			lines = "ignored, from a copy that is older than its last change"
-		} else if file.Ignored {
+		case file.Ignored:
 			lines = "ignored, from its safety copy"
-		} else if file.Binary {
+		case file.Binary:
 			lines = "binary"
 		}
 		out.Printf("  %s %s  %s\n", verbs[ChangeKind(file.Change)], file.Path, out.Paint(term.Dim, term.Safe(lines)))

@@ -134,7 +134,8 @@ func (r *Reader) changesOf(paths []string) ([]change, error) {
 			made, err := r.changeBy(call, path)
 			if err != nil {
 				return nil, err
-			} else if made.to.IsZero() {
+			}
+			if made.to.IsZero() {
 				deletions = append(deletions, made)
 			} else {
 				others = append(others, made)
@@ -142,7 +143,7 @@ func (r *Reader) changesOf(paths []string) ([]change, error) {
 		}
 	}
 	slices.Reverse(deletions) // The last of a call's is the one that it renamed, and the first path is the likeliest.
-	changes := append(deletions, others...)
+	changes := slices.Concat(deletions, others)
 	slices.SortStableFunc(changes, func(a, b change) int { return cmp.Compare(a.place, b.place) })
 	return changes, nil
 }
