@@ -70,7 +70,10 @@ func isFolder(path string) bool {
 // canShow reports whether an original can show the workspace. It cannot if it holds the workspace, whose
 // tools would then find a second copy of their project above them, or if it holds another original.
 func (p Policy) canShow(original string) bool {
-	return !p.HideOriginals && !(p.Confined && p.holdsHome(original)) && !Within(p.Workspace, original) && !slices.ContainsFunc(p.Originals, func(other string) bool {
+	if p.HideOriginals || p.Confined && p.holdsHome(original) {
+		return false
+	}
+	return !Within(p.Workspace, original) && !slices.ContainsFunc(p.Originals, func(other string) bool {
 		return other != original && Within(other, original)
 	})
 }

@@ -16,7 +16,7 @@ func TestTheProfilePutsEachExceptionAfterItsRule(t *testing.T) {
 		t.Error("only the online profile may have the network")
 	}
 	const tls = `(allow mach-lookup (global-name "com.apple.SecurityServer"))`
-	if strings.Contains(rest, tls) || !strings.Contains(s.profile("/bin/autocode", true), tls) {
+	if strings.Contains(rest, tls) || !strings.Contains(s.profile("/opt/autocode", true), tls) {
 		t.Error("only the online profile may reach the security server")
 	}
 	for _, want := range []string{

@@ -77,16 +77,16 @@ func (l Launch) Start(ctx context.Context) (*run.Run, error) {
 	created.Origin = l.Origin
 	created.Origin.Recording = recording.Digest().String()
 	draft := run.Draft{Host: l.Host, Dir: into, Facts: rundir.NewFacts(), Created: &created, Recording: recording.Recording()}
-	draft.Facts.PassEnv, draft.Facts.OwnSetup, draft.Facts.FinalChecks = l.Supplies.PassEnv, l.Supplies.Setup != nil, l.FinalChecks
+	draft.Facts.PassEnv, draft.Facts.OwnSetup, draft.Facts.FinalChecks = l.PassEnv, l.Setup != nil, l.FinalChecks
 	if point := l.Origin.Fork; point != nil {
 		draft.Facts.Fork = &rundir.Fork{Shared: point.Shared, Source: point.Source, Roles: l.Roles, Message: l.Message}
 		created.Format = events.Newest().Format // A fork is a new run, though it keeps the rules of the events that it shares.
 	}
-	if draft.Facts.CopyIn, err = l.Supplies.Apply(&created, recording); err != nil {
+	if draft.Facts.CopyIn, err = l.Apply(&created, recording); err != nil {
 		return nil, err
 	}
 	if l.Origin.Kind != events.OriginRecorded {
-		if draft.Facts.Sandbox, err = l.Supplies.SandboxPolicy(l.Host, l.Original, recording); err != nil {
+		if draft.Facts.Sandbox, err = l.SandboxPolicy(l.Host, l.Original, recording); err != nil {
 			return nil, err
 		}
 	}
@@ -113,8 +113,8 @@ func (l Launch) confirm(recording *history.History) (err error) {
 	if l.Confirm == nil || l.Origin.Kind == events.OriginRecorded {
 		return nil
 	}
-	exposure := l.Supplies.For(l.Host, l.Original).Exposing(nil)
-	if exposure.Commands, err = l.Supplies.Commands(recording); err != nil {
+	exposure := l.For(l.Host, l.Original).Exposing(nil)
+	if exposure.Commands, err = l.Commands(recording); err != nil {
 		return err
 	}
 	if l.Origin.Fork != nil {
