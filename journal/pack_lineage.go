@@ -56,6 +56,28 @@ func (p *Pack) trace(ref events.Ref) (l lineage, err error) {
 	}
 }
 
+// Bases returns the payloads that the pack's deltas name as their bases, whether or not it has those. It passes over a damaged delta.
+func (p *Pack) Bases() map[events.Ref]bool {
+	var deltas []place
+	for _, b := range p.blocks() {
+		for _, row := range b.Rows() {
+			p.mu.Lock()
+			if at, known := p.first[row.SHA256]; known && at.depth > 0 {
+				deltas = append(deltas, at)
+			}
+			p.mu.Unlock()
+		}
+	}
+	bases := map[events.Ref]bool{}
+	for _, at := range deltas {
+		data, _ := p.stored(at) // Reading its payload reports that.
+		if d, valid := delta.Parse(data); valid {
+			bases[d.Base] = true
+		}
+	}
+	return bases
+}
+
 // stored returns the bytes at a place in a shared block, unverified and in memory that may be the cache's. Damage gives none.
 func (p *Pack) stored(at place) ([]byte, error) {
 	p.mu.Lock()

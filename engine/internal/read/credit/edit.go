@@ -89,11 +89,12 @@ func OfChange(store source.Reader, format events.ObjectFormat, change source.Cha
 		}
 		edit.Result = MarkOf(id)
 	}
-	from, err := textOf(store, change.Old)
+	old, err := textOf(store, change.Old)
 	if err != nil {
 		return edit, err
 	}
-	to, err := textOf(store, change.New)
+	now, err := textOf(store, change.New)
+	from, to := differingLines(old, now)
 	before, after := sideOf(from), sideOf(to)
 	for _, part := range patch.Compare(from, to) {
 		for n := part.Start; n < part.End; n++ {
@@ -107,18 +108,38 @@ func OfChange(store source.Reader, format events.ObjectFormat, change source.Cha
 	return edit, err
 }
 
-// textOf returns a file's lines. One that is binary or large has only the line that Git LFS would commit for it.
-func textOf(store source.Reader, file events.TreeEntry) ([]string, error) {
+// textOf returns a file's content. One that is binary or large has only the line that Git LFS would commit for it.
+func textOf(store source.Reader, file events.TreeEntry) ([]byte, error) {
 	if !file.IsFile() {
 		return nil, nil
 	}
 	if file.Ref.Size <= maxSize {
-		content, err := store.Read(file.Ref)
-		if bytes.IndexByte(content, 0) < 0 {
-			return slices.Collect(strings.Lines(string(content))), err
+		if content, err := store.Read(file.Ref); bytes.IndexByte(content, 0) < 0 {
+			return content, err
 		}
 	}
-	return []string{"oid sha256:" + file.Ref.SHA256.String()}, nil
+	return []byte("oid sha256:" + file.Ref.SHA256.String()), nil
+}
+
+// differingLines returns two versions' lines from the last that they share at their start to the first that they share at their end.
+func differingLines(old, now []byte) (from, to []string) {
+	head, tail, shorter := 0, 0, min(len(old), len(now))
+	for head < shorter && old[head] == now[head] {
+		head++
+	}
+	head = bytes.LastIndexByte(old[:head], '\n') + 1
+	for tail < shorter-head && old[len(old)-1-tail] == now[len(now)-1-tail] {
+		tail++
+	}
+	head = bytes.LastIndexByte(old[:max(head-1, 0)], '\n') + 1
+	shared := old[len(old)-tail:]
+	for range 2 { // The first line end may be that of a line which differs.
+		_, shared, _ = bytes.Cut(shared, []byte("\n"))
+	}
+	lines := func(text []byte) []string {
+		return slices.Collect(strings.Lines(string(text[head : len(text)-len(shared)])))
+	}
+	return lines(old), lines(now)
 }
 
 // A side is the lines of one version, or those around its changes, and the indexes of the ones that the other version lacks.

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,11 +15,40 @@ import (
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
 	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/run/rundir"
+	"github.com/autocode/autocode/engine/internal/tree/git"
+	"github.com/autocode/autocode/events"
 )
 
 // Open is [history.Open] for a shared file too, zipped or unpacked. A thin one is completed from the first
 // repository that has its commit: those around the given folders, the current one, and the file itself.
 func Open(ctx context.Context, path string, folders ...string) (*history.History, error) {
+	return Opener{}.Open(ctx, path, folders...)
+}
+
+// Opener opens many thin files at the cost of what they change, for a caller that keeps their payloads.
+type Opener struct {
+	// Kept holds payloads that were verified when they were kept. They are not fetched from Git or hashed again.
+	Kept   history.Verifiable
+	Hashes git.Hashes
+}
+
+// trusted is a store whose payloads count as intact until they are read.
+type trusted struct{ history.Verifiable }
+
+func (t trusted) Verify(_ context.Context, refs []events.Ref) ([]events.Ref, error) {
+	return slices.DeleteFunc(slices.Clone(refs), t.has), nil
+}
+
+func (t trusted) has(ref events.Ref) bool {
+	if t.Verifiable == nil {
+		return false
+	}
+	size, found := t.Size(ref.SHA256)
+	return found && size == ref.Size
+}
+
+// Open is like the function [Open].
+func (o Opener) Open(ctx context.Context, path string, folders ...string) (*history.History, error) {
 	place, err := fsutil.Absolute(path)
 	if err != nil {
 		return nil, err
@@ -31,7 +61,7 @@ func Open(ctx context.Context, path string, folders ...string) (*history.History
 	if err != nil {
 		return nil, err
 	}
-	h, err := open(ctx, files, pack, append(folders, ".", filepath.Dir(place)))
+	h, err := o.open(ctx, files, pack, append(folders, ".", filepath.Dir(place)))
 	if err != nil {
 		return nil, err
 	}
@@ -58,11 +88,11 @@ func isShared(place string) bool {
 }
 
 // open takes over the pack.
-func open(ctx context.Context, files fs.FS, pack *packFile, folders []string) (*history.History, error) {
+func (o Opener) open(ctx context.Context, files fs.FS, pack *packFile, folders []string) (*history.History, error) {
 	commit, err := readThin(files)
 	if err == nil && commit != "" {
 		var whole *packFile
-		if whole, err = complete(ctx, files, pack, commit, folders); err == nil {
+		if whole, err = o.complete(ctx, files, pack, commit, folders); err == nil {
 			defer pack.Close() // The other files are read through it until the history is open.
 			pack = whole
 		}
@@ -73,6 +103,8 @@ func open(ctx context.Context, files fs.FS, pack *packFile, folders []string) (*
 	}
 	if err != nil {
 		_ = pack.Close() // It may be closed already.
+	} else if commit != "" && o.Kept != nil {
+		h = history.Holding(h.Events(), history.Layer(trusted{o.Kept}, h.Store()), h)
 	}
 	return h, err
 }

@@ -75,14 +75,21 @@ func FindRepository(ctx context.Context, revision string, folders []string) (dir
 
 // FindCommit opens the revision that [FindRepository] finds. It returns nil if there is none.
 func FindCommit(ctx context.Context, revision string, folders []string) (*git.Revision, error) {
+	return Opener{}.findCommit(ctx, revision, folders)
+}
+
+func (o Opener) findCommit(ctx context.Context, revision string, folders []string) (*git.Revision, error) {
+	if o.Hashes == nil {
+		o.Hashes = git.Hashes{}
+	}
 	if dir, id := FindRepository(ctx, revision, folders); dir != "" {
-		return git.OpenRevision(ctx, dir, id)
+		return o.Hashes.OpenRevision(ctx, dir, id)
 	}
 	return nil, ctx.Err()
 }
 
 // complete returns a pack of all that the commit gives, followed by the thin one's blocks, whose deltas may need those.
-func complete(ctx context.Context, files fs.FS, pack *packFile, commit events.CommitID, folders []string) (*packFile, error) {
+func (o Opener) complete(ctx context.Context, files fs.FS, pack *packFile, commit events.CommitID, folders []string) (*packFile, error) {
 	// The events are verified first, so that a damaged file is not taken for a missing commit.
 	bare, err := history.OpenFS(withPack{files, &packFile{SectionReader: pack.SectionReader}})
 	if err != nil {
@@ -95,7 +102,7 @@ func complete(ctx context.Context, files fs.FS, pack *packFile, commit events.Co
 			return nil, err
 		}
 	}
-	base, err := FindCommit(ctx, string(commit), folders)
+	base, err := o.findCommit(ctx, string(commit), folders)
 	if base == nil && ctx.Err() == nil {
 		refused := refusal.New(refusal.Payload, "This recording is thin: it needs the files of commit %s, which no repository here has.", commit).
 			WithHint("Run the command in a clone of the project, after:\n  git fetch origin %s\nOr ask for a file that was shared without --thin.", commit)
@@ -107,6 +114,10 @@ func complete(ctx context.Context, files fs.FS, pack *packFile, commit events.Co
 		return nil, err
 	}
 	defer base.Close()
+	if o.Kept != nil {
+		bases := bare.Recording().Pack().Bases()
+		base.Entries = slices.DeleteFunc(base.Entries, func(entry events.TreeEntry) bool { return !bases[entry.Ref] && trusted{o.Kept}.has(entry.Ref) })
+	}
 	file, err := packOf(ctx, base, bare.Events()[:1])
 	if err != nil {
 		return nil, err

@@ -66,7 +66,8 @@ type PullOptions struct {
 type puller struct {
 	*importer
 	git.Quarantine
-	seen seenRefs
+	seen   seenRefs
+	opener archive.Opener
 }
 
 // Pull imports each history that was pushed to a remote and is not here yet. It names and skips a ref that cannot be imported.
@@ -93,6 +94,10 @@ func Pull(ctx context.Context, options PullOptions, host caller.Host) (_ Arrival
 	if refs = p.news(refs); len(refs) == 0 {
 		return i.Arrivals, nil
 	}
+	if err := i.payloads.Hold(); err != nil {
+		return i.Arrivals, err
+	}
+	p.opener = archive.Opener{Kept: i.payloads.Pack(), Hashes: git.Hashes{}}
 	folder, err := replica.TempDir()
 	if err != nil {
 		return i.Arrivals, err
@@ -162,7 +167,7 @@ func (p *puller) addRef(ctx context.Context, ref git.Ref) error {
 	if err != nil {
 		return err
 	}
-	h, err := archive.Open(ctx, path, folder)
+	h, err := p.opener.Open(ctx, path, folder)
 	if err != nil {
 		return err
 	}

@@ -30,15 +30,23 @@ type Revision struct {
 
 // OpenRevision hashes every file of a commit. The caller owes a Close.
 func OpenRevision(ctx context.Context, dir string, id events.CommitID) (*Revision, error) {
+	return Hashes{}.OpenRevision(ctx, dir, id)
+}
+
+// Hashes remembers the payload that each blob is, by its id.
+type Hashes map[string]events.Ref
+
+// OpenRevision hashes only the files that no earlier call has.
+func (known Hashes) OpenRevision(ctx context.Context, dir string, id events.CommitID) (*Revision, error) {
 	r := &Revision{ID: id, ctx: ctx, blobs: blobReader{dir: dir}, ids: map[events.Ref]string{}, held: map[events.Ref][]byte{}}
-	if err := r.list(); err != nil {
+	if err := r.list(known); err != nil {
 		r.Close()
 		return nil, fmt.Errorf("read commit %.12s: %w", id, err)
 	}
 	return r, nil
 }
 
-func (r *Revision) list() error {
+func (r *Revision) list(refs Hashes) error {
 	listing, err := output(unfiltered(r.ctx, r.blobs.dir, "ls-tree", "-r", "-z", "--full-tree", string(r.ID)))
 	if err != nil {
 		return err
@@ -50,7 +58,7 @@ func (r *Revision) list() error {
 	var files []events.TreeEntry
 	// Small files are kept while there is room, since asking Git again would cost more than their bytes.
 	const smallFile = 16 << 10
-	refs, room := map[string]events.Ref{}, int64(64<<20)
+	room := int64(64 << 20)
 	// A partial clone gives neither the files that it lacks, nor the directories above those.
 	lacking, incomplete := map[string]bool{}, map[string]bool{}
 	for _, id := range missingObjects(r.ctx, r.blobs.dir, r.ID) {
@@ -76,9 +84,9 @@ func (r *Revision) list() error {
 			if int64(len(start)) == ref.Size {
 				r.held[ref], room = start, room-int64(cap(start))
 			}
-			refs[entry.id], r.ids[ref] = ref, entry.id
+			refs[entry.id] = ref
 		}
-		if ref.Size <= events.MaxFileSize {
+		if r.ids[ref] = entry.id; ref.Size <= events.MaxFileSize {
 			files = append(files, events.TreeEntry{Name: entry.path, Kind: kinds[entry.mode], Ref: ref})
 		}
 	}
