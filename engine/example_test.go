@@ -129,3 +129,16 @@ func ExampleHistory_Changes() {
 	// perl -pi -e 's/strings.ToLower\(text\)/text/' count.go
 	// count.go
 }
+
+// The command runs on one tree after another, in a scratch workspace. For a recording that you did not make, leave NoSandbox out.
+func ExampleBisect() {
+	history, err := engine.OpenHistory(demoRecording)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer history.Close()
+	options := engine.BisectOptions{Command: []string{"grep", "-q", "ToLower", "count.go"}, Supplies: engine.Supplies{NoSandbox: true}}
+	found, err := engine.Bisect(context.Background(), history, options, engine.Host{Env: []string{"PATH=" + os.Getenv("PATH")}})
+	fmt.Println(found.LastGood, found.FirstBad, err)
+	// Output: build#1.2 build#1.3 <nil>
+}
