@@ -37,13 +37,32 @@ func (h *History) IsRange() bool { return h.commits != nil }
 // Original returns the position that a point had in its own session, if the history is made of several. It is zero otherwise.
 func (h *History) Original(point Point) Position { return h.inner.Original(point) }
 
-// FindByCommit returns the folder of the newest run, session or import that ends on a commit's files, or "" if none does.
-func FindByCommit(ctx context.Context, workspace, revision string, host Host) (string, error) {
+// FindByCommit returns the SOURCE of the newest history that ends on a commit's files, or "" if none does. That is the
+// folder of a run, a session or an import. If none of those ends with checks, it is the range from base to the commit,
+// provided that checks have passed there, as after a [Push]. Base defaults to the default branch of origin.
+func FindByCommit(ctx context.Context, workspace, revision, base string, host Host) (string, error) {
 	known, err := catalog.Of(workspace, host)
 	if err != nil {
 		return "", err
 	}
-	return known.EndingOn(ctx, revision)
+	dir, checked, err := known.EndingOn(ctx, revision)
+	if checked || err != nil {
+		return dir, err
+	}
+	for _, base := range []string{base, "origin/HEAD", "origin/main", "origin/master"} {
+		if base == "" || !IsCommit(ctx, workspace, base) {
+			continue
+		}
+		commits := base + ".." + revision
+		if h, err := OpenRange(ctx, workspace, commits, host); err == nil {
+			defer h.Close()
+			if round := h.inner.LastRound(); round != nil && round.SourceAfter == h.inner.FinalTree() {
+				return commits, nil
+			}
+		}
+		break
+	}
+	return dir, ctx.Err()
 }
 
 // DescribeOriginal is [History.Describe], but names a point as [History.Original] does where it can.

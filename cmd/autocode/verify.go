@@ -35,7 +35,7 @@ func verifyCommand() command {
 				}
 				a.reserveOut = *markdown
 				options.Supplies, options.Confirm = supplies.Supplies, a.confirm(ctx, supplies.yes)
-				source, err := a.sourceToProve(ctx, args, options.Commit)
+				source, err := a.sourceToProve(ctx, args, options.Commit, options.Base)
 				if err != nil {
 					return a.concludeVerification(engine.Verification{}, err, *markdown)
 				}
@@ -49,7 +49,7 @@ func verifyCommand() command {
 }
 
 // sourceToProve returns the SOURCE that was given, or else the history of a commit, or else the newest.
-func (a *app) sourceToProve(ctx context.Context, args []string, commit string) (string, error) {
+func (a *app) sourceToProve(ctx context.Context, args []string, commit, base string) (string, error) {
 	if len(args) > 0 {
 		return args[0], nil
 	}
@@ -57,7 +57,7 @@ func (a *app) sourceToProve(ctx context.Context, args []string, commit string) (
 	if err != nil || commit == "" {
 		return findRun(ctx, "", "")
 	}
-	dir, err := engine.FindByCommit(ctx, workspace, commit, a.quietHost())
+	dir, err := engine.FindByCommit(ctx, workspace, commit, base, a.quietHost())
 	if err != nil || dir != "" {
 		return ui.ShortPath(dir), err
 	}

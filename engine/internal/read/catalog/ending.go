@@ -20,23 +20,23 @@ const (
 	withChecks = sameFiles
 )
 
-// EndingOn returns the folder of the newest history whose final tree has a commit's files, or "" if there is none.
+// EndingOn returns the folder of the newest history whose final tree has a commit's files, or "" if there is none, and whether it ends with checks.
 // One that ends with checks comes before one that does not, and then one with no other files before one that has more.
-func (c Catalog) EndingOn(ctx context.Context, revision string) (string, error) {
+func (c Catalog) EndingOn(ctx context.Context, revision string) (dir string, checked bool, err error) {
 	if !git.IsRepository(c.workspace) {
-		return "", nil
+		return "", false, nil
 	}
 	entries, err := c.wholeTaskRuns()
 	if entries = latestFirst(append(entries, c.recordedAnywhere(ctx)...)); err != nil || len(entries) == 0 {
-		return "", err
+		return "", false, err
 	}
 	id, err := git.ResolveCommit(ctx, c.workspace, revision)
 	if err != nil {
-		return "", err
+		return "", false, err
 	}
 	commit, err := git.OpenRevision(ctx, c.workspace, id)
 	if err != nil {
-		return "", err
+		return "", false, err
 	}
 	defer commit.Close()
 	files := slices.DeleteFunc(slices.Clone(commit.Entries), func(entry events.TreeEntry) bool { return !entry.IsFile() || git.IsReserved(entry.Name) })
@@ -52,11 +52,11 @@ func (c Catalog) EndingOn(ctx context.Context, revision string) (string, error) 
 			}
 		}
 	}
-	return found, ctx.Err()
+	return found, best > withChecks, ctx.Err()
 }
 
 func fitOf(ctx context.Context, entry Entry, commit events.CommitID, files []events.TreeEntry) (fit int) {
-	if entry.Agent == events.ProviderAutoCode || ctx.Err() != nil {
+	if entry.Agent == events.ProviderAutoCode && !entry.imported || ctx.Err() != nil {
 		return otherFiles
 	}
 	h, err := history.Open(entry.Dir)
