@@ -69,7 +69,7 @@ func TestDocsReadmeWalk(t *testing.T) {
 	d := newDemoSession(t)
 	d.inSession("mkdir ~/.claude")
 	d.followInSession(readPage(t, "README.md"))
-	d.inSession("grep -q 'hook claude' ~/.claude/settings.json\ntest -s notes/ideas.md\ntest $(sh price.sh 10 10) = 90")
+	d.inSession("grep -q 'hook claude' ~/.claude/settings.json\ntest -s notes/ideas.md\ntest $(sh price.sh 10 10) = 90\ngit ls-remote origin | grep -q refs/autocode/")
 }
 
 // A recipe is what a section of docs/recipes.md starts from, beyond the demo's session, and what must hold after it.
@@ -82,15 +82,8 @@ type recipe struct {
 	verifies bool
 }
 
-const (
-	// withOrigin commits the files with which the demo's session began, and gives it a bare repository as its remote.
-	withOrigin = `autocode journal checkout $(autocode runs | cut -d' ' -f1 | head -1) 1 ../start
-		git --work-tree ../start add -A; git commit -qm start
-		git clone -q --bare . ../origin; git remote add origin ../origin; git fetch -q
-		`
-	// anotherClone begins the part of a recipe that is followed in a fresh clone of that, with no history.
-	anotherClone = "In another clone"
-)
+// anotherClone begins the part of a recipe that is followed in a fresh clone of that, with no history.
+const anotherClone = "In another clone"
 
 // The key is in two pieces, so that no scanner finds one in this file.
 const leakedKey = "ghp_" + "x7Kq2mVt9RbN4cLw8ZsY1dHf6GjP3eUa5oTi"
@@ -104,12 +97,12 @@ var recipes = map[string]recipe{
 	"Who wrote this line":                {prints: []string{"> Take 10% off", "+total=$(($1 + $2))"}},
 	"Prove a pull request": {
 		verifies: true,
-		before:   withOrigin + "autocode undo turn#1.3",
+		before:   "autocode undo turn#1.3",
 		prints:   []string{"> Take 10% off", "from origin"},
 		after:    "test $(git rev-list --count origin/main..HEAD) = 1\ntest -z \"$(git ls-files .autocode)\"",
 	},
 	"Move to a new machine": {
-		before: withOrigin + "autocode undo\ngit commit -qam work\ngit push -q origin main",
+		before: "autocode undo\ngit commit -qam work\ngit push -q origin main",
 		prints: []string{"> Take 10% off"},
 		after:  "rm -r ../old-history\nautocode log --grep Tidy | grep -q undone\nautocode show HEAD | grep -qF '+total=$(($1 + $2))'",
 	},

@@ -21,6 +21,11 @@ var project = map[string]string{
 	"notes/ideas.md": "Free shipping above 50 euros?\n",
 }
 
+// makeRepository commits the scripts, and gives the project a remote beside it to push to.
+const makeRepository = `git init -q -b main && git config user.name Demo && git config user.email demo@example.invalid &&
+	git add -f price.sh test.sh && git -c commit.gpgSign=false -c core.hooksPath=/dev/null commit -qm 'Work out a price' &&
+	git clone -q --bare . ../origin && git remote add origin ../origin && git fetch -q origin`
+
 // turns are the agent's work. One call breaks test.sh, and another deletes notes that Git never had.
 var turns = []struct {
 	prompt, answer string
@@ -40,7 +45,7 @@ func PlaySession(ctx context.Context, dir string, hook func(input []byte) error)
 	if err := writeProject(dir); err != nil {
 		return err
 	}
-	if err := run(ctx, dir, "git init -q"); err != nil {
+	if err := run(ctx, dir, makeRepository); err != nil {
 		return err
 	}
 	send := func(event string, keys map[string]any) error {
