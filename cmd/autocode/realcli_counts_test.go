@@ -3,10 +3,13 @@
 package main_test
 
 import (
+	"bufio"
+	"encoding/json"
 	"fmt"
 	"net/http"
+	"os/exec"
+	"regexp"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 )
@@ -29,15 +32,11 @@ func (s realCLISession) addClaudeHook(event, command string) {
 	s.write(".claude/settings.json", fmt.Sprintf(`{"hooks": {%q: [{"hooks": [{"type": "command", "command": %q}]}]}}`, event, command))
 }
 
-func TestRealAgentsOwnFork(t *testing.T) {
-	t.Parallel()
-	for cli, flag := range map[string]string{"claude": "--fork-session", "opencode": "--fork", "qwen": "--fork-session"} {
-		t.Run(cli, func(t *testing.T) {
-			s := realCLIRecord(t, cli, realCLIThreeTurns())
-			s.finish(1)
-			s.finish(4, flag)
-			s.checkMessages(s.wantReplies(2, 1)[1], 1, "Fourth answer.")
-		})
+// checkOwnFork gives a sixth turn to a fork that the CLI makes, if it can, with a copy of its parent's replies.
+func (s realCLISession) checkOwnFork() {
+	if flag := map[string]string{"claude": "--fork-session", "opencode": "--fork", "qwen": "--fork-session"}[s.cli]; flag != "" {
+		s.finish(6, flag)
+		s.checkMessages(s.turns(7)[6], 1, "Sixth answer.")
 	}
 }
 
@@ -60,25 +59,35 @@ func TestRealSubagentInTheBackground(t *testing.T) {
 // OpenCode compacts a conversation when its server is asked to, as /compact does.
 func TestRealCompaction(t *testing.T) {
 	s := realCLIRecord(t, "opencode", map[string][]realCLIStep{"turn#1": {{Say: "Done."}, {Say: "A summary."}}, "": {{Say: "A summary."}}})
-	s.finish(1)
-	var session realCLIContinuation
-	s.ask(&session, "resume")
-	const port = "4917" // The network is this test run's own.
-	server, _ := s.startCommand(0, "opencode", "serve", "--port", port)
-	defer func() {
-		_ = syscall.Kill(-server.Process.Pid, syscall.SIGKILL)
-		_ = server.Wait()
-	}()
-	client, deadline := http.Client{Timeout: time.Minute}, time.Now().Add(2*time.Minute)
-	for asked := false; time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
-		if asked && s.turns(1)[0].Usage.OutputTokens > 20 {
-			break
-		} else if !asked {
-			body := strings.NewReader(`{"providerID":"scripted","modelID":"scripted-model"}`)
-			if response, err := client.Post("http://127.0.0.1:"+port+"/session/"+session.Conversation+"/summarize", "application/json", body); err == nil {
-				asked = response.Body.Close() == nil
-			}
+	server := exec.CommandContext(t.Context(), "opencode", "serve")
+	server.Dir, server.Env = s.project, s.model.Env
+	output, _ := server.StdoutPipe()
+	if err := server.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = server.Wait() })
+	var address string
+	for lines := bufio.NewScanner(output); address == "" && lines.Scan(); {
+		address = regexp.MustCompile(`http://127\.0\.0\.1:\d+`).FindString(lines.Text())
+	}
+	var session struct{ ID string }
+	post := func(path, body string, answer any) {
+		response, err := http.Post(address+path, "application/json", strings.NewReader(body))
+		if err != nil {
+			t.Fatal(err)
 		}
+		defer response.Body.Close()
+		if err := json.NewDecoder(response.Body).Decode(answer); err != nil || response.StatusCode != http.StatusOK {
+			t.Fatalf("%s: %s, %v", path, response.Status, err)
+		}
+	}
+	const model = `{"providerID":"scripted","modelID":"scripted-model"}`
+	post("/session", `{"title":"session"}`, &session)
+	post("/session/"+session.ID+"/message", fmt.Sprintf(`{"model":%s,"parts":[{"type":"text","text":%q}]}`, model, realCLIPrompt(1)), new(any))
+	post("/session/"+session.ID+"/summarize", model, new(any))
+	// The server answers without waiting for its plugins.
+	for deadline := time.Now().Add(time.Minute); s.turns(1)[0].Usage.OutputTokens < 2*20 && time.Now().Before(deadline); {
+		time.Sleep(200 * time.Millisecond)
 	}
 	s.checkTurn(s.wantReplies(2)[0], "Done.", "")
 }

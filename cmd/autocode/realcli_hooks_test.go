@@ -68,6 +68,27 @@ func realCLITrustCodexHooks(t *testing.T, model *realCLIModel) {
 	}
 }
 
+func TestRealDoctorKnowsWhenHooksAreOff(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ name, cli, script string }{
+		{"claude", "claude", `mkdir .claude; echo '{"disableAllHooks": true}' >.claude/settings.local.json`},
+		{"comment", "claude", `sed -i '1a // mine' ~/.claude/settings.json`},
+		{"codex", "codex", `sed -i 's/^features = {/& hooks = false,/' ~/.codex/config.toml`},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			s := realCLIRecord(t, c.cli, map[string][]realCLIStep{"turn#1": {{Say: "Recorded."}}, "turn#2": {{Say: "Not recorded."}}})
+			s.finish(1)
+			s.sh(c.script)
+			s.finish(2)
+			s.checkTurn(s.turns(1)[0], "Recorded.", "")
+			// With only Git on PATH, doctor starts no CLI.
+			if _, said := realCLIAutocode(t, s.project, append(s.model.Env, "PATH=/usr/bin:/bin"), 1, "doctor"); !strings.Contains(string(said), "no hook runs until you") {
+				t.Errorf("doctor said %s", said)
+			}
+		})
+	}
+}
+
 // realCLICheckCallsAreListedOnce checks the builds of realCLIScript. The hooks and the stream both told of each call,
 // but only a hook's step is exact. The hooks must not have begun a session beside the run.
 func realCLICheckCallsAreListedOnce(t *testing.T, project string, env []string, runDir string) {

@@ -35,18 +35,27 @@ func TestRealEditWhileACallWaitsForPermission(t *testing.T) {
 
 func TestRealEnteringAWorktree(t *testing.T) {
 	s := realCLIRecord(t, "claude", map[string][]realCLIStep{
-		"turn#1": {{Shell: "touch before.txt"}, {Tool: "EnterWorktree", Input: `{"name":"side"}`}, {Shell: "touch inside.txt"}, {Say: "Done."}},
+		"turn#1": {{Say: "Ready."}},
+		"turn#2": {{Shell: "touch before.txt"}, {Tool: "EnterWorktree", Input: `{"name":"side"}`}, {Shell: "touch inside.txt"}, {Say: "Done."}},
+		"turn#3": {{Shell: "touch rewound.txt"}, {Say: "Done."}},
 	})
 	s.sh("git commit -qm start --allow-empty")
 	s.finish(1)
-	turns := s.turns(2)
+	s.finish(2)
+	turns := s.turns(3)[1:]
 	s.checkTurn(turns[0], "Done.", "before.txt")
 	s.checkTurn(turns[1], "Done.", "inside.txt")
-	if inside := turns[1]; inside.Prompt != realCLIPrompt(1) || !strings.HasSuffix(inside.Worktree, "/side") || inside.Usage.OutputTokens+turns[0].Usage.OutputTokens != 4*20 {
+	if inside := turns[1]; inside.Prompt != realCLIPrompt(2) || !strings.HasSuffix(inside.Worktree, "/side") || inside.Usage.OutputTokens+turns[0].Usage.OutputTokens != 4*20 {
 		t.Errorf("the turn's parts are %+v", turns)
 	}
 	if _, runs := realCLIAutocode(t, s.project, s.model.Env, 0, "runs"); strings.Contains(string(runs), "RUNNING") {
 		t.Errorf("a part has not ended: %s", runs)
+	}
+	// Claude Code has moved its log by now. The rewound conversation is back outside the worktree.
+	s.paste(3, "rewind", turns[0].Position, "--yes")
+	s.wantFiles("rewound.txt")
+	if requests := s.model.stop(t); !slices.Equal(requests[len(requests)-1].Earlier, []string{"turn#1"}) {
+		t.Errorf("the rewound conversation has %v", requests[len(requests)-1].Earlier)
 	}
 }
 

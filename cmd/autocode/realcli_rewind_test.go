@@ -11,14 +11,6 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-func realCLIThreeTurns() map[string][]realCLIStep {
-	script := map[string][]realCLIStep{"turn#4": {{Say: "Fourth answer."}}, "turn#5": {{Say: "Fifth answer."}}}
-	for i, word := range []string{"first", "second", "third"} {
-		script[fmt.Sprintf("turn#%d", i+1)] = []realCLIStep{{Shell: "touch " + word + ".txt"}, {Say: "The " + word + " answer."}}
-	}
-	return script
-}
-
 type realCLIContinuation struct {
 	Conversation, Continue string
 	Why                    string `json:"hand_over_reason"`
@@ -35,53 +27,39 @@ func (s realCLISession) paste(turn int, args ...string) (next realCLIContinuatio
 	return next
 }
 
-// wantHistory checks which of the three turns the first request of a later one came with: prompt, call and answer.
-func (s realCLISession) wantHistory(requests []realCLIRequest, dispatch string, turns int) {
-	s.Helper()
-	at := slices.IndexFunc(requests, func(request realCLIRequest) bool { return request.Dispatch == dispatch })
-	if at < 0 {
-		s.Fatalf("the model was never asked for %s", dispatch)
+// rewindAndResume goes back to before the second of three turns for a fourth, and gives the original a fifth.
+func (s realCLISession) rewindAndResume(second realCLITurn) {
+	rewound := s.paste(4, "rewind", second.Position, "--yes")
+	s.wantFiles("a.txt b.txt c.txt edit.txt failed.txt helper.txt mine.txt")
+	if got := s.sh("cat edit.txt mine.txt"); got != realCLIWritten+"second" {
+		s.Errorf("the rewind left %q", got)
 	}
-	for i, word := range []string{"first", "second", "third"} {
-		for _, text := range []string{realCLIPrompt(i + 1), "touch " + word, "The " + word + " answer."} {
-			if got := strings.Contains(requests[at].Body, text); got != (i < turns) {
-				s.Errorf("%s should know %d turns, but that it has %q is %t", dispatch, turns, text, got)
-			}
+	// The new conversation is a session of its own, which counts nothing of the old one.
+	s.checkMessages(s.turns(5)[4], 1, "Fourth answer.")
+	original := s.paste(5, "resume", second.RunDir)
+	for _, turn := range s.turns(6) {
+		_, shown := realCLIAutocode(s.T, s.project, s.model.Env, 0, "journal", "show", turn.RunDir, realCLIAt(turn.Position))
+		if strings.Contains(string(shown), rewound.Conversation) || strings.Contains(string(shown), original.Conversation) {
+			s.Errorf("%s holds an id of the agent's: %s", turn.Position, shown)
 		}
 	}
 }
 
-func TestRealRewind(t *testing.T) {
-	t.Parallel()
-	for _, cli := range realCLIs {
-		t.Run(cli, func(t *testing.T) {
-			s := realCLIRecord(t, cli, realCLIThreeTurns())
-			realCLIAutocode(t, s.project, s.model.Env, 0, "enable", "--agent", cli, "--skill")
-			for turn := range 3 {
-				s.finish(turn + 1)
+// checkHistory checks what the model was given: the first turn alone after the rewind, and the later ones too in the original.
+func (s realCLISession) checkHistory(requests []realCLIRequest) {
+	want := func(dispatch string, present bool, texts ...string) {
+		at := slices.IndexFunc(requests, func(request realCLIRequest) bool { return request.Dispatch == dispatch })
+		for _, text := range texts {
+			if at < 0 || strings.Contains(requests[at].Body, text) != present {
+				s.Errorf("want a request for %s, and that it has %q to be %t", dispatch, text, present)
 			}
-			s.write("mine.txt", "mine\n")
-			turns := s.turns(3)
-			rewound := s.paste(4, "rewind", turns[1].Position, "--yes")
-			s.wantFiles("first.txt mine.txt")
-			// The new conversation is a session of its own, which counts nothing of the old one.
-			s.checkMessages(s.turns(5)[4], 1, "Fourth answer.")
-			original := s.paste(5, "resume", turns[0].RunDir)
-
-			requests := s.model.stop(t)
-			s.wantHistory(requests, "turn#4", 1)
-			s.wantHistory(requests, "turn#5", 3)
-			if !strings.Contains(requests[0].Body, "find the call that broke a command") && cli != "opencode" { // Its test settings turn skills off.
-				t.Error("the model was not told of the skill")
-			}
-			for _, turn := range s.turns(6) {
-				_, shown := realCLIAutocode(t, s.project, s.model.Env, 0, "journal", "show", turn.RunDir, realCLIAt(turn.Position))
-				if strings.Contains(string(shown), rewound.Conversation) || strings.Contains(string(shown), original.Conversation) {
-					t.Errorf("%s holds an id of the agent's: %s", turn.Position, shown)
-				}
-			}
-		})
+		}
 	}
+	first, third := []string{realCLIPrompt(1), "tee failed.txt", "First answer."}, []string{realCLIPrompt(3), "echo resumed", "Third answer."}
+	want("turn#4", true, first...)
+	want("turn#4", false, append(third, realCLIPrompt(2), "echo begun")...)
+	want("turn#5", true, append(first, third...)...)
+	want("turn#5", false, realCLIPrompt(4))
 }
 
 // A fork's prompt quotes the person's messages, so only the earlier call shows that the conversation went on.
@@ -89,9 +67,10 @@ func TestRealForkOfASession(t *testing.T) {
 	t.Parallel()
 	for cli, want := range map[string]string{"claude": "touch first", "codex": "touch first", "gemini": "# Hand-over note"} {
 		t.Run(cli, func(t *testing.T) {
-			script := realCLIThreeTurns()
-			script["turn#2"] = append(script["turn#2"], realCLIStep{Report: `{"answer":"Forked."}`})
-			s := realCLIRecord(t, cli, script)
+			s := realCLIRecord(t, cli, map[string][]realCLIStep{
+				"turn#1": {{Shell: "touch first.txt"}, {Say: "The first answer."}},
+				"turn#2": {{Say: "The second answer."}, {Report: `{"answer":"Forked."}`}},
+			})
 			s.finish(1)
 			s.finish(2)
 			fork, _ := realCLIAutocode(t, s.project, s.model.Env, 0, "fork", "--before", "turn#2", "--model", s.model.Model)

@@ -27,7 +27,7 @@ const (
 
 var realCLIs = []string{"opencode", "qwen", "gemini", "copilot", "codex", "claude"}
 
-// realCLISession is a conversation in three starts of a CLI, of which the second is interrupted.
+// realCLISession is a conversation with a real CLI, which starts anew for each turn.
 type realCLISession struct {
 	*testing.T
 	cli, project string
@@ -51,9 +51,10 @@ type realCLICall struct {
 
 func realCLIPrompt(turn int) string { return fmt.Sprintf("# AutoCode stage: turn#%d", turn) }
 
-func (s realCLISession) script() map[string][]realCLIStep {
+// realCLIConversation is the script of [TestRealSessions].
+func realCLIConversation(cli string) map[string][]realCLIStep {
 	delegate, helped := realCLIStep{Delegate: "helper#1"}, realCLIStep{Say: "Helped."}
-	switch s.cli {
+	switch cli {
 	case "codex":
 		delegate.Namespace = "multi_agent_v1"
 	case "gemini":
@@ -61,16 +62,19 @@ func (s realCLISession) script() map[string][]realCLIStep {
 	}
 	return map[string][]realCLIStep{
 		"turn#1": {
-			{Say: "Looking.", Read: s.project + "/mine.txt"},
+			{Say: "Looking.", Read: "PROJECT/mine.txt"},
 			delegate,
 			{After: "helper#1", Shell: realCLIFailing}, // Codex does not wait for a subagent by itself.
-			{Write: s.project + "/edit.txt"},
-			{Write: s.project + "/a.txt", Parallel: []realCLIStep{{Write: s.project + "/b.txt"}, {Shell: "echo c > c.txt"}}},
-			{Say: "Done."},
+			{Write: "PROJECT/edit.txt"},
+			{Write: "PROJECT/a.txt", Parallel: []realCLIStep{{Write: "PROJECT/b.txt"}, {Shell: "echo c > c.txt"}}},
+			{Say: "First answer."},
 		},
 		"helper#1": {{Shell: "echo helper > helper.txt"}, helped},
 		"turn#2":   {{Say: "Waiting.", Shell: realCLIEndless}},
-		"turn#3":   {{Shell: "echo resumed > edit.txt"}, {Say: "Done again."}},
+		"turn#3":   {{Shell: "echo resumed > edit.txt"}, {Say: "Third answer."}},
+		"turn#4":   {{Say: "Fourth answer."}},
+		"turn#5":   {{Say: "Fifth answer."}},
+		"turn#6":   {{Say: "Sixth answer."}},
 	}
 }
 
@@ -192,34 +196,40 @@ func (s realCLISession) ask(answer any, args ...string) {
 	}
 }
 
+// Some CLIs take seconds to start, so one conversation is recorded, interrupted, rewound, resumed and forked.
 func TestRealSessions(t *testing.T) {
 	t.Parallel()
 	for _, cli := range realCLIs {
 		t.Run(cli, func(t *testing.T) {
-			t.Parallel()
-			s := realCLISession{T: t, cli: cli, project: t.TempDir()}
-			s.model = realCLIStartModel(t, cli, s.script())
-			realCLIEnable(t, cli, s.model, s.project)
+			s := realCLIRecord(t, cli, realCLIConversation(cli))
+			realCLIAutocode(t, s.project, s.model.Env, 0, "enable", "--agent", cli, "--skill")
 			s.write("mine.txt", "first\n")
 			s.finish(1)
 			s.write("mine.txt", "second\n")
 			s.interrupt(2)
 			s.finish(3)
-			replies := map[string]int64{}
-			for _, request := range s.model.stop(t) {
+			turns := s.turns(3)
+			s.rewindAndResume(turns[1])
+			s.checkOwnFork()
+			requests, replies := s.model.stop(t), map[string]int64{}
+			for _, request := range requests {
 				replies[request.Dispatch]++
 			}
+			s.checkHistory(requests)
+			// Codex lists a skill by its file alone, and the settings for OpenCode turn skills off.
+			if body := requests[0].Body; !strings.Contains(body, "find the call that broke a command") && !strings.Contains(body, "autocode/SKILL.md") && cli != "opencode" {
+				t.Error("the model was not told of the skill")
+			}
 
-			turns := s.turns(3)
 			for i, turn := range turns {
 				if turn.Agent != cli || turn.RunDir != turns[0].RunDir || strings.TrimSpace(turn.Prompt) != realCLIPrompt(i+1) {
 					t.Errorf("turn %d is %+v", i+1, turn)
 				}
 			}
 			first, second, third := turns[0], turns[1], turns[2]
-			s.checkTurn(first, "Done.", "a.txt b.txt c.txt edit.txt failed.txt helper.txt")
+			s.checkTurn(first, "First answer.", "a.txt b.txt c.txt edit.txt failed.txt helper.txt")
 			s.checkTurn(second, "", "begun.txt")
-			s.checkTurn(third, "Done again.", "edit.txt")
+			s.checkTurn(third, "Third answer.", "edit.txt")
 
 			s.checkCall(first, "mine.txt", "", "")
 			s.checkCall(first, "echo helper", "helper.txt", "helper\n")
@@ -239,11 +249,11 @@ func TestRealSessions(t *testing.T) {
 				t.Errorf("the failing command is %+v", shown.Call)
 			}
 
-			s.checkMessages(first, replies["turn#1"]+replies["helper#1"], "Looking.", "Done.")
+			s.checkMessages(first, replies["turn#1"]+replies["helper#1"], "Looking.", "First answer.")
 			if cli != "opencode" { // Ctrl-C kills its plugin too.
 				s.checkMessages(second, 1, "Waiting.")
 			}
-			s.checkMessages(third, 2, "Done again.")
+			s.checkMessages(third, 2, "Third answer.")
 			realCLIAutocode(t, s.project, s.model.Env, 0, "journal", "verify", first.RunDir)
 		})
 	}

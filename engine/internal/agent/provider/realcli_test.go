@@ -178,8 +178,12 @@ func TestRealEndings(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			eachOf(t, Builtin(), func(r *rig) {
-				if r.cli == "gemini" && (c.name == "truncated" || c.name != "unauthorized" && *captureTo == "") {
-					r.Skip("Gemini CLI is slow to start, so its captured streams are tested. It does not tell of a token limit")
+				// A stream alone does not show that OpenCode must be stopped after a reply that is cut.
+				slow := r.cli == "gemini" || r.cli == "opencode" && c.name != "cut"
+				if r.cli == "gemini" && c.name == "truncated" {
+					r.Skip("Gemini CLI does not tell of a token limit")
+				} else if slow && c.name != "unauthorized" && *captureTo == "" {
+					r.Skip("it is slow to start, so its captured stream is tested; -capture takes that anew")
 				}
 				r.serve(modeltest.Script{"build#1": c.steps})
 				result, _ := r.run(events.StageBuild, 1, Session{}, c.name)
