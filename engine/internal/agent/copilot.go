@@ -110,7 +110,7 @@ func readCopilotLine(line []byte) transcriptLine {
 		Type, Timestamp, AgentID string
 		Data                     struct {
 			MessageID, Model, Content, HookType, ParentToolCallID string
-			Usage                                                 struct{ InputTokens, CacheReadTokens, OutputTokens int64 }
+			Usage, CompactionTokensUsed                           struct{ InputTokens, CacheReadTokens, OutputTokens int64 }
 		}
 	}](line)
 	read := transcriptLine{timestamp: record.Timestamp}
@@ -119,8 +119,8 @@ func readCopilotLine(line []byte) transcriptLine {
 		read.endsTurn = true
 	case record.Type == "hook.start": // The line for the hook's end comes after the turn was read, and so among the next one's.
 		read.endsTurn = (data.HookType == "agentStop" || data.HookType == "sessionEnd") && record.AgentID+data.ParentToolCallID == ""
-	case record.Type == "session.usage_record":
-		used := data.Usage
+	case record.Type == "session.usage_record", record.Type == "session.compaction_complete":
+		used := cmp.Or(data.Usage, data.CompactionTokensUsed)
 		read.usage = events.Usage{InputTokens: used.InputTokens - used.CacheReadTokens, CachedTokens: used.CacheReadTokens, OutputTokens: used.OutputTokens}
 	case record.Type == "assistant.message" && record.AgentID == "":
 		read.reply, read.model, read.text = data.MessageID, data.Model, data.Content

@@ -201,6 +201,13 @@ func TestCopilotsLateReplyIsAwaited(t *testing.T) {
 	}
 }
 
+func TestCopilotsCompactionCounts(t *testing.T) {
+	const line = `{"type":"session.compaction_complete","data":{"compactionTokensUsed":{"inputTokens":100,"outputTokens":20,"cacheReadTokens":30}}}`
+	if got := ReadTranscript("copilot", strings.NewReader(line)).Usage; got != (events.Usage{InputTokens: 70, CachedTokens: 30, OutputTokens: 20}) {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func claudeReplyAt(id string, second, output int, more string) string {
 	return fmt.Sprintf(`{"type":"assistant","timestamp":"2026-01-01T00:00:%02dZ","message":{"id":%q,"content":[{"type":"text","text":%[2]q}],"usage":{"output_tokens":%d%s}}}`+"\n", second, id, output, more)
 }
