@@ -10,7 +10,6 @@ import (
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
 	"github.com/autocode/autocode/engine/internal/host/shell"
 	"github.com/autocode/autocode/engine/internal/host/spelling"
-	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/run/rundir"
 	"github.com/autocode/autocode/engine/internal/tools/rewind"
 	"github.com/autocode/autocode/engine/internal/tools/undo"
@@ -46,7 +45,7 @@ func Rewind(ctx context.Context, position Position, options RewindOptions, host 
 	var next Continuation
 	dir, err := FindRun(ctx, options.Workspace, done.Target.Run, host)
 	if err == nil {
-		point, err = pointBefore(ctx, dir, events.DispatchID(done.Target.At))
+		point, err = rewind.Open(ctx, dir, events.DispatchID(done.Target.At))
 	}
 	if warnOfOtherWorktrees(ctx, point, host); options.DryRun {
 		return done, next, err
@@ -80,20 +79,11 @@ func IsSession(dir string) bool {
 
 // ResumeSession returns the agent's own command for going on with the session in dir.
 func ResumeSession(ctx context.Context, dir string) (Continuation, error) {
-	point, err := pointBefore(ctx, dir, "")
+	point, err := rewind.Open(ctx, dir, "")
 	if err != nil {
 		return Continuation{}, err
 	} else if point.Agent == events.ProviderAutoCode {
 		return Continuation{}, fmt.Errorf("%s records a change that AutoCode made, and has no conversation", filepath.Base(dir))
 	}
 	return point.Resume()
-}
-
-func pointBefore(ctx context.Context, dir string, turn events.DispatchID) (rewind.Point, error) {
-	h, err := history.Open(dir)
-	if err != nil {
-		return rewind.Point{}, err
-	}
-	defer h.Close()
-	return rewind.Before(ctx, h, turn)
 }

@@ -48,6 +48,24 @@ func Bookmarks(session string) (marks []Bookmark) {
 	return marks
 }
 
+// rewoundFile, in a session's folder, remembers the turn before which the agent's new conversation with this id ends.
+func rewoundFile(id string) string { return "rewound-" + events.Sum([]byte(id)).Short() }
+
+// NoteRewound says that the conversation id holds the session's turns before one.
+func NoteRewound(session, id string, before events.DispatchID) error {
+	return sealed.Save(filepath.Join(session, rewoundFile(id)), before)
+}
+
+// RewoundFrom returns what [NoteRewound] was told of the conversation id, in the same store as a session. The folder is empty if nothing.
+func RewoundFrom(session, id string) (original string, before events.DispatchID) {
+	sessions := filepath.Dir(session)
+	found, _ := fs.Glob(os.DirFS(sessions), "*/"+rewoundFile(id)) // The pattern is sound.
+	if len(found) == 0 || !sealed.Load(filepath.Join(sessions, found[0]), &before) {
+		return "", ""
+	}
+	return filepath.Join(sessions, filepath.Dir(found[0])), before
+}
+
 // SessionsBeside returns the folders of all other sessions on this machine, in any repository.
 func SessionsBeside(session string) (dirs []string) {
 	stores := filepath.Join(session, "..", "..", "..")

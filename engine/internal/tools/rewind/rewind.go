@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strconv"
+	"strings"
 
 	"github.com/autocode/autocode/engine/internal/agent"
 	"github.com/autocode/autocode/engine/internal/agent/provider"
@@ -34,11 +34,12 @@ type Continuation struct {
 type Point struct {
 	// Agent is the session's own.
 	Agent string
-	// earlier are the turns before the point.
+	// earlier are the turns before the point, with those that a rewound conversation began with.
 	earlier []history.Turn
 	mark    agent.Bookmark
-	// name tells the point's note from others, in the session's folder dir.
-	name, dir string
+	// turn begins at the point, and is empty at the end. Dir is the session's folder.
+	turn events.DispatchID
+	dir  string
 	// workspace is the session's worktree, and is empty for a recording. Home is where in or around it the agent began.
 	workspace, home string
 }
@@ -51,19 +52,18 @@ func Before(ctx context.Context, h *history.History, dispatch events.DispatchID)
 	} else if len(dispatches) == 0 {
 		return Point{}, fmt.Errorf("%s has no turn yet", filepath.Base(h.Dir))
 	}
-	p := Point{Agent: dispatches[0].Agent, earlier: history.JoinTurns(dispatches), name: "end", dir: h.Dir}
+	p := Point{Agent: dispatches[0].Agent, earlier: history.JoinTurns(dispatches), dir: h.Dir}
 	if at := slices.IndexFunc(p.earlier, func(turn history.Turn) bool {
 		return turn.Dispatch == dispatch || slices.Contains(turn.Continued, dispatch)
 	}); at >= 0 {
-		dispatch, p.earlier = p.earlier[at].Dispatch, p.earlier[:at]
-		p.name = strconv.Itoa(dispatch.Occurrence())
+		p.turn, p.earlier = p.earlier[at].Dispatch, p.earlier[:at]
 	}
 	if !h.IsRun() || !rundir.IsSession(h.Dir) {
 		return p, nil
 	}
 	p.workspace = rundir.WorkspaceAround(h.Dir)
 	for _, mark := range rundir.Bookmarks(h.Dir) {
-		if dispatch == "" || mark.Dispatch == dispatch {
+		if dispatch == "" || mark.Dispatch == p.turn {
 			p.mark = mark.Bookmark
 		}
 		// An agent's folder may follow its `cd`.
@@ -71,7 +71,21 @@ func Before(ctx context.Context, h *history.History, dispatch events.DispatchID)
 			p.home = dir
 		}
 	}
+	if dir, before := rundir.RewoundFrom(h.Dir, p.mark.Session); dir != "" {
+		original, _ := Open(ctx, dir, before) // A damaged one costs a note only its first turns.
+		p.earlier = append(original.earlier, p.earlier...)
+	}
 	return p, nil
+}
+
+// Open is [Before] for the session in a folder.
+func Open(ctx context.Context, dir string, dispatch events.DispatchID) (Point, error) {
+	h, err := history.Open(dir)
+	if err != nil {
+		return Point{}, err
+	}
+	defer h.Close()
+	return Before(ctx, h, dispatch)
 }
 
 // Original is the agent's own id of the recorded session, if that is known.
@@ -116,6 +130,11 @@ func (p Point) Rewind(ctx context.Context, name string, host caller.Host) (Conti
 	var id string
 	if err == nil {
 		id, err = p.shorten(ctx, described, cmp.Or(p.home, p.workspace), host)
+	}
+	if err == nil && id != "" {
+		if err := rundir.NoteRewound(p.dir, id, p.turn); err != nil {
+			return Continuation{}, err
+		}
 	}
 	return p.continuation(described, id, err)
 }
@@ -175,8 +194,10 @@ func (p Point) continuation(described agent.Agent, id string, obstacle error) (C
 		if err != nil {
 			return next, err
 		}
-		next.Note, next.Why = filepath.Join(dir, "hand-over-"+p.name+".md"), obstacle.Error()
-		if err := fsutil.Replace(next.Note, []byte(handOver(p.earlier)+waitForPrompt)); err != nil {
+		next.Note, next.Why = filepath.Join(dir, "hand-over-"+cmp.Or(strings.ReplaceAll(string(p.turn), "#", "-"), "end")+".md"), obstacle.Error()
+		// Gemini CLI and Qwen Code would attach whatever file follows an at sign.
+		note := strings.ReplaceAll(handOver(p.earlier), "@", `\@`) + waitForPrompt
+		if err := fsutil.Replace(next.Note, []byte(note)); err != nil {
 			return next, fmt.Errorf("write the hand-over note: %w", err)
 		}
 		read = shell.Join([]string{"cat", next.Note})
