@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/autocode/autocode/engine/internal/host/shell"
 	"github.com/autocode/autocode/engine/internal/read/catalog"
 	"github.com/autocode/autocode/engine/internal/run/rundir"
 	"github.com/autocode/autocode/events"
@@ -27,6 +28,10 @@ func (o *operation) reverseFrom(ctx context.Context, at place) (*target, error) 
 		return nil, fmt.Errorf("%s took place in another worktree, %s; run this command there", at.name, cmp.Or(rundir.WorkspaceAround(at.Dir), "which is gone"))
 	} else if turns[first].Notes.Operation.Kind != "" {
 		return nil, fmt.Errorf("%s is AutoCode's own, and has no conversation; `autocode undo` takes it back", turns[first].Position())
+	} else if whole := turns[first].Position(); at.point.Tool == 0 && o.Position.At != whole.At && o.Position.At != "end" {
+		// Whoever counts prompts, and types an event's number or that of a turn which only continues another, means a later one.
+		return nil, fmt.Errorf("%s is part of %s; `autocode log` shows the turns. To go back to before that one:\n  %s",
+			o.Position, whole.At, shell.Join([]string{"autocode", "rewind", whole.String()}))
 	}
 	t := &target{
 		history: at.History, name: turns[first].Position(), prompt: turns[first].Prompt, was: turns[first].Notes.Checkout, now: turns[0].LastCheckout(),
