@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/google/renameio/v2"
+	"golang.org/x/sys/unix"
 )
 
 // readFile returns nothing for a file that does not exist.
@@ -26,6 +27,10 @@ func readFile(path string) ([]byte, error) {
 
 // replaceFile writes a file in one step, and keeps its mode. A symbolic link stays, and its target is written.
 func replaceFile(path string, data []byte) error {
+	// A rename asks only the folder's permission.
+	if info, err := os.Stat(path); err == nil && (info.Mode()&0o200 == 0 || unix.Access(path, unix.W_OK) != nil) {
+		return fmt.Errorf("%s is read-only; make it writable and try again", path)
+	}
 	target, err := followLinks(path)
 	if err == nil {
 		err = renameio.WriteFile(target, data, 0o600, renameio.WithTempDir(filepath.Dir(target)))

@@ -134,6 +134,15 @@ func TestWhatCannotBeReadIsLeftAlone(t *testing.T) {
 	}
 }
 
+func TestAReadOnlyFileIsLeftAlone(t *testing.T) {
+	home := t.TempDir()
+	path := filepath.Join(home, "settings.json")
+	write(t, path, "{}", 0o444)
+	if _, err := Install("claude", binary, []string{"CLAUDE_CONFIG_DIR=" + home}); err == nil || !strings.Contains(err.Error(), path+" is read-only") || read(path) != "{}" {
+		t.Errorf("got %v and %q", err, read(path))
+	}
+}
+
 func TestLinksAndModesStay(t *testing.T) {
 	for _, exists := range []bool{true, false} {
 		home := t.TempDir()
