@@ -61,7 +61,7 @@ func (a *app) bisect(ctx context.Context, path string, history *engine.History, 
 	steps := stepsOf{history, path, nameHere(ctx, path)}
 	skipped := []placedJSON{}
 	for _, point := range found.Skipped {
-		skipped = append(skipped, steps.toJSON(point))
+		skipped = append(skipped, a.placed(ctx, steps, point))
 	}
 	a.answer(struct {
 		FirstBad placedJSON   `json:"first_bad"`
@@ -69,7 +69,7 @@ func (a *app) bisect(ctx context.Context, path string, history *engine.History, 
 		Skipped  []placedJSON `json:"skipped"`
 		Runs     int          `json:"runs"`
 		Tests    []string     `json:"later_tests,omitempty"`
-	}{steps.toJSON(found.FirstBad), steps.toJSON(found.LastGood), skipped, found.Runs, found.Tests}, func(out *term.Stream) {
+	}{a.placed(ctx, steps, found.FirstBad), a.placed(ctx, steps, found.LastGood), skipped, found.Runs, found.Tests}, func(out *term.Stream) {
 		err = steps.printCulprit(ctx, out, found, options.Supplies)
 	})
 	return err
@@ -105,8 +105,18 @@ func (s stepsOf) position(point engine.Point) engine.Position {
 	return s.history.Original(point)
 }
 
-func (s stepsOf) toJSON(point engine.Point) placedJSON {
-	return placedJSON{ui.PointToJSON(point), s.position(point)}
+// placed numbers a point of joined sessions as its own session does, since no command opens the joined ones.
+func (a *app) placed(ctx context.Context, steps stepsOf, point engine.Point) placedJSON {
+	position := steps.position(point)
+	if a.json && steps.source == "" && !position.IsZero() {
+		if session, err := a.openSource(ctx, position.Run); err == nil {
+			defer session.Close()
+			if own, err := session.Locate(position.At); err == nil {
+				point = own
+			}
+		}
+	}
+	return placedJSON{ui.PointToJSON(point), position}
 }
 
 func (s stepsOf) printCulprit(ctx context.Context, out *term.Stream, found engine.Bisection, supplies engine.Supplies) error {

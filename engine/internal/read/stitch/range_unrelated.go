@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/autocode/autocode/engine/internal/read/catalog"
 	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/tree/git"
 	"github.com/autocode/autocode/events"
@@ -21,9 +20,16 @@ func (r *Range) choose(ctx context.Context) (chosen []dispatch, err error) {
 		if err != nil {
 			return nil, err
 		}
+		if gap := turn.Notes.Gap(); gap != "" { // Its trees are older ones, from wherever Git stood then.
+			r.LeftOut = append(r.LeftOut, LeftOut{Position: turn.Position(), Why: "its files were not captured: " + gap})
+			continue
+		}
+		for n := range parts {
+			parts[n].dropUnplaced()
+		}
 		places := placesOf(parts)
 		if at := slices.IndexFunc(places, func(place events.Checkout) bool { return r.IsUnrelated(ctx, place) }); at >= 0 {
-			harmless, err := r.holdsNothingElse(ctx, turn, places)
+			harmless, err := r.holdsNothingElse(ctx, parts, places)
 			if err != nil {
 				return nil, err
 			} else if !harmless {
@@ -34,6 +40,21 @@ func (r *Range) choose(ctx context.Context) (chosen []dispatch, err error) {
 		chosen = append(chosen, parts...)
 	}
 	return chosen, ctx.Err()
+}
+
+// dropUnplaced takes out the trees of which nobody noted the branch, since a person may have switched to another: the
+// one after the last call, and the one before a call in which Git moved again. They hold none of the agent's changes.
+func (d *dispatch) dropUnplaced() {
+	for n, step := range d.steps {
+		if !step.Git.IsZero() && !step.Before.IsZero() {
+			d.steps[n].Before, d.edited = events.Digest{}, true
+		}
+	}
+	if d.notes.Hooked {
+		if d.to = d.Source; len(d.steps) > 0 {
+			d.to = d.steps[len(d.steps)-1].Source
+		}
+	}
 }
 
 func whyUnrelated(place events.Checkout) string {
@@ -65,7 +86,7 @@ func (d dispatch) places() []events.Checkout {
 
 // holdsNothingElse reports whether a turn stayed on one branch, and neither began nor ended with a line
 // that the range lacks. So it is with the first commits of a branch, if just those were cherry-picked.
-func (r *Range) holdsNothingElse(ctx context.Context, turn catalog.Turn, places []events.Checkout) (bool, error) {
+func (r *Range) holdsNothingElse(ctx context.Context, parts []dispatch, places []events.Checkout) (bool, error) {
 	first := places[0]
 	if first.Branch == "" || slices.ContainsFunc(places, func(place events.Checkout) bool { return place.Branch != first.Branch }) {
 		return false, nil
@@ -75,7 +96,7 @@ func (r *Range) holdsNothingElse(ctx context.Context, turn catalog.Turn, places 
 	if err != nil {
 		return false, err
 	}
-	for _, tree := range []events.Digest{turn.From, turn.To} {
+	for _, tree := range []events.Digest{parts[0].Source, parts[len(parts)-1].to} {
 		if covered, err := r.Covers(ctx, r.b.store, shared.Files, tree); !covered || err != nil {
 			return false, err
 		}

@@ -86,9 +86,9 @@ type dispatch struct {
 	steps    []events.Step
 	// to is the tree at its end.
 	to events.Digest
-	// skipped counts the steps that were cut from its start. Cut says that any were, at either end.
-	skipped int
-	cut     bool
+	// skipped counts the steps that were cut from its start. Cut says that any were, at either end, and edited that one was changed.
+	skipped     int
+	cut, edited bool
 }
 
 // dispatchesOf reads a turn. A task's dispatch that is still under way has no end yet, and is left out.
@@ -149,13 +149,12 @@ func (b *builder) activityOf(d dispatch) (activity events.Activity, err error) {
 		d.notes.Position = history.Position{Run: d.turn.Name, At: string(d.ID())}.String()
 	}
 	d.notes.Skipped += d.skipped
-	if !d.cut {
-		return activity, nil
+	if d.cut {
+		activity.Transcript, d.steps, err = b.onlyCalls(d.activity.Transcript, d.steps)
 	}
-	if activity.Transcript, activity.Steps = (events.Ref{}), (events.Ref{}); len(d.steps) == 0 {
-		return activity, nil
-	}
-	if activity.Transcript, d.steps, err = b.onlyCalls(d.activity.Transcript, d.steps); err == nil {
+	if len(d.steps) == 0 {
+		activity.Steps = events.Ref{}
+	} else if err == nil && (d.cut || d.edited) {
 		activity.Steps, err = evidence.Save(b.store, d.steps)
 	}
 	return activity, err

@@ -1,6 +1,7 @@
 package debug
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -110,7 +111,8 @@ func (b *bisector) search(ctx context.Context) (result Bisection, err error) {
 	} else if b.known(last).Trial == TrialGood {
 		return result, errors.New("the command passes on the last tree that can be tested, so there is no failure to find")
 	}
-	if result, err = b.searchBefore(ctx, b.points[last].Source, true); errors.Is(err, errNoGood) {
+	end := b.points[last].Source
+	if result, err = b.searchBefore(ctx, end); errors.Is(err, errNoGood) {
 		return result, b.neverPasses(ctx)
 	} else if err != nil {
 		return result, err
@@ -118,23 +120,29 @@ func (b *bisector) search(ctx context.Context) (result Bisection, err error) {
 	if result, err = b.pastOutsideEdit(ctx, result); err != nil {
 		return result, err
 	}
-	return b.pastNewTests(ctx, result)
+	return b.pastNewTests(ctx, result, end)
 }
 
-// searchBefore finds where the command broke before the last point that has a bad tree. It goes back through
-// earlier turns until the command passes. Thorough also looks for a short stretch of passing in the given history.
-func (b *bisector) searchBefore(ctx context.Context, tree events.Digest, thorough bool) (Bisection, error) {
+// indexOf returns the last point that has a tree, or else the first of all.
+func (b *bisector) indexOf(tree events.Digest) int {
+	index := len(b.points) - 1
+	for index > 0 && b.points[index].Source != tree {
+		index--
+	}
+	return index
+}
+
+// searchBefore finds where the command broke before a bad tree. It goes back through earlier turns until the command passes.
+func (b *bisector) searchBefore(ctx context.Context, tree events.Digest) (Bisection, error) {
 	for {
-		bad := len(b.points) - 1
-		for bad > 0 && b.points[bad].Source != tree {
-			bad--
-		}
-		good, err := b.findGood(ctx, bad, thorough && b.joined == nil)
+		bad := b.indexOf(tree)
+		good, err := b.firstGood(ctx, b.candidates(bad), -1, bad)
 		if err != nil {
 			return Bisection{}, err
 		} else if good >= 0 {
 			return b.narrow(ctx, good, bad)
 		}
+		b.tried = b.points[0].Source
 		if longer, err := b.goBack(ctx); err != nil {
 			return Bisection{}, err
 		} else if !longer {
@@ -143,35 +151,43 @@ func (b *bisector) searchBefore(ctx context.Context, tree events.Digest, thoroug
 	}
 }
 
-// findGood returns a good point before a bad one, or -1. It tries the given history's start, and then goes back in growing strides.
-func (b *bisector) findGood(ctx context.Context, bad int, thorough bool) (int, error) {
-	var candidates []int
-	if b.joined == nil || !b.options.Good.IsZero() {
-		candidates = []int{0}
+// candidates lists where to look for a good point before a bad one, in order.
+func (b *bisector) candidates(bad int) []int {
+	switch {
+	case !b.options.Good.IsZero():
+		return []int{0}
+	case b.joined != nil: // What came after the last history's start has been tried.
+		return append(strides(0, cmp.Or(b.indexOf(b.tried), bad)), 0)
+	case b.tests.written: // It may have passed for only a short stretch.
+		return slices.Concat([]int{0}, strides(0, bad), spread(0, bad))
 	}
-	if from := bad; b.options.Good.IsZero() {
-		// What has been tried already needs no strides. A test that a session wrote may pass only near its end, though.
-		for b.joined != nil && from > 0 && b.points[from].Source != b.tried {
-			from--
-		}
-		if from == 0 {
-			from = bad
-		}
-		for stride := 1; stride < from; stride *= 2 {
-			candidates = append(candidates, from-stride)
-		}
-		candidates = append(candidates, 0)
+	return append([]int{0}, strides(0, bad)...)
+}
+
+// strides lists points between two, going back from the later in steps that double.
+func strides(after, before int) (points []int) {
+	for stride := 1; before-stride > after; stride *= 2 {
+		points = append(points, before-stride)
 	}
+	return points
+}
+
+// spread lists points at even distances between two, the latest first. It has them all if they are few.
+func spread(after, before int) (points []int) {
 	const parts = 16
-	for n := parts - 1; thorough && b.tests.written && b.options.Good.IsZero() && n > 0; n-- {
-		candidates = append(candidates, bad*n/parts)
+	for n := parts - 1; n > 0; n-- {
+		points = append(points, after+(before-after)*n/parts)
 	}
+	return slices.DeleteFunc(points, func(point int) bool { return point <= after })
+}
+
+// firstGood tries candidates that lie strictly between two bounds, and returns the first that is good, or -1.
+func (b *bisector) firstGood(ctx context.Context, candidates []int, after, before int) (int, error) {
 	for _, candidate := range candidates {
-		if at, err := b.nearest(ctx, candidate, -1, bad); err != nil || at >= 0 && b.known(at).Trial == TrialGood {
+		if at, err := b.nearest(ctx, candidate, after, before); err != nil || at >= 0 && b.known(at).Trial == TrialGood {
 			return at, err
 		}
 	}
-	b.tried = b.points[0].Source
 	return -1, nil
 }
 

@@ -74,17 +74,26 @@ func (t laterTests) variants(store source.Payloads, tree events.Digest) ([]varia
 	return []variant{{tree: tree}, {grafted, names}}, err
 }
 
-// pastNewTests looks further if the culprit only wrote tests. Those may have brought an older fault to light.
-// If they pass on no earlier tree, the step that wrote them is the answer after all.
-func (b *bisector) pastNewTests(ctx context.Context, found Bisection) (Bisection, error) {
+// pastNewTests looks further if the culprit only wrote tests. They may have been written first, passed for a while and
+// been broken since, or they may have brought an older fault to light. If they never pass, the step that wrote them is the answer.
+func (b *bisector) pastNewTests(ctx context.Context, found Bisection, last events.Digest) (Bisection, error) {
 	changes, err := source.Diff(b.scratch.Store, found.LastGood.Source, found.FirstBad.Source)
 	changes = slices.DeleteFunc(changes, func(change source.Change) bool { return !source.OfFile(change) })
 	notTest := func(change source.Change) bool { return !change.New.IsFile() || !verify.IsTest(change.Path) }
 	if err != nil || len(changes) == 0 || len(found.Tests) > 0 || slices.ContainsFunc(changes, notTest) {
 		return found, err
 	}
+	written, end := b.indexOf(found.FirstBad.Source), b.indexOf(last)
+	if good, err := b.firstGood(ctx, slices.Concat(strides(written, end), spread(written, end)), written, end); err != nil {
+		return found, err
+	} else if good >= 0 {
+		if found, err = b.narrow(ctx, good, end); err != nil {
+			return found, err
+		}
+		return b.pastNewTests(ctx, found, last)
+	}
 	b.tests, b.tried = laterTests{tree: found.FirstBad.Source, files: changes, replace: true}, events.Digest{}
-	older, err := b.searchBefore(ctx, found.FirstBad.Source, false)
+	older, err := b.searchBefore(ctx, found.FirstBad.Source)
 	if errors.Is(err, errNoGood) {
 		return found, nil
 	} else if err != nil {

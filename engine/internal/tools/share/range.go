@@ -76,6 +76,15 @@ func runOnTip(ctx context.Context, r *stitch.Range, decision *events.DecisionMad
 		}
 	}
 	ended := func(ctx context.Context, replayed *replay.Supplier, _ history.View) error {
+		shown := history.NewListing(h.Store()) // Git's trees lack the files of submodules, so no event names them yet.
+		for _, tree := range r.View.Trees() {
+			if err := shown.AddTree(tree); err != nil {
+				return err
+			}
+		}
+		if err := history.CopyPayloads(replayed.Store(), h.Store(), shown.Payloads); err != nil {
+			return err
+		}
 		summary, err := replayed.Try(ctx, due, r.Tree)
 		if err != nil {
 			return err
