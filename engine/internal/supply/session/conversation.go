@@ -143,7 +143,7 @@ func (c *conversation) save(hook agent.Hook, parts []*Session, entered bool) err
 	defer lock.Close()
 	// A call that runs beside this one may have entered another worktree meanwhile.
 	if saved := (currentTurn{}); hook.Kind != agent.HookPrompt && sealed.Load(c.path, &saved) {
-		c.turn.Roots = append(saved.Roots, slices.DeleteFunc(c.turn.Roots, func(root fsutil.Path) bool { return slices.Contains(saved.Roots, root) })...)
+		c.turn.Roots = slices.Concat(saved.Roots, slices.DeleteFunc(c.turn.Roots, func(root fsutil.Path) bool { return slices.Contains(saved.Roots, root) }))
 	}
 	return sealed.Save(c.path, c.turn)
 }
