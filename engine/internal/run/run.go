@@ -56,7 +56,9 @@ func Open(dir string, host caller.Host) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !journal.IsRun(dir) {
+	if rundir.IsImport(dir) {
+		return nil, fmt.Errorf("%s was imported, and can only be read; `autocode fork` goes on from one of its turns", filepath.Base(dir))
+	} else if !journal.IsRun(dir) {
 		return nil, fmt.Errorf("%s is not a saved run; `autocode runs` lists this workspace's", dir)
 	}
 	r := &Run{Host: host, Dir: dir, Workspace: rundir.WorkspaceAround(dir)}

@@ -101,7 +101,7 @@ func (r *editReader) of(ctx context.Context, dir string, turns []Turn) (edits, e
 }
 
 // storeOf returns a store with the trees of some of a run's calls.
-func (r *editReader) storeOf(dir string, calls []history.Call) (store source.Payloads, done func() error, err error) {
+func (r *editReader) storeOf(dir string, calls []history.Call) (store source.Payloads, done func(), err error) {
 	for _, shared := range r.packs() {
 		lacks := func(call history.Call) bool {
 			_, hasFrom := shared.Pack().Size(call.From)
@@ -109,14 +109,14 @@ func (r *editReader) storeOf(dir string, calls []history.Call) (store source.Pay
 			return !hasFrom || !hasTo
 		}
 		if !slices.ContainsFunc(calls, lacks) {
-			return shared.Pack(), func() error { return nil }, nil
+			return shared.Pack(), func() {}, nil
 		}
 	}
 	saved, err := history.Open(dir)
 	if err != nil {
 		return nil, nil, err
 	}
-	return saved.Store(), saved.Close, nil
+	return saved.Store(), func() { saved.Close() }, nil
 }
 
 // editsBetween describes how two trees differ in some paths, which are sorted, or in all if there are none.

@@ -37,10 +37,18 @@ func markUndone(turns, operations []Turn) {
 	}
 	// An undo takes back only what came before it, and a turn can go on afterwards.
 	reversed := map[target]events.Order{}
+	// An undo that was made here names an imported turn by the position that it has here.
+	reversedHere := map[history.Position]events.Order{}
 	var rewinds []Turn
 	mark := func(turn *Turn) {
 		imported, original := turn.Origin != "", turn.original()
-		whole, stands := reversed[target{turn.Worktree, imported, original}], false
+		reversedAt := func(here, original history.Position) events.Order {
+			if imported {
+				return max(reversedHere[here], reversed[target{turn.Worktree, true, original}])
+			}
+			return reversed[target{turn.Worktree, false, original}]
+		}
+		whole, stands := reversedAt(turn.Position(), original), false
 		for _, rewind := range rewinds {
 			from := history.TargetOf(rewind.Notes.Operation)
 			later := from.Run == original.Run && events.DispatchID(from.At).Occurrence() <= events.DispatchID(original.At).Occurrence()
@@ -49,7 +57,7 @@ func markUndone(turns, operations []Turn) {
 			}
 		}
 		for _, call := range turn.Work() {
-			if at := max(whole, reversed[target{turn.Worktree, imported, cmp.Or(call.Original, turn.PositionOf(call))}]); at > 0 && (at > call.Order || turn.Notes.Operation.Kind != "") {
+			if at := max(whole, reversedAt(turn.PositionOf(call), cmp.Or(call.Original, turn.PositionOf(call)))); at > 0 && (at > call.Order || turn.Notes.Operation.Kind != "") {
 				if turn.UndoneCalls == nil {
 					turn.UndoneCalls = map[string]bool{}
 				}
@@ -64,6 +72,9 @@ func markUndone(turns, operations []Turn) {
 		operation := turn.Notes.Operation
 		if mark(&turn); turn.TakesBack() && !turn.Undone && turn.Trouble == "" && operation.Kind != events.OperationRestore && !operation.Partial {
 			key := target{turn.Worktree, turn.Origin != "", history.TargetOf(operation)}
+			if !key.imported {
+				reversedHere[key.Position] = max(reversedHere[key.Position], turn.Order)
+			}
 			if reversed[key] = max(reversed[key], turn.Order); operation.Kind == events.OperationRewind {
 				rewinds = append(rewinds, turn)
 			}

@@ -36,11 +36,12 @@ type Point struct {
 
 // String is the point as [History.Locate] reads it.
 func (p Point) String() string {
-	if p.Git {
+	switch {
+	case p.Git:
 		return fmt.Sprintf("%s.%d-git", p.Dispatch, p.Tool)
-	} else if p.Outside {
+	case p.Outside:
 		return fmt.Sprintf("%s.%d-before", p.Dispatch, p.Tool)
-	} else if p.Tool > 0 {
+	case p.Tool > 0:
 		return fmt.Sprintf("%s.%d", p.Dispatch, p.Tool)
 	}
 	return strconv.Itoa(p.Seq)

@@ -104,11 +104,12 @@ func (b *bisector) search(ctx context.Context) (result Bisection, err error) {
 		return result, err
 	}
 	last, err := b.nearest(ctx, len(b.points)-1, -1, len(b.points))
-	if err != nil {
+	switch {
+	case err != nil:
 		return result, err
-	} else if last < 0 {
+	case last < 0:
 		return result, errors.New("every step was skipped, so there is nothing to bisect")
-	} else if b.known(last).Trial == TrialGood {
+	case b.known(last).Trial == TrialGood:
 		return result, errors.New("the command passes on the last tree that can be tested, so there is no failure to find")
 	}
 	end := b.points[last].Source

@@ -172,7 +172,7 @@ func (p *puller) addRef(ctx context.Context, ref git.Ref) error {
 		return err
 	}
 	defer h.Close()
-	name, err := p.add(ctx, h, Imported{From: p.Remote.Name, Ref: ref.Name})
+	name, err := p.add(ctx, h, Imported{From: p.Name, Ref: ref.Name})
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,8 @@ import (
 // reverseFrom returns the target that takes back the turn in which a place lies, and all later ones of its session.
 func (o *operation) reverseFrom(ctx context.Context, at place) (*target, error) {
 	switch {
+	case rundir.IsImport(at.Dir):
+		return nil, fmt.Errorf("%s was imported, so its conversation is not here; `autocode undo` takes a turn's files back", at.name)
 	case !rundir.IsSession(at.Dir) || at.Created().Workflow != events.WorkflowSession:
 		return nil, fmt.Errorf("%s is a task, and only a session can be rewound; `autocode fork` tries a task again from an earlier point", at.name)
 	case at.point.Dispatch == "":

@@ -11,6 +11,7 @@ import (
 
 	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/run"
+	"github.com/autocode/autocode/engine/internal/run/rundir"
 	"github.com/autocode/autocode/engine/internal/supply/turnlog"
 	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
@@ -49,7 +50,7 @@ type target struct {
 }
 
 func nameOf(h *history.History) string {
-	if h.IsRun() {
+	if h.IsRun() || rundir.IsImport(h.Dir) {
 		return filepath.Base(h.Dir)
 	}
 	return h.Digest().Short()
