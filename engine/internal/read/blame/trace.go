@@ -3,12 +3,15 @@ package blame
 import (
 	"bytes"
 	"cmp"
+	"errors"
+	"runtime"
 	"slices"
 	"unicode"
 
 	"github.com/autocode/autocode/engine/internal/read/catalog"
 	"github.com/autocode/autocode/engine/internal/tree/patch"
 	"github.com/autocode/autocode/events"
+	"golang.org/x/sync/errgroup"
 )
 
 // An authorID is an index among a tracer's authors.
@@ -45,6 +48,8 @@ type tracer struct {
 	versions map[events.Ref]*version
 	uses     map[events.Ref]int
 	writings map[string][]writing
+	// ahead holds the contents that the next few changes lead to.
+	ahead map[events.Ref][]byte
 }
 
 func newTracer(r *Reader, changes []change, now events.Ref) *tracer {
@@ -79,7 +84,10 @@ func (t *tracer) trace(paths []string, changes []change, content []byte) (*versi
 		}
 	}
 	var deleted change
-	for _, each := range changes {
+	for n, each := range changes {
+		if err := t.readAhead(changes[n:]); err != nil {
+			return nil, err
+		}
 		turn, last := each.author.Turn, anywhere
 		if turn.Here {
 			last = here
@@ -122,13 +130,15 @@ func (t *tracer) isUndone(id authorID) bool {
 }
 
 // load returns a version. If it is new, its lines are those of the version before it, and the rest are the author's.
-func (t *tracer) load(turn *catalog.Turn, ref events.Ref, before *version, author authorID) (*version, error) {
+func (t *tracer) load(turn *catalog.Turn, ref events.Ref, before *version, author authorID) (_ *version, err error) {
 	if ref.IsZero() {
 		return &version{}, nil
 	} else if t.versions[ref] == nil {
-		content, err := t.content(turn, ref)
-		if err != nil {
-			return nil, err
+		content, read := t.ahead[ref]
+		if !read {
+			if content, err = t.content(turn, ref); err != nil {
+				return nil, err
+			}
 		}
 		t.versions[ref] = t.derive(before, content, author)
 	}
@@ -243,4 +253,38 @@ func lettersIn(key string) (count int) {
 		}
 	}
 	return count
+}
+
+// readAhead reads the next few versions on every core, unless it has the first already. Most of blame's time goes into reading.
+func (t *tracer) readAhead(changes []change) error {
+	const batchSize = 2 << 20
+	if _, read := t.ahead[changes[0].to]; read {
+		return nil
+	}
+	count := 1
+	for size := changes[0].to.Size; count < len(changes) && size < batchSize; count++ {
+		size += changes[count].to.Size
+	}
+	contents := make([][]byte, count)
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for n, each := range changes[:count] {
+		if each.to.IsZero() {
+			continue
+		}
+		store, err := t.storeOf(each.author.Turn, each.to.SHA256)
+		if err != nil {
+			return errors.Join(err, group.Wait())
+		}
+		group.Go(func() (err error) {
+			contents[n], err = store.Read(each.to)
+			return err
+		})
+	}
+	err := group.Wait()
+	t.ahead = make(map[events.Ref][]byte, count)
+	for n, content := range contents {
+		t.ahead[changes[n].to] = content
+	}
+	return err
 }
