@@ -13,7 +13,6 @@ import (
 	"github.com/autocode/autocode/engine/internal/host/caller"
 	"github.com/autocode/autocode/engine/internal/host/config"
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
-	"github.com/autocode/autocode/engine/internal/host/shell"
 	"github.com/autocode/autocode/engine/internal/tree/git"
 	"github.com/autocode/autocode/events"
 )
@@ -36,7 +35,7 @@ func Doctor(ctx context.Context, workspace string, host caller.Host) (all []call
 	note("git", strings.TrimSpace(string(version)), err, caller.Broken)
 	if err == nil && git.IsRepository(workspace) {
 		_, err := git.ObjectFormat(ctx, workspace)
-		note("repository", "Git can read it", distrusted(workspace, err), caller.Broken)
+		note("repository", "Git can read it", git.ExplainDistrust(workspace, err), caller.Broken)
 	}
 
 	user, userErr := userConfig(host)
@@ -87,15 +86,6 @@ func checkGitVersion(version string) error {
 		return fmt.Errorf("%s; AutoCode needs Git %d.%d or later, and with an older one turns list no commits", version, gitMajor, gitMinor)
 	}
 	return nil
-}
-
-// distrusted puts advice in place of Git's refusal to read a repository that is another user's, as in many containers.
-func distrusted(workspace string, err error) error {
-	if err == nil || !strings.Contains(err.Error(), "safe.directory") {
-		return err
-	}
-	return fmt.Errorf("it belongs to another user, so Git will not read it and no run can start. If you trust it: %s",
-		shell.Join([]string{"git", "config", "--global", "--add", "safe.directory", workspace}))
 }
 
 // diagnoseRoles says who would serve each role of a run with no flags.

@@ -11,7 +11,6 @@ import (
 	"github.com/autocode/autocode/engine/internal/host/caller"
 	"github.com/autocode/autocode/engine/internal/host/config"
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
-	"github.com/autocode/autocode/engine/internal/host/shell"
 	"github.com/autocode/autocode/engine/internal/run/rundir"
 	"github.com/autocode/autocode/engine/internal/tree/git"
 	"github.com/autocode/autocode/engine/internal/tree/git/gitdir"
@@ -133,11 +132,7 @@ func (w *Workspace) checkReadable(ctx context.Context) error {
 		return nil
 	}
 	_, err := git.ObjectFormat(ctx, w.Root)
-	if err != nil && strings.Contains(err.Error(), "safe.directory") {
-		return fmt.Errorf("%s belongs to another user, so Git will not read it and nothing can be recorded. If you trust it:\n  %s",
-			w.Root, shell.Join([]string{"git", "config", "--global", "--add", "safe.directory", w.Root}))
-	}
-	return err
+	return git.ExplainDistrust(w.Root, err)
 }
 
 // keptFolder, in a worktree's folder, holds its safety copies.

@@ -143,11 +143,12 @@ func (c Call) Facts() owner.Call {
 		Kind: owner.Runs, Names: c.Paths, Began: c.Entry.Began, Ended: c.Entry.Ended, Duration: c.Duration,
 		Background: c.Background != "", Unlikely: c.Away || c.Delegates,
 	}
-	if c.ReadOnly || c.Away && agent.EditsFiles(c.Entry.Tool) {
+	switch {
+	case c.ReadOnly || c.Away && agent.EditsFiles(c.Entry.Tool):
 		facts.Kind = owner.Reads
-	} else if len(c.Paths) > 0 && agent.EditsFiles(c.Entry.Tool) {
+	case len(c.Paths) > 0 && agent.EditsFiles(c.Entry.Tool):
 		facts.Kind, facts.Unlikely = owner.Edits, c.Entry.Failed
-	} else if c.Entry.Tool == "" && len(c.Paths) == 0 && !c.Away {
+	case c.Entry.Tool == "" && len(c.Paths) == 0 && !c.Away:
 		facts.Names = shell.Names(c.Entry.Command)
 	}
 	return facts

@@ -99,11 +99,12 @@ func (m *merger) mergeFiles() error {
 		if err == nil && (!m.stepwise || clash != "") {
 			want, clash, err = m.mergeAll(have, joined(list))
 		}
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		} else if clash == hasMarkers {
+		case clash == hasMarkers:
 			m.marked[path] = true
-		} else if clash != "" {
+		case clash != "":
 			want, m.clashes[path] = have, clash
 		}
 		m.have[path], m.want[path] = have, want

@@ -279,16 +279,23 @@ func (o *operation) target(ctx context.Context) (*target, error) {
 		}
 	}
 	at, err := o.locate(ctx, position)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	} else if o.Kind == events.OperationRestore {
+	case o.Kind == events.OperationRestore:
 		return restorePlace(ctx, at, o.Before)
-	} else if o.Kind == events.OperationRewind {
+	case o.Kind == events.OperationRewind:
 		return o.reverseFrom(ctx, at)
 	}
 	var undone map[string]bool
 	for _, turn := range o.past {
-		if turn.Name == at.name && !turn.Undone && (turn.Dispatch == at.point.Dispatch || slices.Contains(turn.Continued, at.point.Dispatch)) {
+		continues := slices.Contains(turn.Continued, at.point.Dispatch)
+		switch {
+		case turn.Name != at.name:
+		case continues && position.At == string(at.point.Dispatch):
+			return nil, fmt.Errorf("%s had no prompt, and only continues %s. To take back that whole turn:\n  %s",
+				position.At, turn.Dispatch, shell.Join([]string{"autocode", "undo", turn.Position().String()}))
+		case !turn.Undone && (turn.Dispatch == at.point.Dispatch || continues):
 			undone = turn.UndoneCalls
 		}
 	}

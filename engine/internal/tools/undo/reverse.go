@@ -41,11 +41,12 @@ func (o *operation) reverseNewest(ctx context.Context, shown *Result) (*target, 
 				why = whyNothing(turn, t, result)
 			}
 		}
-		if err != nil {
+		switch {
+		case err != nil:
 			return nil, plan{}, Result{}, err
-		} else if why != "" {
+		case why != "":
 			return nil, plan{}, Result{}, stop(turn, why, turns[n+1:])
-		} else if t.edits.changeFiles() && !turn.TakesBack() {
+		case t.edits.changeFiles() && !turn.TakesBack():
 			passed = append(passed, turn.Position())
 		}
 	}

@@ -254,3 +254,19 @@ func TestNothingIsDoneThatWasNotShown(t *testing.T) {
 	}
 	p.expect(filesAfter(t, "rm list; echo dear > made"))
 }
+
+func TestATurnThatOnlyContinuesAnotherIsNotUndoneByItsNumber(t *testing.T) {
+	t.Parallel()
+	p := sessiontest.New(t, "")
+	w := project{p, p.Agent("one")}
+	w.agent.Turn("work", "touch first")
+	w.agent.Call("touch second")
+	w.agent.Stop()
+	_, err := w.try(undo.Request{Asked: undo.Asked{Kind: events.OperationUndo, Position: history.ParsePosition("turn#2")}})
+	if err == nil || !strings.Contains(err.Error(), "only continues turn#1") {
+		t.Fatalf("got %v", err)
+	}
+	if w.do(events.OperationUndo, "turn#2.1"); p.Sh("ls") != "first\n" {
+		t.Errorf("after an undo of its call, the files are %q", p.Sh("ls"))
+	}
+}
