@@ -54,25 +54,33 @@ func (b bench) stateSize() (total float64) {
 	return total
 }
 
-// BenchmarkHook times the hook after a call that changed five files, beside a warm shadow index.
+// BenchmarkHook times the hook after each kind of call, beside a warm shadow index. A shell call changes five files.
 func BenchmarkHook(tb *testing.B) {
 	const shadow = "export GIT_DIR=../shadow GIT_WORK_TREE=.; git add -A && git write-tree"
 	for _, copies := range []int{1, 9} {
-		tb.Run(fmt.Sprint(copies, "xGo"), func(tb *testing.B) {
-			b := newBench(tb)
-			b.multiplyGoTree(copies)
-			b.sh("cp -R .git ../shadow; autocode enable --agent claude; (%s); sync", shadow)
-			defer b.ReportMetric(b.hook("one", benchPrompt), "first-s")
-			step, readOnly := 0, 0.0
-			b.against(func() float64 { return b.hook("one", benchAfter) }, func() float64 {
-				step++
-				readOnly += b.hook("one", `"PostToolUse", "tool_name": "Read", "tool_use_id": "2"`)
-				b.hook("one", benchBefore)
-				b.sh("STEP=%d; %s", step, benchEdit)
-				return first(b.sh(shadow))
+		b := newBench(tb)
+		b.multiplyGoTree(copies)
+		b.sh("cp -R .git ../shadow; autocode enable --agent claude; (%s); sync", shadow)
+		b.hook("one", benchPrompt)
+		step := 0
+		for _, call := range []struct{ name, keys, script string }{
+			{"shell", `"tool_name": "Bash", "tool_input": {"command": "make"}`, benchEdit},
+			{"edit", `"tool_name": "Edit", "tool_input": {"file_path": "fmt/print.go"}`, "echo // $STEP >> fmt/print.go"},
+			{"read", `"tool_name": "Bash", "tool_input": {"command": "grep -rn TODO fmt | head"}`, "true"},
+		} {
+			tb.Run(fmt.Sprint(copies, "xGo/", call.name), func(tb *testing.B) {
+				b := b.within(tb)
+				hook := func(event string) float64 {
+					return b.hook("one", fmt.Sprintf(`%q, "tool_use_id": "%d", %s`, event, step, call.keys))
+				}
+				b.against(func() float64 { return hook("PostToolUse") }, func() float64 {
+					step++
+					hook("PreToolUse")
+					b.sh("STEP=%d; %s", step, call.script)
+					return first(b.sh(shadow))
+				})
 			})
-			b.ReportMetric(readOnly/float64(step), "read-only-s")
-		})
+		}
 	}
 }
 
@@ -205,4 +213,17 @@ func BenchmarkUndo(tb *testing.B) {
 		b.sh("cd ../mirror; git switch -q made; git status > /dev/null; sync; sleep 1; git status > /dev/null")
 		return first(b.sh("git -C ../mirror switch -q main"))
 	})
+}
+
+// BenchmarkProof times the proof of a thin file of 100 turns, beside a local clone and its removal.
+func BenchmarkProof(tb *testing.B) {
+	b := newBench(tb)
+	b.multiplyGoTree(1)
+	b.sh("autocode enable --agent claude")
+	for step := range 100 {
+		b.turn("one", func() { b.sh("STEP=%d; %s", step, benchEdit) })
+	}
+	b.sh("autocode check --check true; git commit -qam work; git gc -q; autocode share --out ../thin.zip --thin --no-verify --allow-secrets")
+	b.against(func() float64 { return first(b.sh("autocode verify ../thin.zip --commit HEAD --yes")) },
+		func() float64 { return first(b.sh("git clone -q . ../clone; rm -rf ../clone")) })
 }

@@ -121,7 +121,7 @@ func (r *Range) readEnds(ctx context.Context) (err error) {
 			return fmt.Errorf("read %s: %w", turn.Name, err)
 		}
 	}
-	if r.cloner, err = git.NewCloner(ctx, dir, r.b.store, newest.To); err != nil {
+	if r.cloner, err = git.NewCloner(ctx, dir, r.b.store, newest.To, nil); err != nil {
 		return err
 	}
 	base, err := r.clone(ctx, r.Base)

@@ -141,6 +141,7 @@ func packOf(ctx context.Context, base *git.Revision, some []events.Event) (*os.F
 		payloads = append(payloads, journal.Payload{Ref: entry.Ref})
 	}
 	dir := filepath.Join(folder, "base")
+	base.ReadAhead()
 	if _, err := journal.WriteRecording(ctx, dir, some, payloads, base.Open, journal.Options{}); err != nil {
 		return nil, err
 	}

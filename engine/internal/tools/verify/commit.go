@@ -100,6 +100,7 @@ func (p *proof) compareWithCommit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	p.hashed = mismatch.Hashed
 	var noted events.Conditions
 	if p.last != nil {
 		noted = p.last.Conditions
@@ -179,7 +180,7 @@ func (p *proof) storeTrees(ctx context.Context, store source.Payloads) error {
 	if err != nil {
 		return err
 	}
-	cloner, err := git.NewCloner(ctx, p.repository.top, store, recorded)
+	cloner, err := git.NewCloner(ctx, p.repository.top, store, recorded, p.hashed)
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/host/config"
 	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/supply/replay"
+	"github.com/autocode/autocode/engine/internal/tree/git"
 	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/refusal"
@@ -35,6 +36,8 @@ type proof struct {
 	onCommit bool
 	// tree is what is to be proved, and base what it is compared with.
 	tree, base events.Digest
+	// hashed has the final tree's files by their ids, once they have been compared with the commit.
+	hashed git.Hashes
 }
 
 // plan makes the refusals that need no command, and works out what will run.

@@ -32,12 +32,13 @@ type Cloner struct {
 	store source.Payloads
 	// recorded are the files of a source that is in the store, and known the payloads that it has by the ids of their blobs.
 	recorded map[string]events.TreeEntry
-	known    map[string]events.Ref
+	known    Hashes
 }
 
 // NewCloner returns a cloner for the repository of dir. A recorded source spares it the reading of most blobs. It also
-// says which submodules are wanted, and supplies the files that Git LFS keeps elsewhere.
-func NewCloner(ctx context.Context, dir string, store source.Payloads, recorded events.Digest) (*Cloner, error) {
+// says which submodules are wanted, and supplies the files that Git LFS keeps elsewhere. Hashed, unless it is nil,
+// has payloads of the store by their ids, and then the recorded files are not hashed again.
+func NewCloner(ctx context.Context, dir string, store source.Payloads, recorded events.Digest, hashed Hashes) (*Cloner, error) {
 	format, err := ObjectFormat(ctx, dir)
 	if err != nil {
 		return nil, err
@@ -46,9 +47,13 @@ func NewCloner(ctx context.Context, dir string, store source.Payloads, recorded 
 	if err != nil {
 		return nil, err
 	}
-	c := &Cloner{dir: dir, store: store, known: map[string]events.Ref{}}
+	c := &Cloner{dir: dir, store: store, known: Hashes{}}
 	if c.recorded, err = filesOf(store, recorded); err != nil {
 		return nil, err
+	}
+	if hashed != nil {
+		c.known = hashed
+		return c, nil
 	}
 	// In this order the files lie side by side in the store, so each of its blocks is expanded once.
 	for _, name := range slices.Sorted(maps.Keys(c.recorded)) {

@@ -35,11 +35,14 @@ type Mismatch struct {
 	Unfetched []string
 	// Absent are submodules with no files in the source.
 	Absent []string
+	// Hashed has the source's files that were compared, by the ids that they would have as blobs.
+	Hashed Hashes
 }
 
 // MismatchWith compares a verified source with a tree in the repository of dir, such as a commit's. A file
 // matches if adding it would give Git's blob: under the source's own attributes, or as a pointer of Git LFS.
 func MismatchWith(ctx context.Context, dir, treeish string, store source.Payloads, tree events.Digest) (found Mismatch, err error) {
+	found.Hashed = Hashes{}
 	files, err := filesOf(store, tree)
 	if err == nil {
 		err = found.add(ctx, dir, treeish, "", store, files)
@@ -84,9 +87,11 @@ func (m *Mismatch) add(ctx context.Context, dir, treeish, prefix string, store s
 			if kinds[entry.mode] != file.Kind {
 				m.OtherMode = append(m.OtherMode, prefix+entry.path)
 			}
-			if id, err := ids.blob(file.Ref); err != nil {
+			id, err := ids.blob(file.Ref)
+			if err != nil {
 				return err
-			} else if hex.EncodeToString(id) != entry.id {
+			}
+			if m.Hashed[hex.EncodeToString(id)] = file.Ref; hex.EncodeToString(id) != entry.id {
 				unlike = append(unlike, entry)
 			}
 		}

@@ -99,6 +99,16 @@ type blobReader struct {
 	cmd     *exec.Cmd
 	ids     io.Writer
 	answers *bufio.Reader
+	// asked are the blobs that Git is already sending, in order.
+	asked []string
+}
+
+// askAhead lets Git unpack some blobs while the caller works on the ones before. It helps only if they are then read in this order.
+func (b *blobReader) askAhead(ctx context.Context, ids []string) {
+	if b.close(); len(ids) > 0 && b.start(ctx) == nil {
+		b.asked = ids
+		go func(to io.Writer) { _, _ = fmt.Fprintln(to, strings.Join(ids, "\n")) }(b.ids) // A failure shows in the answers.
+	}
 }
 
 func (b *blobReader) start(ctx context.Context) error {
@@ -111,7 +121,7 @@ func (b *blobReader) start(ctx context.Context) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	b.cmd, b.ids, b.answers = cmd, ids, bufio.NewReader(answers)
+	b.cmd, b.ids, b.answers = cmd, ids, bufio.NewReaderSize(answers, 64<<10)
 	return nil
 }
 
@@ -119,7 +129,7 @@ func (b *blobReader) close() {
 	if b.cmd != nil {
 		_ = b.cmd.Process.Kill() // it only reads, and may be in the middle of a large answer
 		_ = b.cmd.Wait()
-		b.cmd = nil
+		b.cmd, b.asked = nil, nil
 	}
 }
 
@@ -130,12 +140,17 @@ func (b *blobReader) read(ctx context.Context, id string, use func(io.Reader) er
 			b.close()
 		}
 	}()
+	if len(b.asked) > 0 && b.asked[0] != id {
+		b.close()
+	}
 	if b.cmd == nil {
 		if err := b.start(ctx); err != nil {
 			return ref, err
 		}
 	}
-	if _, err := fmt.Fprintln(b.ids, id); err != nil {
+	if len(b.asked) > 0 {
+		b.asked = b.asked[1:]
+	} else if _, err := fmt.Fprintln(b.ids, id); err != nil {
 		return ref, err
 	}
 	header, err := b.answers.ReadString('\n')

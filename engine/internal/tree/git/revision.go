@@ -64,7 +64,15 @@ func (r *Revision) list(refs Hashes) error {
 	for _, id := range missingObjects(r.ctx, r.blobs.dir, r.ID) {
 		lacking[id] = true
 	}
-	for _, entry := range parseListing(listing, 2) {
+	entries := parseListing(listing, 2)
+	var unhashed []string
+	for _, entry := range entries {
+		if _, hashed := refs[entry.id]; kinds[entry.mode] != 0 && !lacking[entry.id] && !hashed {
+			unhashed = append(unhashed, entry.id)
+		}
+	}
+	r.blobs.askAhead(r.ctx, withoutRepeats(unhashed))
+	for _, entry := range entries {
 		for dir := entry.path; lacking[entry.id] && dir != ""; incomplete[dir] = true {
 			dir, _ = source.Split(dir)
 		}
@@ -155,3 +163,22 @@ func (r *Revision) copy(w io.Writer, ref events.Ref) error {
 
 // Close ends the Git process that reads the files.
 func (r *Revision) Close() { r.blobs.close() }
+
+// ReadAhead says that the entries are about to be opened in their order, each payload once.
+func (r *Revision) ReadAhead() {
+	var ids []string
+	for _, entry := range r.Entries {
+		if _, held := r.held[entry.Ref]; !held {
+			ids = append(ids, r.ids[entry.Ref])
+		}
+	}
+	r.blobs.askAhead(r.ctx, withoutRepeats(ids))
+}
+
+func withoutRepeats(ids []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(ids, func(id string) (repeated bool) {
+		repeated, seen[id] = seen[id], true
+		return repeated
+	})
+}
