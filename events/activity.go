@@ -201,6 +201,8 @@ type Step struct {
 	Git Digest `json:"git,omitzero" since:"3"`
 	// Sure is the tree with only the changes that are surely the call's, if it also has doubtful ones.
 	Sure Digest `json:"sure,omitzero" since:"3"`
+	// BeganOn is where Git stood as the call began, if someone had moved it since the step before.
+	BeganOn *Checkout `json:"began_on,omitzero" since:"3"`
 	// Checkout is where Git stood after the call, if that differs from before.
 	Checkout *Checkout `json:"checkout,omitzero" since:"3"`
 	// Order places the call's end among all that happened in its worktree.

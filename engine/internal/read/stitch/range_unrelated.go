@@ -27,7 +27,7 @@ func (r *Range) choose(ctx context.Context) (chosen []dispatch, err error) {
 		for n := range parts {
 			parts[n].dropUnplaced()
 		}
-		places := placesOf(parts)
+		places := r.placesOf(ctx, parts)
 		if at := slices.IndexFunc(places, func(place events.Checkout) bool { return r.IsUnrelated(ctx, place) }); at >= 0 {
 			harmless, err := r.holdsNothingElse(ctx, parts, places)
 			if err != nil {
@@ -68,18 +68,23 @@ func whyUnrelated(place events.Checkout) string {
 }
 
 // placesOf lists where Git stood during some dispatches.
-func placesOf(parts []dispatch) (places []events.Checkout) {
+func (r *Range) placesOf(ctx context.Context, parts []dispatch) (places []events.Checkout) {
 	for _, part := range parts {
-		places = append(places, part.places()...)
+		places = append(places, r.places(ctx, part)...)
 	}
 	return slices.Compact(places)
 }
 
-// places lists where Git stood as the dispatch began, and after each step.
-func (d dispatch) places() []events.Checkout {
-	places := []events.Checkout{d.notes.Checkout}
-	for n, step := range d.steps {
-		places = append(places, *cmp.Or(step.Checkout, &places[n]))
+// places lists where Git stood as a dispatch began, and after each step. A step that began in an unrelated place counts as staying there.
+func (r *Range) places(ctx context.Context, d dispatch) []events.Checkout {
+	at := d.notes.Checkout
+	places := []events.Checkout{at}
+	for _, step := range d.steps {
+		if at = *cmp.Or(step.Checkout, &at); step.BeganOn != nil && r.IsUnrelated(ctx, *step.BeganOn) {
+			places = append(places, *step.BeganOn)
+		} else {
+			places = append(places, at)
+		}
 	}
 	return places
 }
@@ -109,7 +114,7 @@ func (r *Range) holdsNothingElse(ctx context.Context, parts []dispatch, places [
 func (r *Range) cut(ctx context.Context, parts []dispatch) []dispatch {
 	for n := range parts {
 		part := &parts[n]
-		places := part.places()
+		places := r.places(ctx, *part)
 		first := slices.IndexFunc(places, func(place events.Checkout) bool { return !r.IsUnrelated(ctx, place) })
 		if first < 0 || !part.notes.Hooked {
 			return nil

@@ -66,7 +66,11 @@ func (s *Session) record(ctx context.Context, hook agent.Hook, opening turnlog.N
 	case agent.HookCallBegan, agent.HookCallEnded:
 		hook.Complete(s.agent, 0)
 		if open && s.needsNoCapture(hook) {
-			return log.Append(turnlog.NoteOf(hook, s.workspace.Root, s.secrets()))
+			note := turnlog.NoteOf(hook, s.workspace.Root, s.secrets())
+			if note.Kind == turnlog.Began { // What it reads on another branch must not travel with this one.
+				note.Checkout = git.StateOf(ctx, s.workspace.Root).Checkout
+			}
+			return log.Append(note)
 		}
 	default:
 		if open {

@@ -45,7 +45,7 @@ func Assemble(store source.Payloads, from events.Digest, notes []Note, version e
 	work := Work{Entries: entriesOf(calls, notes, task), Source: a.seen, Local: a.local}
 	work.sumUp(notes, a.gap(notes), version.Features())
 	var err error
-	work.Steps, err = a.steps(from, version.Features())
+	work.Steps, err = a.steps(from, cmp.Or(work.Notes, &events.Notes{}).Checkout, version.Features())
 	return work, err
 }
 

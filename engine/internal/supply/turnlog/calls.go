@@ -23,6 +23,8 @@ type call struct {
 	facts owner.Call
 	// inexact is set once there is any doubt about what it changed.
 	inexact bool
+	// beganOn is where Git stood at its start, if that is known.
+	beganOn events.Checkout
 	// checkout is where Git stood at its end, if Git moved while it ran.
 	checkout *events.Checkout
 }
@@ -37,7 +39,7 @@ func pairCalls(notes []Note) (calls []call, callOf []int) {
 		sameHook := func(other int) bool { return !note.Hook.IsZero() && notes[calls[other].begins].Hook == note.Hook }
 		switch {
 		case note.Kind == Began && !slices.ContainsFunc(waiting[id], sameHook):
-			calls, waiting[id] = append(calls, call{Call: note.Call, begins: n, ends: -1, order: note.Order}), append(waiting[id], index)
+			calls, waiting[id] = append(calls, call{Call: note.Call, begins: n, ends: -1, order: note.Order, beganOn: note.Checkout}), append(waiting[id], index)
 			calls[index].Entry.Began = note.At
 		case note.Kind == Ended && len(waiting[id]) > 0:
 			index, waiting[id] = waiting[id][0], waiting[id][1:]

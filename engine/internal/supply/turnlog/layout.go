@@ -68,8 +68,8 @@ func (l *layout) add(change source.Change, at slot) {
 	l.changes[at.rank()][change.Path], l.last[change.Path] = change, at
 }
 
-// steps makes the tree after each part of each call, starting from a tree.
-func (a *assembler) steps(tree events.Digest, features events.Features) (steps []events.Step, err error) {
+// steps makes the tree after each part of each call, starting from a tree and from where Git stood.
+func (a *assembler) steps(tree events.Digest, place events.Checkout, features events.Features) (steps []events.Step, err error) {
 	told := 0
 	for index, c := range a.calls[:min(len(a.calls), maxSteps)] {
 		var after [partsOfAStep]events.Digest
@@ -91,6 +91,10 @@ func (a *assembler) steps(tree events.Digest, features events.Features) (steps [
 		case features.Authors:
 			step.Before, step.Git = ifOther(after[outsidePart], previous), ifOther(after[gitPart], after[outsidePart])
 			step.Sure, step.Checkout, step.Order = ifOther(after[surePart], tree), c.checkout, cmp.Or(c.endOrder, c.order)
+			if c.beganOn != place && c.beganOn != (events.Checkout{}) {
+				step.BeganOn = &c.beganOn
+			}
+			place = *cmp.Or(c.checkout, &place)
 		case features.Sessions:
 			step.Before = ifOther(after[gitPart], previous)
 		}
