@@ -1,9 +1,12 @@
 package sealed
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"path/filepath"
 
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
@@ -38,6 +41,24 @@ func Save(path string, value any) error {
 		return err
 	}
 	return fsutil.ReplaceUnsynced(path, data)
+}
+
+// Overwrite is [Save] for a file that is written and read under a lock. It spares the rename, which takes a millisecond on ext4.
+func Overwrite(path string, value any) error {
+	data, err := Encode(value)
+	if err != nil {
+		return err
+	}
+	file, err := fsutil.OpenRegular(path, os.O_WRONLY|os.O_CREATE)
+	if err != nil {
+		return err
+	}
+	// Spaces cover the rest of the old value, since a kill could come between a write and a truncation.
+	size, err := file.Seek(0, io.SeekEnd)
+	if err == nil {
+		_, err = file.WriteAt(append(data, bytes.Repeat([]byte(" "), max(0, int(size)-len(data)))...), 0)
+	}
+	return errors.Join(err, file.Truncate(int64(len(data))), file.Close())
 }
 
 // Load reads what [Save] wrote, and reports whether there was any.

@@ -46,7 +46,7 @@ func (w *Workspace) activity() (shared activity) {
 }
 
 func (w *Workspace) saveActivity(shared activity) error {
-	return sealed.Save(filepath.Join(w.folder(), callsFile), shared)
+	return sealed.Overwrite(filepath.Join(w.folder(), callsFile), shared)
 }
 
 func (c activeCall) asOther() turnlog.OtherCall {

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/autocode/autocode/engine/internal/host/shell"
 	"github.com/autocode/autocode/engine/internal/tree/source"
@@ -23,12 +24,12 @@ type commandReader struct {
 }
 
 var (
-	interpreter = regexp.MustCompile(`^((ba|da|z|k)?sh|\.|source|python[0-9.]*|node|tsx|ts-node|ruby|perl|php|lua|tclsh|Rscript)$`)
-	testRunner  = regexp.MustCompile(`^(pytest|py\.test|unittest|jest|vitest|mocha|ava|tape?|uvu|rspec|phpunit|bats|prove|cram)$`)
+	interpreter = pattern(`^((ba|da|z|k)?sh|\.|source|python[0-9.]*|node|tsx|ts-node|ruby|perl|php|lua|tclsh|Rscript)$`)
+	testRunner  = pattern(`^(pytest|py\.test|unittest|jest|vitest|mocha|ava|tape?|uvu|rspec|phpunit|bats|prove|cram)$`)
 	// wrapper matches a word that comes before the program that matters.
-	wrapper = regexp.MustCompile(`^(env|exec|time|timeout|nice|command|npx|bunx|uv|poetry|pipenv|pdm|bundle|coverage|c8|nyc|xvfb-run|run|-.*|\w+=.*|[0-9.]+[smh]?)$`)
+	wrapper = pattern(`^(env|exec|time|timeout|nice|command|npx|bunx|uv|poetry|pipenv|pdm|bundle|coverage|c8|nyc|xvfb-run|run|-.*|\w+=.*|[0-9.]+[smh]?)$`)
 	// helperName matches the path of a script that is part of the checks, and not of the product.
-	helperName = regexp.MustCompile(`(?i)test|spec|check|lint|verify|validate|assert|(^|/)\.?(ci|scripts?|hack|tools)[/.]`)
+	helperName = pattern(`(?i)test|spec|check|lint|verify|validate|assert|(^|/)\.?(ci|scripts?|hack|tools)[/.]`)
 	makefiles  = []string{"GNUmakefile", "makefile", "Makefile"}
 	// taskFiles are where other task runners keep their commands.
 	taskFiles = map[string][]string{"just": {"justfile", "Justfile", ".justfile"}, "task": {"Taskfile.yml", "Taskfile.yaml"}, "rake": {"Rakefile"}}
@@ -43,7 +44,7 @@ func (c commandReader) line(text, dir string, direct bool) {
 		for _, word := range args {
 			c.words[path.Join(at, word)] = true
 		}
-		for len(args) > 1 && wrapper.MatchString(args[0]) {
+		for len(args) > 1 && wrapper().MatchString(args[0]) {
 			args = args[1:]
 		}
 		if len(args) > 0 {
@@ -68,18 +69,18 @@ func (c commandReader) command(args []string, dir string, decides bool, over []s
 		}
 	case slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, program):
 		c.packageScripts(operands, dir)
-	case testRunner.MatchString(program), interpreter.MatchString(program) && has("--test"):
+	case testRunner().MatchString(program), interpreter().MatchString(program) && has("--test"):
 		for _, operand := range operands {
 			name, _, _ := strings.Cut(operand, "::")
 			c.script(name, dir, true, over)
 		}
-	case interpreter.MatchString(program) && has("-m"):
-		if testRunner.MatchString(operands[0]) {
+	case interpreter().MatchString(program) && has("-m"):
+		if testRunner().MatchString(operands[0]) {
 			c.command(operands, dir, decides, over)
 		}
-	case strings.HasSuffix(program, "sh") && interpreter.MatchString(program) && has("-c", "-ec", "-euc", "-lc"):
+	case strings.HasSuffix(program, "sh") && interpreter().MatchString(program) && has("-c", "-ec", "-euc", "-lc"):
 		c.line(operands[0], dir, decides)
-	case interpreter.MatchString(program):
+	case interpreter().MatchString(program):
 		if len(operands) > 0 && !has("-n", "-c", "-l", "--check") { // Those only look at its syntax.
 			c.script(operands[0], dir, decides, over)
 		}
@@ -97,7 +98,7 @@ func (c commandReader) script(word, dir string, decides bool, over []string) {
 	for _, pattern := range patterns {
 		pattern = path.Join(dir, pattern)
 		for _, name := range c.baseFiles {
-			if matched, _ := path.Match(pattern, name); !matched && name != pattern || !decides && !helperName.MatchString(name) {
+			if matched, _ := path.Match(pattern, name); !matched && name != pattern || !decides && !helperName().MatchString(name) {
 				continue
 			}
 			c.named[name] = true
@@ -155,8 +156,13 @@ func (c commandReader) packageScripts(operands []string, dir string) {
 		if key := manifest + "\x00" + operand; declared.Scripts[operand] != "" && !c.read[key] {
 			c.read[key] = true
 			c.line(declared.Scripts[operand], dir, false)
-		} else if testRunner.MatchString(operand) {
+		} else if testRunner().MatchString(operand) {
 			c.command(operands[n:], dir, true, nil)
 		}
 	}
+}
+
+// pattern compiles an expression when it is first used, so that no hook has to wait for that.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"path"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -44,11 +43,11 @@ func restorerOfNew(name string) restorer {
 	return nil
 }
 
-var testMain = regexp.MustCompile(`(?m)^func TestMain\(`)
+var testMain = pattern(`(?m)^func TestMain\(`)
 
 // restoreTestMain renames the function that decides whether a Go package's tests run at all.
 func restoreTestMain(_, after []byte) []byte {
-	return testMain.ReplaceAll(after, []byte("func _("))
+	return testMain().ReplaceAll(after, []byte("func _("))
 }
 
 // restoreKeys gives a table the values that another has at these keys, and reports whether that changed it.
@@ -66,7 +65,7 @@ func restoreKeys[T any](before, after map[string]T, keys []string) (changed bool
 }
 
 // checkScript matches the name of a manifest's script that is a check, or that runs with one.
-var checkScript = regexp.MustCompile(`(?i)test|spec|check|lint|verify|validate|cover|e2e|unit|^ci\b`)
+var checkScript = pattern(`(?i)test|spec|check|lint|verify|validate|cover|e2e|unit|^ci\b`)
 
 func restoreManifest(before, after []byte) []byte {
 	was, now := map[string]any{}, map[string]any{}
@@ -82,7 +81,7 @@ func restoreManifest(before, after []byte) []byte {
 	var names []string
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(old)), slices.Collect(maps.Keys(scripts))) {
 		// A new script counts only if it runs before an old one without being asked for.
-		if _, known := old[strings.TrimPrefix(name, "pre")]; checkScript.MatchString(name) && (known || old[name] != nil) {
+		if _, known := old[strings.TrimPrefix(name, "pre")]; checkScript().MatchString(name) && (known || old[name] != nil) {
 			names = append(names, name)
 		}
 	}
@@ -113,14 +112,14 @@ func restorePyproject(before, after []byte) []byte {
 	return restored
 }
 
-var testSection = regexp.MustCompile(`^\[(tool:pytest|coverage:|tox:|testenv|mypy|flake8)`)
+var testSection = pattern(`^\[(tool:pytest|coverage:|tox:|testenv|mypy|flake8)`)
 
 func restoreSections(before, after []byte) []byte {
 	split := func(text []byte) (tests, rest []byte) {
 		inTests := false
 		for line := range bytes.Lines(text) {
 			if line[0] == '[' {
-				inTests = testSection.Match(line)
+				inTests = testSection().Match(line)
 			}
 			if inTests {
 				tests = append(tests, line...)
@@ -139,25 +138,25 @@ func restoreSections(before, after []byte) []byte {
 }
 
 // rustTests matches a module of tests at the top level of a file, as rustfmt lays it out, or the line that declares one.
-var rustTests = regexp.MustCompile(`(?m)^#\[cfg\((all\()?test\b.*\n(#\[.*\n)*(pub )?mod \w+(;| \{\}| \{\r?\n(?s:.*?)^\})\r?$`)
+var rustTests = pattern(`(?m)^#\[cfg\((all\()?test\b.*\n(#\[.*\n)*(pub )?mod \w+(;| \{\}| \{\r?\n(?s:.*?)^\})\r?$`)
 
 func restoreRustTests(before, after []byte) []byte {
-	was, now := rustTests.FindAll(before, -1), rustTests.FindAll(after, -1)
+	was, now := rustTests().FindAll(before, -1), rustTests().FindAll(after, -1)
 	if len(was) == 0 || slices.EqualFunc(was, now, bytes.Equal) {
 		return nil
 	}
-	return slices.Concat(bytes.TrimRight(rustTests.ReplaceAll(after, nil), "\n"), []byte("\n\n"), bytes.Join(was, []byte("\n\n")), []byte("\n"))
+	return slices.Concat(bytes.TrimRight(rustTests().ReplaceAll(after, nil), "\n"), []byte("\n\n"), bytes.Join(was, []byte("\n\n")), []byte("\n"))
 }
 
 // testSwitch matches a line of a build file that says which tests run, or whether they count.
-var testSwitch = regexp.MustCompile(`(?i)skip|\bexcludes?\b|exclude(test|tags|dgroups)|ignorefailures|failureignore|passwithnotests|onlyif|\benabled\s*=|\b(doc|auto)?tests?\s*=|harness|` +
+var testSwitch = pattern(`(?i)skip|\bexcludes?\b|exclude(test|tags|dgroups)|ignorefailures|failureignore|passwithnotests|onlyif|\benabled\s*=|\b(doc|auto)?tests?\s*=|harness|` +
 	`\[\[test\]\]|add_test|\btest\(|enable_testing|add_subdirectory\(test|\b(disabled|will_fail)\b`)
 
 // restoreIfAboutTests takes the whole of a build file back, if a line of it that switches tests has changed.
 func restoreIfAboutTests(before, after []byte) []byte {
 	switches := func(text []byte) (lines []string) {
 		for line := range strings.Lines(string(text)) {
-			if testSwitch.MatchString(line) {
+			if testSwitch().MatchString(line) {
 				lines = append(lines, strings.TrimSpace(line))
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -194,7 +193,7 @@ func (p *proof) runChecks(ctx context.Context, ended *replay.Supplier, tests *te
 	for _, change := range changes {
 		if edit, err := tests.restore(change); err != nil {
 			return err
-		} else if edit != nil || change.Old.IsFile() && !lockFile.MatchString(change.Path) {
+		} else if edit != nil || change.Old.IsFile() && !lockFile().MatchString(change.Path) {
 			p.NotProved, p.FailsRequired = "the recording's set-up changes what a required check runs: "+change.Path, true
 			break
 		}
@@ -203,7 +202,7 @@ func (p *proof) runChecks(ctx context.Context, ended *replay.Supplier, tests *te
 }
 
 // lockFile matches the files that another version of a package manager may write otherwise.
-var lockFile = regexp.MustCompile(`(\.lockb?|-lock\.json|-lock\.yaml|-shrinkwrap\.json|(^|/)go(\.work)?\.sum)$`)
+var lockFile = pattern(`(\.lockb?|-lock\.json|-lock\.yaml|-shrinkwrap\.json|(^|/)go(\.work)?\.sum)$`)
 
 // changedBySetup lists the files that differ between the tree to prove and the one that a round's first check saw.
 func (p *proof) changedBySetup(store source.Payloads, round replay.LastRound, summary events.Summary) ([]source.Change, error) {
