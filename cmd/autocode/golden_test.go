@@ -42,7 +42,7 @@ var goldens = []golden{
 	{"format2/task", "53d63e417abd", "a27f015885b7a0ab33473ee089b0ca44f0c1806530452d4d4f651bc19d54b807", engine.StatusTaskComplete, true, true},
 	{"format2/fork", "39f8a3d7f45b", "785bfb46423ec39723fe818b04f6c40d85c37b769448d7ac175617f0a8817286", engine.StatusTaskComplete, true, true},
 	{"format2/fork-of-1", "58ad01362290", "0f2caa1aa8c877b2bbda1fe382e5f89ce0f3a01a8cfadf11388559c7ebb05c09", engine.StatusTaskComplete, true, true},
-	{"format3/record", "b49d27d446a5", "30d71e72f55542bcde22123973674995510a80e00f5b23afeba8c0906b70be87", engine.StatusTaskComplete, true, true},
+	{"format3/record", "2a873c9432c9", "9753f9df22f5985c069759accec33a18b68abc8841129b9fe160ae6e5ff452b1", engine.StatusTaskComplete, true, true},
 }
 
 // otherGoldens are the folders that hold no task run.
@@ -50,9 +50,9 @@ var otherGoldens = []golden{
 	{name: "format2/sessions", files: "edf56b983537"},
 	{name: "format2/shared", files: "c593612e45e9"},
 	{name: "format2/upgrade", files: "992be477d967"},
-	{name: "format3/sessions", files: "c04a070eaae8"},
-	{name: "format3/shared", files: "d662842478db"},
-	{name: "format3/imports", files: "0ad3704ca260"},
+	{name: "format3/sessions", files: "01878dfde474"},
+	{name: "format3/shared", files: "0c52c4109b72"},
+	{name: "format3/imports", files: "4a9df359c765"},
 }
 
 func (g golden) exportable() bool {
