@@ -52,7 +52,7 @@ func (c *Controller) resumed(decision *events.DecisionMade) trigger {
 // TakesFeedback reports whether a person may lift the pause with something to say. Only an agent can hear that.
 func (c *Controller) TakesFeedback() bool {
 	s := &c.state
-	return s.Rules.Corrections && s.Phase == paused && s.Refusal == nil && !s.OwnCommand() && s.Workflow != events.WorkflowSession
+	return s.Correctable() && s.Phase == paused && s.Refusal == nil && !s.OwnCommand()
 }
 
 // advised takes feedback at a pause. It sends back a plan that is in force or under review, and otherwise goes to the stage that paused.

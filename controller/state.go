@@ -123,3 +123,6 @@ func (s State) Proved() bool {
 func (s State) OwnCommand() bool {
 	return s.Workflow == events.WorkflowRecord && s.Roles[events.RoleBuilder].Provider == events.ProviderTerminal
 }
+
+// Correctable reports whether a person may correct the run at a pause. A session is corrected in its own agent.
+func (s State) Correctable() bool { return s.Rules.Corrections && s.Workflow != events.WorkflowSession }

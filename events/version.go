@@ -82,6 +82,11 @@ func Newest() Version { return versions[len(versions)-1] }
 // Version returns the run's version.
 func (r *RunCreated) Version() Version { return Version{r.Format, r.Rules} }
 
+// IsLenient reports whether the run goes on without a file that cannot be captured.
+func (r *RunCreated) IsLenient() bool {
+	return ruleSets[r.Rules].LenientRecording && (r.Workflow == WorkflowSession || r.Workflow == WorkflowRecord)
+}
+
 // VersionOf returns the version that a history's first event names, or the newest if that is no run.created.
 func VersionOf(history []Event) Version {
 	if len(history) > 0 {

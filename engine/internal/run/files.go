@@ -52,9 +52,8 @@ func OwnSelection(created *events.RunCreated) worktree.Selection {
 
 // ownSelection differs from a replica's in that the person's Git settings have a say.
 func ownSelection(selection worktree.Selection, created *events.RunCreated) worktree.Selection {
-	rules, _ := created.Version().RuleSet()
 	selection.IgnoreGit, selection.MaxFile = false, created.Policy.MaxFile
-	selection.Lenient = rules.LenientRecording && (created.Workflow == events.WorkflowSession || created.Workflow == events.WorkflowRecord)
+	selection.Lenient = created.IsLenient()
 	return selection
 }
 

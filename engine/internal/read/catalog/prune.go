@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
@@ -67,7 +68,9 @@ func (c Catalog) Prune(ctx context.Context, options PruneOptions) (pruned []Entr
 	}
 	// A prune that was killed may have left the space of sessions that are gone.
 	if c.recorded != nil && c.recorded.Store() != "" && fsutil.Exists(c.recorded.Store()) && !options.DryRun {
-		err = errors.Join(c.recorded.Compact(ctx), c.compactImports(ctx))
+		if err = errors.Join(c.recorded.Compact(ctx), c.compactImports(ctx)); errors.Is(err, syscall.ENOSPC) {
+			err = fmt.Errorf("%w\nGiving space back takes room for a copy of the history that stays. Make some room and run `autocode prune`, or delete all with `autocode prune --all`", err)
+		}
 	}
 	return pruned, err
 }

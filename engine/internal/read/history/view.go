@@ -123,7 +123,7 @@ func (s Standing) View() View {
 		view.Needs = &Needs{
 			Kind: public.Kind, Questions: public.Questions, Criterion: public.Criterion, Concerns: public.Concerns,
 			Milestone: public.Milestone, Pause: public.Pause, Reason: pauseReason(public.Pause, state),
-			Correctable: public.Kind == events.RequestResume && state.Rules.Corrections && state.Workflow != events.WorkflowSession,
+			Correctable: public.Kind == events.RequestResume && state.Correctable(),
 		}
 	}
 	if unfit := s.Unexportable; unfit != nil {

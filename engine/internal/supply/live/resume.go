@@ -75,7 +75,7 @@ func (s *Supplier) newCommands(ctx context.Context, correction Correction) (*eve
 		return nil, nil
 	case !state.Rules.Corrections:
 		return nil, run.EarlierRules("a new --check or --setup")
-	case state.Workflow == events.WorkflowSession:
+	case !state.Correctable():
 		return nil, errors.New("a session takes its checks and set-up in `autocode check`")
 	case s.run.Next().Kind == controller.Done:
 		return nil, errors.New("the run is complete, so no check of it is left to run")

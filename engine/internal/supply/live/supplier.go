@@ -71,7 +71,7 @@ func (s *Supplier) edit(ctx context.Context) (events.Data, error) {
 
 func (s *Supplier) check(ctx context.Context, scope events.Scope) (events.Data, error) {
 	summary, err := s.run.LiveRound().Run(ctx, scope)
-	if errors.Is(err, checks.ErrSetup) && s.run.State().Rules.Corrections && s.run.State().Workflow != events.WorkflowSession {
+	if errors.Is(err, checks.ErrSetup) && s.run.State().Correctable() {
 		return nil, fmt.Errorf("%w\nIf the command itself is at fault, give `autocode resume` another --setup", err)
 	} else if err != nil {
 		return nil, err

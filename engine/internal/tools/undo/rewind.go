@@ -9,7 +9,6 @@ import (
 	"github.com/autocode/autocode/engine/internal/host/shell"
 	"github.com/autocode/autocode/engine/internal/read/catalog"
 	"github.com/autocode/autocode/engine/internal/run/rundir"
-	"github.com/autocode/autocode/events"
 )
 
 // reverseFrom returns the target that takes back the turn in which a place lies, and all later ones of its session.
@@ -17,7 +16,7 @@ func (o *operation) reverseFrom(ctx context.Context, at place) (*target, error) 
 	switch {
 	case rundir.IsImport(at.Dir):
 		return nil, fmt.Errorf("%s was imported, so its conversation is not here; `autocode undo` takes a turn's files back", at.name)
-	case !rundir.IsSession(at.Dir) || at.Created().Workflow != events.WorkflowSession:
+	case !rundir.IsSession(at.Dir):
 		return nil, fmt.Errorf("%s is a task, and only a session can be rewound; `autocode fork` tries a task again from an earlier point", at.name)
 	case at.point.Dispatch == "":
 		return nil, fmt.Errorf("%s is in no turn; name one such as turn#2, as `autocode log` shows them", at.position())
