@@ -84,7 +84,7 @@ func BenchmarkFloor(tb *testing.B) {
 		}
 	})
 
-	// A replay decompresses, hashes and writes each file, then looks before each dispatch.
+	// A replay decompresses, hashes and writes each file.
 	tb.Run("replay", func(tb *testing.B) {
 		const steps = 100
 		b := b.within(tb)
@@ -107,7 +107,7 @@ func BenchmarkFloor(tb *testing.B) {
 				b.Fatal(err)
 			}
 			unix.Sync()
-			seconds := eachFolder(func(folder string, names []string) error {
+			return eachFolder(func(folder string, names []string) error {
 				into := filepath.Join(b.root, "written", strings.TrimPrefix(folder, project))
 				if err := os.MkdirAll(into, 0o777); err != nil {
 					return err
@@ -125,10 +125,6 @@ func BenchmarkFloor(tb *testing.B) {
 				}
 				return nil
 			})
-			for range steps {
-				seconds += look()
-			}
-			return seconds
 		})
 	})
 }

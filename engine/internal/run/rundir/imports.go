@@ -7,9 +7,9 @@ import (
 )
 
 const (
-	// ImportsFolder, in a repository's store, holds a folder for each recording that came from elsewhere, and one pack for them all.
+	// ImportsFolder is in a repository's store. It holds a folder for each recording that came from elsewhere, and one pack for them all.
 	ImportsFolder = "imports"
-	// ArrivalFile, in such a folder, says where the recording came from.
+	// ArrivalFile is in such a folder, and says where the recording came from.
 	ArrivalFile = "arrival"
 )
 

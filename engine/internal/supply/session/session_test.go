@@ -167,8 +167,12 @@ func TestSecretsAreMaskedBeforeTheyReachTheDisk(t *testing.T) {
 	a := p.Agent("7c1e5d02-own-session-id")
 	a.Prompt("use t0ken-fr0m-the-env")
 	a.Begin("Read", ".env")("API_KEY=k3y-fr0m-the-f1le in 7c1e5d02-own-session-id")
-	if found := p.Sh(`grep -rl --exclude-dir=kept -e -fr0m-the- -e own-session-id "$HOME" || true`); found != "" || !holds(a, "API_KEY=[masked]") {
+	if found := p.Sh(`grep -rl --exclude-dir=kept -e -fr0m-the- "$HOME" || true`); found != "" || !holds(a, "API_KEY=[masked]") {
 		t.Errorf("secrets are in %q, or the call is not recorded", found)
+	}
+	// The agent's id is kept on this machine for a rewind, but in nothing that is recorded.
+	if a.Stop(); holds(a, "own-session-id") || !holds(a, "API_KEY=[masked] in [masked]") {
+		t.Error("the agent's own id is not masked")
 	}
 }
 

@@ -69,13 +69,13 @@ func withPath(name string, err error) error {
 	return err
 }
 
-// lstat returns nil where there is nothing. It follows no link, not even one above the path.
+// lstat returns nil where there is nothing. It follows no link, not even one above the path. A folder's path may end in a slash.
 func (d *disk) lstat(name string) (fs.FileInfo, error) {
 	folder, base, err := d.folderOf(name)
 	if folder == nil {
 		return nil, err
 	}
-	info, err := folder.Lstat(base)
+	info, err := folder.Lstat(cmp.Or(base, "."))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

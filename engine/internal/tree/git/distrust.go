@@ -12,6 +12,6 @@ func ExplainDistrust(dir string, err error) error {
 	if err == nil || !strings.Contains(err.Error(), "safe.directory") {
 		return err
 	}
-	return fmt.Errorf("%s belongs to another user, so Git will not read it and nothing can be recorded. If you trust it: %s",
+	return fmt.Errorf("%s belongs to another user, so Git will not read it and nothing can be recorded. If you trust it:\n  %s",
 		dir, shell.Join([]string{"git", "config", "--global", "--add", "safe.directory", dir}))
 }
