@@ -7,8 +7,8 @@
 // [History] is a saved run or a recording opened only to be read: it verifies,
 // exports, searches and compares, and a [Debugger] steps through it.
 //
-// Caveats. Fresh checks run a recording's commands, in a sandbox only
-// if asked. To isolate them, the package starts the calling program again and takes that
+// Caveats. Fresh checks run a recording's commands, in a sandbox if it is
+// someone else's or if asked. To isolate them, the package starts the calling program again and takes that
 // process over while packages are initialized, before main. A TaskRun holds
 // its workspace's lock from its first change until Close, and is not safe for
 // concurrent use. Text from a run is returned as it is, so escape control

@@ -205,9 +205,9 @@ func BenchmarkBlame(tb *testing.B) {
 func BenchmarkUndo(tb *testing.B) {
 	b := newBench(tb)
 	b.sh("git init -q; git commit -q --allow-empty -m empty; git clone -q . ../mirror; autocode enable --agent claude")
-	b.sh("cd ../mirror; git switch -qc made; "+makeFiles+"; git add -A; git commit -qm made", 500)
+	b.sh("cd ../mirror; git switch -qc made; "+makeFiles+"; git add -A; git commit -qm made; cp -R made ..", 500)
 	b.against(func() float64 {
-		b.turn("one", func() { b.sh("cp -R ../mirror/made .; sync") })
+		b.turn("one", func() { b.sh("cp -R ../made .; sync") })
 		return first(b.sh("autocode undo --all > /dev/null; test ! -e made"))
 	}, func() float64 {
 		b.sh("cd ../mirror; git switch -q made; git status > /dev/null; sync; sleep 1; git status > /dev/null")
