@@ -107,7 +107,10 @@ func NeverBegan(dir string) bool {
 	}
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
-		if name := entry.Name(); name != factsFile && name != ignoreFile && !fsutil.IsDraftOf(name, factsFile) && !fsutil.IsDraftOf(name, ignoreFile) {
+		early := func(file string) bool { return entry.Name() == file || fsutil.IsDraftOf(entry.Name(), file) }
+		// A session starts as an empty folder for its logs, and the name of its worktree.
+		inside, unread := os.ReadDir(filepath.Join(dir, entry.Name()))
+		if empty := unread == nil && len(inside) == 0 && IsSession(dir); !empty && !slices.ContainsFunc([]string{factsFile, ignoreFile, WorktreeFile}, early) {
 			return false
 		}
 	}
