@@ -110,7 +110,7 @@ func NeverBegan(dir string) bool {
 		early := func(file string) bool { return entry.Name() == file || fsutil.IsDraftOf(entry.Name(), file) }
 		// A session starts as an empty folder for its logs, and the name of its worktree.
 		inside, unread := os.ReadDir(filepath.Join(dir, entry.Name()))
-		if empty := unread == nil && len(inside) == 0 && IsSession(dir); !empty && !slices.ContainsFunc([]string{factsFile, ignoreFile, WorktreeFile}, early) {
+		if empty := unread == nil && len(inside) == 0; !empty && !slices.ContainsFunc([]string{factsFile, ignoreFile, WorktreeFile}, early) {
 			return false
 		}
 	}
