@@ -36,8 +36,15 @@ type frame struct {
 }
 
 // NewWriter starts a pack in an empty file.
-func (l *Layout) NewWriter(file *os.File) (*Writer, error) {
-	w := &Writer{layout: l, encoder: newEncoder(l.level, l.frame, tightWorkers)}
+func (l *Layout) NewWriter(file *os.File) (*Writer, error) { return l.newWriter(file, l.level) }
+
+// NewQuickWriter is [Layout.NewWriter] for a caller that favours speed over size.
+func (l *Layout) NewQuickWriter(file *os.File) (*Writer, error) {
+	return l.newWriter(file, zstd.SpeedFastest)
+}
+
+func (l *Layout) newWriter(file *os.File, level zstd.EncoderLevel) (*Writer, error) {
+	w := &Writer{layout: l, encoder: newEncoder(level, l.frame, tightWorkers)}
 	w.filling = w.newFrame()
 	w.out.File = file
 	_, err := io.WriteString(&w.out, l.Signature)

@@ -3,6 +3,7 @@ package share
 import (
 	"context"
 	"errors"
+	"io"
 	"maps"
 	"slices"
 
@@ -76,17 +77,8 @@ func inCommit(committed map[string]string, name string) bool {
 // exceptBase returns a set that finds no value which a commit's files hold.
 func exceptBase(known *secret.Set, base *git.Revision) (*secret.Set, error) {
 	public := secret.Values{}
-	for _, entry := range base.Entries {
-		if !entry.IsFile() {
-			continue
-		}
-		content, err := base.Open(entry.Ref)
-		if err != nil {
-			return nil, err
-		}
-		if err := errors.Join(known.Collect(content, public), content.Close()); err != nil {
-			return nil, err
-		}
+	if err := base.Each(events.TreeEntry.IsFile, func(_ events.Ref, content io.Reader) error { return known.Collect(content, public) }); err != nil {
+		return nil, err
 	}
 	return known.Except(public), nil
 }

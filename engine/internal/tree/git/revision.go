@@ -22,7 +22,7 @@ type Revision struct {
 
 	ctx   context.Context
 	blobs blobReader
-	// ids names the blob of each file, and held has the other payloads and some small files.
+	// ids names the blob of each file, and held has the other payloads.
 	ids   map[events.Ref]string
 	held  map[events.Ref][]byte
 	given map[events.Ref]bool
@@ -30,23 +30,27 @@ type Revision struct {
 
 // OpenRevision hashes every file of a commit. The caller owes a Close.
 func OpenRevision(ctx context.Context, dir string, id events.CommitID) (*Revision, error) {
-	return Hashes{}.OpenRevision(ctx, dir, id)
+	return Hashes{}.OpenRevision(ctx, dir, id, func(events.Ref, []byte) {})
 }
 
 // Hashes remembers the payload that each blob is, by its id.
 type Hashes map[string]events.Ref
 
-// OpenRevision hashes only the files that no earlier call has.
-func (known Hashes) OpenRevision(ctx context.Context, dir string, id events.CommitID) (*Revision, error) {
+// inMemory is the size of the largest file that is held whole.
+const inMemory = 4 << 20
+
+// OpenRevision hashes only the files that no earlier call has. It lends the smaller of those to saw, so that a caller
+// who needs them does not have Git unpack them twice.
+func (known Hashes) OpenRevision(ctx context.Context, dir string, id events.CommitID, saw func(events.Ref, []byte)) (*Revision, error) {
 	r := &Revision{ID: id, ctx: ctx, blobs: blobReader{dir: dir}, ids: map[events.Ref]string{}, held: map[events.Ref][]byte{}}
-	if err := r.list(known); err != nil {
+	if err := r.list(known, saw); err != nil {
 		r.Close()
 		return nil, fmt.Errorf("read commit %.12s: %w", id, err)
 	}
 	return r, nil
 }
 
-func (r *Revision) list(refs Hashes) error {
+func (r *Revision) list(refs Hashes, saw func(events.Ref, []byte)) error {
 	listing, err := output(unfiltered(r.ctx, r.blobs.dir, "ls-tree", "-r", "-z", "--full-tree", string(r.ID)))
 	if err != nil {
 		return err
@@ -56,9 +60,7 @@ func (r *Revision) list(refs Hashes) error {
 		return err
 	}
 	var files []events.TreeEntry
-	// Small files are kept while there is room, since asking Git again would cost more than their bytes.
-	const smallFile = 16 << 10
-	room := int64(64 << 20)
+	var start bytes.Buffer
 	// A partial clone gives neither the files that it lacks, nor the directories above those.
 	lacking, incomplete := map[string]bool{}, map[string]bool{}
 	for _, id := range missingObjects(r.ctx, r.blobs.dir, r.ID) {
@@ -81,16 +83,16 @@ func (r *Revision) list(refs Hashes) error {
 		}
 		ref, hashed := refs[entry.id]
 		if !hashed {
-			var start []byte
-			ref, err = r.blobs.read(r.ctx, entry.id, func(content io.Reader) (err error) {
-				start, err = io.ReadAll(io.LimitReader(content, min(room, smallFile)))
+			start.Reset()
+			ref, err = r.blobs.read(r.ctx, entry.id, func(content io.Reader) error {
+				_, err := start.ReadFrom(io.LimitReader(content, inMemory))
 				return err
 			})
 			if err != nil {
 				return err
 			}
-			if int64(len(start)) == ref.Size {
-				r.held[ref], room = start, room-int64(cap(start))
+			if int64(start.Len()) == ref.Size {
+				saw(ref, start.Bytes())
 			}
 			refs[entry.id] = ref
 		}
@@ -132,7 +134,6 @@ func (r *Revision) Gives(ref events.Ref) bool { return r.given[ref] }
 
 // Open returns a payload that the revision gives. Several may be open at once. The caller verifies the bytes.
 func (r *Revision) Open(ref events.Ref) (io.ReadCloser, error) {
-	const inMemory = 4 << 20
 	if data, held := r.held[ref]; held {
 		return io.NopCloser(bytes.NewReader(data)), nil
 	}
@@ -164,15 +165,33 @@ func (r *Revision) copy(w io.Writer, ref events.Ref) error {
 // Close ends the Git process that reads the files.
 func (r *Revision) Close() { r.blobs.close() }
 
-// ReadAhead says that the entries are about to be opened in their order, each payload once.
-func (r *Revision) ReadAhead() {
+// Each calls use with each distinct payload of the entries that are wanted. Git unpacks the next ones meanwhile.
+func (r *Revision) Each(wanted func(events.TreeEntry) bool, use func(events.Ref, io.Reader) error) error {
+	var refs []events.Ref
 	var ids []string
+	listed := map[events.Ref]bool{}
 	for _, entry := range r.Entries {
+		if listed[entry.Ref] || !wanted(entry) {
+			continue
+		}
+		refs, listed[entry.Ref] = append(refs, entry.Ref), true
 		if _, held := r.held[entry.Ref]; !held {
 			ids = append(ids, r.ids[entry.Ref])
 		}
 	}
-	r.blobs.askAhead(r.ctx, withoutRepeats(ids))
+	r.blobs.askAhead(r.ctx, ids)
+	for _, ref := range refs {
+		var err error
+		if data, held := r.held[ref]; held {
+			err = use(ref, bytes.NewReader(data))
+		} else {
+			_, err = r.blobs.read(r.ctx, r.ids[ref], func(content io.Reader) error { return use(ref, content) })
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func withoutRepeats(ids []string) []string {
