@@ -31,7 +31,7 @@ func (s *Supplier) refuseCheck(ctx context.Context, summary events.Summary, reco
 	if err != nil {
 		return nil, err
 	}
-	if !s.atProof() {
+	if !s.isProofAfter(s.run.State().Seq) {
 		refused.Message += "\nThis is not the last round. With --final-checks only that one runs again, which is all that the final tree's proof needs."
 		refused.Flags = append(refused.Flags, "--final-checks")
 	}

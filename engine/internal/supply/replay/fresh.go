@@ -23,9 +23,18 @@ func (s *Supplier) round() checks.Round {
 	return round
 }
 
-// atProof reports whether the round that is due is the run's last. A fork's last is still to come.
-func (s *Supplier) atProof() bool {
-	return s.followed.Fork == nil && checks.IsLastRound(s.followed.Events, s.run.State().Seq)
+// isProofAfter reports whether the round that follows an event is the run's last. A fork's last is still to come.
+func (s *Supplier) isProofAfter(seq int) bool {
+	return s.followed.Fork == nil && checks.IsLastRound(s.followed.Events, seq)
+}
+
+// runsRoundAfter reports whether the round that follows an event runs afresh. Otherwise it is taken as recorded.
+func (s *Supplier) runsRoundAfter(seq int) bool {
+	return !s.simulates() && !s.runsNone && (!s.run.Facts.FinalChecks || s.isProofAfter(seq))
+}
+
+func (s *Supplier) simulates() bool {
+	return s.run.State().Created.Origin.Kind == events.OriginRecorded
 }
 
 // checkAfresh runs a recorded round again. The new event holds only the fresh receipts.

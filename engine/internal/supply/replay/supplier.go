@@ -85,14 +85,13 @@ func (s *Supplier) recorded(ctx context.Context, request controller.Request, dat
 	case *events.DecisionMade:
 		return s.decide(ctx, data)
 	case *events.ChecksFinished:
-		switch state := s.run.State(); {
-		case state.Created.Origin.Kind == events.OriginRecorded:
-		case s.runsNone, s.run.Facts.FinalChecks && !s.atProof():
+		if s.runsRoundAfter(s.run.State().Seq) {
+			return s.checkAfresh(ctx, request.Scope, data)
+		}
+		if !s.simulates() {
 			archived := *data
 			archived.Unproven = true
 			return s.withTree(ctx, &archived)
-		default:
-			return s.checkAfresh(ctx, request.Scope, data)
 		}
 		if slices.ContainsFunc(data.Results, func(result events.Result) bool { return result.Kind == events.CheckBefore }) {
 			if err := pristine(s.run.Pack(), s.original()); err != nil {

@@ -80,7 +80,7 @@ func (s *Supplier) withTree(ctx context.Context, data events.Data) (events.Data,
 	return data, nil
 }
 
-// placeWorkspace writes the initial tree or, after an interruption, undoes the writing that was under way.
+// placeWorkspace writes the first tree or, after an interruption, undoes the writing that was under way.
 func (s *Supplier) placeWorkspace(ctx context.Context) error {
 	state, facts := s.run.State(), s.run.Facts
 	files, err := s.run.Files()
@@ -92,7 +92,8 @@ func (s *Supplier) placeWorkspace(ctx context.Context) error {
 	written := rundir.Written{Tree: state.Source}
 	switch {
 	case state.Seq == 1:
-		err = s.replica.Fill(ctx, state.Created, state.Source, s.run.Facts.CopyIn)
+		written.Tree = s.firstUsedTree()
+		err = s.replica.Fill(ctx, state.Created, written.Tree, nil, s.run.Facts.CopyIn)
 	case rundir.WasChecking(s.run.Dir): // A check can have written anything.
 		var changes []source.Change
 		changes, err = s.replica.Reset(ctx, state.Source)
@@ -105,6 +106,23 @@ func (s *Supplier) placeWorkspace(ctx context.Context) error {
 		return err
 	}
 	return s.holds(written.Tree)
+}
+
+// firstUsedTree is the tree of the first round that will run, or else the last one. A fork, and
+// a replay that writes each tree, begin with the initial one.
+func (s *Supplier) firstUsedTree() events.Digest {
+	state := s.run.State()
+	tree := state.Source
+	if s.followed.Fork != nil || !state.Rules.CleanRounds {
+		return tree
+	}
+	for seq, event := range s.followed.Events {
+		if event.Data.Type() == events.TypeChecksFinished && s.runsRoundAfter(seq) {
+			break
+		}
+		tree = event.SourceAfter(tree)
+	}
+	return tree
 }
 
 // lastWritten is what an interrupted replay left. One of an earlier release kept no note, and wrote the tree of each event.

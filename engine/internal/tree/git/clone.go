@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -55,14 +54,11 @@ func NewCloner(ctx context.Context, dir string, store source.Payloads, recorded 
 		c.known = hashed
 		return c, nil
 	}
-	// In this order the files lie side by side in the store, so each of its blocks is expanded once.
-	for _, name := range slices.Sorted(maps.Keys(c.recorded)) {
-		file := c.recorded[name]
-		id, err := ids.blob(file.Ref)
-		if err != nil {
-			return nil, err
-		}
-		c.known[hex.EncodeToString(id)] = file.Ref
+	if err := ids.hashBlobs(c.recorded); err != nil {
+		return nil, err
+	}
+	for ref, id := range ids.blobs {
+		c.known[hex.EncodeToString(id)] = ref
 	}
 	return c, nil
 }

@@ -67,6 +67,9 @@ func (m *Mismatch) add(ctx context.Context, dir, treeish, prefix string, store s
 	if err != nil {
 		return err
 	}
+	if err := ids.hashBlobs(files); err != nil {
+		return err
+	}
 	unmatched := maps.Clone(files)
 	var unlike []listed
 	for _, entry := range parseListing(listing, 2) {

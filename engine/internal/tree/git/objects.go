@@ -8,11 +8,14 @@ import (
 	"fmt"
 	"hash"
 	"io"
+	"maps"
+	"runtime"
 	"slices"
 
 	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/refusal"
+	"golang.org/x/sync/errgroup"
 )
 
 var modes = map[events.Kind]string{
@@ -141,6 +144,42 @@ func (h *hasher) blob(ref events.Ref) ([]byte, error) {
 		h.blobs[ref] = sum.Sum(nil)
 	}
 	return h.blobs[ref], nil
+}
+
+// inShares splits objects into consecutive shares, and calls do for all of them at once. Each call gets
+// a hasher of its own, and the ids of blobs that it notes become h's.
+func (h *hasher) inShares(objects []object, do func(own *hasher, share []object) error) error {
+	const leastShare = 256
+	shares := min(runtime.GOMAXPROCS(0), 3) // Each works in another block of the store, whose cache holds few.
+	var group errgroup.Group
+	var hashers []*hasher
+	for share := range slices.Chunk(objects, max(leastShare, 1+len(objects)/shares)) {
+		own := &hasher{store: h.store, newHash: h.newHash, blobs: map[events.Ref][]byte{}, buffer: make([]byte, len(h.buffer))}
+		hashers = append(hashers, own)
+		group.Go(func() error { return do(own, share) })
+	}
+	err := group.Wait()
+	for _, own := range hashers {
+		maps.Copy(h.blobs, own.blobs)
+	}
+	return err
+}
+
+// hashBlobs works out the ids of many files at once, so that [hasher.blob] knows them.
+func (h *hasher) hashBlobs(files map[string]events.TreeEntry) error {
+	var blobs []object
+	// In this order the files lie side by side in the store, so each of its blocks is expanded once.
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		blobs = append(blobs, object{payload: files[name].Ref})
+	}
+	return h.inShares(blobs, func(own *hasher, share []object) error {
+		for _, each := range share {
+			if _, err := own.blob(each.payload); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 // sortAsGit orders a directory as if its name ended in a slash.

@@ -42,7 +42,7 @@ type object struct {
 // writePack stores distinct objects in dir, as gitformat-pack(5) describes, and notes the ids of payloads in h.blobs.
 // It compresses nothing. Git's own fast-import takes several times as long, and every replay would wait for it.
 func (h *hasher) writePack(ctx context.Context, dir string, objects []object) (name string, err error) {
-	file, err := os.OpenFile(filepath.Join(dir, "tmp_pack"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o444)
+	file, err := os.CreateTemp(dir, "tmp_pack")
 	if err != nil {
 		return "", err
 	}
@@ -74,7 +74,7 @@ func (h *hasher) writePack(ctx context.Context, dir string, objects []object) (n
 	}
 	checksum := sum.Sum(nil)
 	_, err = buffered.Write(checksum)
-	if err := errors.Join(err, buffered.Flush(), file.Close()); err != nil {
+	if err := errors.Join(err, buffered.Flush(), file.Chmod(0o444), file.Close()); err != nil {
 		return "", err
 	}
 	name = fmt.Sprintf("pack-%x", checksum)

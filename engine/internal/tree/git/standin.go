@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/autocode/autocode/engine/internal/tree/source"
@@ -86,16 +87,18 @@ func (s *StandIn) clear() (err error) {
 
 // pack stores objects that the repository lacks.
 func (s *StandIn) pack(ctx context.Context, objects []object) error {
-	if len(objects) == 0 {
-		return nil
-	}
-	name, err := s.hasher.writePack(ctx, s.path("objects/pack"), objects)
-	for _, ending := range []string{".pack", ".idx"} {
-		if file := "objects/pack/" + name + ending; err == nil {
-			s.packs[file], err = os.Lstat(s.path(file))
+	var noting sync.Mutex
+	return s.hasher.inShares(objects, func(own *hasher, share []object) error {
+		name, err := own.writePack(ctx, s.path("objects/pack"), share)
+		noting.Lock()
+		defer noting.Unlock()
+		for _, ending := range []string{".pack", ".idx"} {
+			if file := "objects/pack/" + name + ending; err == nil {
+				s.packs[file], err = os.Lstat(s.path(file))
+			}
 		}
-	}
-	return err
+		return err
+	})
 }
 
 // verbatim outranks every .gitattributes, so that Git converts nothing and starts no filter.

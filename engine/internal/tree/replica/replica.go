@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/engine/internal/tree/worktree"
 	"github.com/autocode/autocode/events"
+	"golang.org/x/sync/errgroup"
 )
 
 // Selection returns how a replay selects its source.
@@ -49,19 +51,19 @@ func Scratch(ctx context.Context, store source.Payloads, run *events.RunCreated,
 		return nil, errors.Join(err, RemoveAll(root))
 	}
 	r.Tree.OnProgress(progress)
-	if err := r.Fill(ctx, run, tree, copies); err != nil {
+	if err := r.Fill(ctx, run, tree, git.Committed(tree), copies); err != nil {
 		return nil, errors.Join(err, r.Remove())
 	}
 	return r, nil
 }
 
-// Fill gives the replica its first tree. It can be repeated after a crash.
-func (r *Replica) Fill(ctx context.Context, run *events.RunCreated, tree events.Digest, copies []rundir.Copy) error {
+// Fill gives the replica its first tree, and a view as in [Replica.ShowGit] if the run began in a repository. It can be repeated after a crash.
+func (r *Replica) Fill(ctx context.Context, run *events.RunCreated, tree events.Digest, view *events.GitView, copies []rundir.Copy) error {
 	if _, err := r.Reset(ctx, tree); err != nil {
 		return err
 	}
 	if run.Git != nil {
-		if err := r.ShowGit(ctx, run, git.Committed(tree), nil); err != nil {
+		if err := r.ShowGit(ctx, run, view, nil); err != nil {
 			return err
 		}
 	}
@@ -129,8 +131,9 @@ func TempDir() (string, error) {
 	return filepath.EvalSymlinks(dir)
 }
 
-// RemoveAll is os.RemoveAll that also copes with the read-only folders that some tools leave.
+// RemoveAll is os.RemoveAll that uses every core, and copes with the read-only folders that some tools leave.
 func RemoveAll(dir string) error {
+	removeEntries(dir)
 	if os.RemoveAll(dir) == nil {
 		return nil
 	}
@@ -141,4 +144,23 @@ func RemoveAll(dir string) error {
 		return nil
 	}
 	return errors.Join(filepath.WalkDir(dir, unlock), os.RemoveAll(dir))
+}
+
+// removeEntries removes what it can of a folder's entries, several at a time.
+func removeEntries(dir string) {
+	if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
+		return
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return
+	}
+	defer root.Close()
+	entries, _ := fs.ReadDir(root.FS(), ".")
+	var group errgroup.Group
+	group.SetLimit(2 * runtime.GOMAXPROCS(0))
+	for _, entry := range entries {
+		group.Go(func() error { return root.RemoveAll(entry.Name()) })
+	}
+	_ = group.Wait()
 }
