@@ -109,7 +109,7 @@ func TestDocsDebuggingWalk(t *testing.T) {
 		"findings":[],"resolved":[],"commands":[]}`)
 
 	d.follow(".", readPage(t, "docs/debugging.md"), "autocode compare demo/recording retry/.autocode/runs/fork")
-	d.follow(".", readPage(t, "docs/report.md"))
+	d.follow(".", readPage(t, "docs/reading.md"))
 	if status := d.run("autocode", "status", "--workspace", "demo/workspace", "--json"); !strings.Contains(status, `"completion_current":true`) {
 		t.Errorf("the demo has no current proof: %s", status)
 	}
