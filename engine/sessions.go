@@ -53,10 +53,13 @@ func worktreeOrAll(workspace string, host Host) (*session.Workspace, error) {
 // Hook records what the named agent gave to a hook, where recording is on. It never fails: [HookTrouble] tells what went wrong.
 //
 // If the session is too long to journal while an agent waits, or the history is past max-history and too
-// large to trim then, Hook returns the workspace. The caller should then have another process [Trim] it.
-func Hook(ctx context.Context, agent string, input []byte, host Host) (toTrim string) {
+// large to trim then, Hook returns the workspace. The caller should then have another process call [CatchUp] on it.
+func Hook(ctx context.Context, agent string, input []byte, host Host) (toCatchUp string) {
 	return session.Hook(ctx, agent, input, host)
 }
+
+// CatchUp waits a moment, and then does the work that [Hook] has left. It never fails either.
+func CatchUp(ctx context.Context, workspace string, host Host) { session.CatchUp(ctx, workspace, host) }
 
 // Feed is [Hook] for a program that plays the agent itself. It records in the given workspace
 // whether or not recording is on there, needs no installed hook, and returns what goes wrong.

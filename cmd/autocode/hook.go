@@ -42,6 +42,13 @@ func runHook(args []string) {
 	if len(args) == 0 {
 		return
 	}
+	if len(args) == 2 && args[0] == catchUpFlag {
+		_ = recovering(func() error {
+			engine.CatchUp(context.Background(), args[1], engine.Host{})
+			return nil
+		})
+		return
+	}
 	// The process is over in a moment, so collecting its garbage would only keep the agent waiting.
 	debug.SetGCPercent(-1)
 	debug.SetMemoryLimit(256 << 20)
@@ -49,18 +56,21 @@ func runHook(args []string) {
 		input, _ := io.ReadAll(io.LimitReader(os.Stdin, events.MaxOutputLine)) // What is cut short is logged as unreadable.
 		_, _ = io.Copy(io.Discard, os.Stdin)                                   // The agent must not meet a closed pipe.
 		if workspace := engine.Hook(context.Background(), args[0], input, engine.Host{}); workspace != "" {
-			return trimInBackground(workspace)
+			return catchUpInBackground(workspace)
 		}
 		return nil
 	})
 }
 
-func trimInBackground(workspace string) error {
+// catchUpFlag marks the process that a hook leaves behind. It is not for users.
+const catchUpFlag = "--catch-up"
+
+func catchUpInBackground(workspace string) error {
 	own, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	prune := exec.Command(own, "prune", "--over-limit", "--workspace", workspace)
-	prune.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	return prune.Start()
+	later := exec.Command(own, "hook", catchUpFlag, workspace)
+	later.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return later.Start()
 }

@@ -15,8 +15,8 @@ import (
 const quickTrim = 128 << 20
 
 // Hook records what the named agent reports, where recording is on. It never fails: what goes wrong is added
-// to the log of troubles. It returns a workspace that is due for [Workspace.Trim], if that would take too long here.
-func Hook(ctx context.Context, name string, payload []byte, host caller.Host) (toTrim string) {
+// to the log of troubles. It returns a worktree in which it has left slow work for [CatchUp].
+func Hook(ctx context.Context, name string, payload []byte, host caller.Host) (toCatchUp string) {
 	var s *Session
 	var err error
 	defer func() {
@@ -43,18 +43,21 @@ func Hook(ctx context.Context, name string, payload []byte, host caller.Host) (t
 	var parts []*Session
 	parts, err = c.deliver(ctx, hook)
 	for _, s = range parts {
+		if s.settleLater && hook.Kind != agent.HookPrompt {
+			toCatchUp = s.workspace.Root
+		}
 		if hook.Kind != agent.HookPrompt && hook.Kind != agent.HookTurnEnded {
-			break
+			continue
 		}
 		s.workspace.noteFired(name)
 		due, size := s.workspace.dueForTrim()
-		if due && size > quickTrim || s.settleLater && hook.Kind == agent.HookTurnEnded {
-			toTrim = s.workspace.Root
+		if due && size > quickTrim {
+			toCatchUp = s.workspace.Root
 		} else if due {
 			err = errors.Join(err, s.workspace.Trim(ctx))
 		}
 	}
-	return toTrim
+	return toCatchUp
 }
 
 // Feed records what a hook would be given in this worktree, whether or not recording is on there.

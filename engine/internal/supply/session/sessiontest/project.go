@@ -88,12 +88,12 @@ type Input struct {
 	Result  string            `json:"tool_response,omitempty"`
 }
 
-// Send calls the hook.
-func (a *Agent) Send(input Input) {
+// Send calls the hook, and returns the worktree in which that has left work.
+func (a *Agent) Send(input Input) (toCatchUp string) {
 	input.Session, input.Dir = a.id, cmp.Or(input.Dir, a.Root)
 	payload, err := json.Marshal(input)
 	a.Must(err)
-	session.Hook(a.Context(), "scripted", payload, a.Host)
+	return session.Hook(a.Context(), "scripted", payload, a.Host)
 }
 
 // Prompt begins a turn.
