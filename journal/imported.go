@@ -21,15 +21,36 @@ func (j *Journal) Import(r *Recording) error {
 	return nil
 }
 
-func (j *Journal) copyIn(r *Recording) error {
-	if err := j.prepare(); err != nil {
+// Borrow is [Journal.Import] for a run that will never be opened again. It reads the recording's payloads
+// where they are, so that must stay open. From then on the run keeps its events in memory and syncs nothing.
+func (j *Journal) Borrow(r *Recording) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if err := j.mayImport(); err != nil {
 		return err
 	}
-	if len(j.chain.events) > 0 || !j.head.Imported.IsZero() {
-		return errors.New("the run has already begun")
+	for _, b := range r.pack.blocks() {
+		j.pack.index(r.source, b)
 	}
-	if j.file == nil {
+	j.borrowed = &Recording{history: r.history, digest: r.digest, pack: r.pack, source: r.source}
+	return nil
+}
+
+func (j *Journal) mayImport() error {
+	switch err := j.prepare(); {
+	case err != nil:
+		return err
+	case len(j.chain.events) > 0 || !j.head.Imported.IsZero() || j.borrowed != nil:
+		return errors.New("the run has already begun")
+	case j.file == nil:
 		return errors.New("a run in a store takes no import")
+	}
+	return nil
+}
+
+func (j *Journal) copyIn(r *Recording) error {
+	if err := j.mayImport(); err != nil {
+		return err
 	}
 	if err := j.copyBlocks(r); err != nil {
 		return err
@@ -68,10 +89,13 @@ func (j *Journal) copyBlocks(r *Recording) error {
 	return nil
 }
 
-// Imported loads and verifies what [Journal.Import] copied. The recording shares the run's pack, and closing it does nothing.
+// Imported loads and verifies what [Journal.Import] copied, or returns what was borrowed. Closing the recording does nothing.
 func (j *Journal) Imported() (*Recording, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	if j.borrowed != nil {
+		return j.borrowed, nil
+	}
 	if j.head == nil || j.head.Imported.IsZero() || j.file == nil {
 		return nil, records.Damaged(j.path(headName), "it names no imported recording")
 	}

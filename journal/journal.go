@@ -42,6 +42,8 @@ type Journal struct {
 	head *head
 	// db and imported are held open to tell when they are replaced, and to outlive their names.
 	db, imported *os.File
+	// borrowed is set by [Journal.Borrow], and nothing is saved from then on.
+	borrowed *Recording
 }
 
 // IsRun reports whether dir has a saved run's journal or head file, damaged or not.
@@ -263,6 +265,9 @@ func (j *Journal) stop(cause error) error {
 
 // commit writes the pack, the records and the head, each durable before the next begins.
 func (j *Journal) commit(lines [][]byte, next head) error {
+	if j.borrowed != nil {
+		return nil
+	}
 	blocks, err := j.pack.sync()
 	if err != nil {
 		return err

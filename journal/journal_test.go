@@ -153,6 +153,29 @@ func TestImportOutlivesTheRecording(t *testing.T) {
 	wantRefusal(t, err, refusal.Format, "no imported recording")
 }
 
+func TestARunThatBorrowsARecordingSavesNothing(t *testing.T) {
+	original := smallSample(50)
+	r := must(OpenRecording(original.export(t)))
+	defer r.Close()
+	j, s := closing(t, must(Create(t.TempDir(), Options{}))), &sample{}
+	check(t, j.Borrow(r))
+	check(t, s.step(j, []byte("fresh output")))
+	check(t, os.RemoveAll(j.dir)) // A check may run `git clean`.
+	check(t, j.Rebuild())
+	before := Stamp(j.dir)
+	check(t, s.step(j, []byte("more output")))
+	if Stamp(j.dir) != before {
+		t.Error("an event was saved")
+	}
+	original.wantImported(t, j)
+	original.wantPayloads(t, j.Pack())
+	s.wantEvents(t, j.Events())
+	s.wantPayloads(t, j.Pack())
+	if j.Borrow(r) == nil || j.Import(r) == nil {
+		t.Error("it took a second recording")
+	}
+}
+
 func TestRebuild(t *testing.T) {
 	losses := map[string]func(dir string) error{
 		"the parents too": func(dir string) error { return os.RemoveAll(filepath.Dir(filepath.Dir(dir))) },

@@ -13,7 +13,7 @@ type PackWriter struct{ blocks *block.Writer }
 
 // NewPackWriter starts a pack in an empty file.
 func NewPackWriter(file *os.File) (PackWriter, error) {
-	blocks, err := block.Plain.NewQuickWriter(file)
+	blocks, err := block.Plain.NewTemporaryWriter(file)
 	return PackWriter{blocks}, err
 }
 

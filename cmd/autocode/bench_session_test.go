@@ -215,7 +215,8 @@ func BenchmarkUndo(tb *testing.B) {
 	})
 }
 
-// BenchmarkProof times the proof of a thin file of 100 turns, beside a local clone and its removal.
+// BenchmarkProof verifies a thin file of 100 turns. Its floor does, with Git's commands and none of AutoCode, what a proof needs besides the
+// replay: hash the base, make a repository that shows the sandbox no other commit, and compare the files before and after two rounds.
 func BenchmarkProof(tb *testing.B) {
 	b := newBench(tb)
 	b.multiplyGoTree(1)
@@ -224,6 +225,16 @@ func BenchmarkProof(tb *testing.B) {
 		b.turn("one", func() { b.sh("STEP=%d; %s", step, benchEdit) })
 	}
 	b.sh("autocode check --check true; git commit -qam work; git gc -q; autocode share --out ../thin.zip --thin --no-verify --allow-secrets")
-	b.against(func() float64 { return first(b.sh("autocode verify ../thin.zip --commit HEAD --yes")) },
-		func() float64 { return first(b.sh("git clone -q . ../clone; rm -rf ../clone")) })
+	clone := func() float64 { return first(b.sh("git clone -q . ../clone; rm -rf ../clone")) }
+	tb.Run("verify", func(tb *testing.B) {
+		b.within(tb).against(func() float64 { return first(b.sh("autocode verify ../thin.zip --commit HEAD --yes")) }, clone)
+	})
+	tb.Run("floor", func(tb *testing.B) {
+		b.within(tb).against(func() float64 {
+			return first(b.sh(`git ls-tree -r HEAD~ | cut -f1 | cut -d' ' -f3 | git cat-file --batch --buffer | openssl sha256
+				git clone -q --no-local --depth 2 . ../clone
+				for look in 1 2 3 4; do git -C ../clone status --porcelain; done
+				rm -rf ../clone`))
+		}, clone)
+	})
 }

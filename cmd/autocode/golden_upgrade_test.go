@@ -32,15 +32,19 @@ func upgradedRig(t *testing.T) *faultRig {
 	return r
 }
 
-// upgradeHook is the first that the new release gets.
-const upgradeHook = `"PreToolUse", "tool_name": "Bash", "tool_use_id": "new"`
+const (
+	// upgradeCall names its file, so that it owns that however slow the machine is.
+	upgradeCall = `"tool_name": "Bash", "tool_use_id": "new", "tool_input": {"command": "touch new"}`
+	// upgradeHook is the first that the new release gets.
+	upgradeHook = `"PreToolUse", ` + upgradeCall
+)
 
 // finishUpgradedTurn ends the open turn with one more call, and requires that undo takes back the agent's work and no other.
 func (r *faultRig) finishUpgradedTurn() {
 	hook := func(keys string) { r.try(r.hookInput(keys), "hook", "scripted") }
 	hook(upgradeHook)
 	r.write("project/new", "new")
-	hook(`"PostToolUse", "tool_name": "Bash", "tool_use_id": "new"`)
+	hook(`"PostToolUse", ` + upgradeCall)
 	hook(`"Stop"`)
 	for _, want := range []string{"[NOTES.md list made mine theirs]", "[NOTES.md list mine theirs]", "[NOTES.md list mine theirs]"} {
 		r.expect(0, "undo", "--workspace", "project")

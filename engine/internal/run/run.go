@@ -80,6 +80,8 @@ type Draft struct {
 	Created *events.RunCreated
 	// Recording is copied into a run that follows one.
 	Recording *journal.Recording
+	// Scratch says that the run will never be opened again. It then only borrows the recording, and saves no event.
+	Scratch bool
 	// Complete, if set, fills in what the first event can say only once there is a pack to capture into.
 	Complete func(*Run) error
 }
@@ -109,7 +111,11 @@ func (r *Run) create(draft Draft) (err error) {
 		return err
 	}
 	if draft.Recording != nil {
-		if err := r.journal.Import(draft.Recording); err != nil {
+		take := r.journal.Import
+		if draft.Scratch {
+			take = r.journal.Borrow
+		}
+		if err := take(draft.Recording); err != nil {
 			return err
 		}
 		if r.followed, err = history.FollowedBy(r.journal, draft.Created.Origin, r.Facts.Fork); err != nil {

@@ -4,8 +4,6 @@ import (
 	"io"
 	"os"
 
-	"github.com/klauspost/compress/zstd"
-
 	"github.com/autocode/autocode/journal/internal/disk"
 )
 
@@ -15,10 +13,10 @@ const tightWorkers = 2
 // Writer writes a recording's pack. It compresses frames in parallel, but cuts
 // and orders them by the payloads alone, so equal input gives equal bytes.
 type Writer struct {
-	layout  *Layout
-	out     summingWriter
-	encoder *zstd.Encoder
-	held    tally
+	layout *Layout
+	out    summingWriter
+	encode func(frames, raw []byte) []byte
+	held   tally
 	// filling is the frame being gathered, and payloads what its block holds so far.
 	filling  *frame
 	payloads []Row
@@ -36,17 +34,19 @@ type frame struct {
 }
 
 // NewWriter starts a pack in an empty file.
-func (l *Layout) NewWriter(file *os.File) (*Writer, error) { return l.newWriter(file, l.level) }
-
-// NewQuickWriter is [Layout.NewWriter] for a caller that favours speed over size.
-func (l *Layout) NewQuickWriter(file *os.File) (*Writer, error) {
-	return l.newWriter(file, zstd.SpeedFastest)
+func (l *Layout) NewWriter(file *os.File) (*Writer, error) {
+	encoder := newEncoder(l.level, l.frame, tightWorkers)
+	return l.newWriter(disk.Writer{File: file}, func(frames, raw []byte) []byte { return encoder.EncodeAll(raw, frames) })
 }
 
-func (l *Layout) newWriter(file *os.File, level zstd.EncoderLevel) (*Writer, error) {
-	w := &Writer{layout: l, encoder: newEncoder(level, l.frame, tightWorkers)}
+// NewTemporaryWriter is [Layout.NewWriter] for a file that will not be kept. It favours speed over size.
+func (l *Layout) NewTemporaryWriter(file *os.File) (*Writer, error) {
+	return l.newWriter(disk.Writer{File: file, Temporary: true}, Compress)
+}
+
+func (l *Layout) newWriter(out disk.Writer, encode func(frames, raw []byte) []byte) (*Writer, error) {
+	w := &Writer{layout: l, out: summingWriter{Writer: out}, encode: encode}
 	w.filling = w.newFrame()
-	w.out.File = file
 	_, err := io.WriteString(&w.out, l.Signature)
 	return w, err
 }
@@ -104,7 +104,7 @@ func (w *Writer) submit(first, last bool) (err error) {
 		}
 	}
 	go func() {
-		f.packed = w.encoder.EncodeAll(f.raw, f.packed[:0])
+		f.packed = w.encode(f.packed[:0], f.raw)
 		close(f.done)
 	}()
 	if w.busy = append(w.busy, f); len(w.busy) <= tightWorkers {
@@ -128,7 +128,7 @@ func (w *Writer) writeOldest() (*frame, error) {
 	}
 	_, err := w.out.Write(f.packed)
 	if err == nil && f.last {
-		_, err = (&disk.Writer{File: w.out.File, Offset: w.start}).Write(w.layout.NewHeader(f.payloads, w.out.Offset-w.start-gap, w.out.sum))
+		_, err = (&disk.Writer{File: w.out.File, Offset: w.start, Temporary: w.out.Temporary}).Write(w.layout.NewHeader(f.payloads, w.out.Offset-w.start-gap, w.out.sum))
 	}
 	return f, err
 }

@@ -26,6 +26,8 @@ func Step(step, path string, change func() error) error {
 type Writer struct {
 	File   *os.File
 	Offset int64
+	// Temporary says that the file will never be synced.
+	Temporary bool
 }
 
 func (w *Writer) Write(data []byte) (n int, err error) {
@@ -35,7 +37,7 @@ func (w *Writer) Write(data []byte) (n int, err error) {
 	})
 	// The disk takes each full stretch while the next is being made, which leaves the sync less to wait for.
 	const stretch = 2 << 20
-	if from, to := w.Offset/stretch, (w.Offset+int64(n))/stretch; to > from {
+	if from, to := w.Offset/stretch, (w.Offset+int64(n))/stretch; to > from && !w.Temporary {
 		writeAhead(w.File, from*stretch, (to-from)*stretch)
 	}
 	w.Offset += int64(n)

@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -45,30 +44,45 @@ type Launch struct {
 	Message string
 	// Part, if set, is as much of a saved run as a fork needs, where the whole cannot be exported.
 	Part *history.History
+	// scratch is as in [run.Draft].
+	scratch bool
 }
 
 // Start verifies the history and creates the run that follows it. A saved run is exported first.
-func (l Launch) Start(ctx context.Context) (*run.Run, error) {
+func (l Launch) Start(ctx context.Context) (r *run.Run, err error) {
+	err = l.withRecording(ctx, func(into string, recording *history.History) (err error) {
+		r, err = l.start(ctx, into, recording)
+		return err
+	})
+	return r, err
+}
+
+// withRecording checks the destination, and calls use with its full path and the history as a recording.
+func (l Launch) withRecording(ctx context.Context, use func(into string, recording *history.History) error) error {
+	into, err := checkDestination(l.Into, l.Original)
+	if err != nil {
+		return err
+	} else if l.Original.Recording() != nil {
+		return use(into, l.Original)
+	}
+	folder, err := replica.TempDir()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = replica.RemoveAll(folder) }() // A leftover in the temporary folder must not fail the replay.
+	recording, err := l.exported(ctx, filepath.Join(folder, "recording"))
+	if err != nil {
+		return err
+	}
+	defer recording.Close()
+	return use(into, recording)
+}
+
+func (l Launch) start(ctx context.Context, into string, recording *history.History) (_ *run.Run, err error) {
 	if l.RecordedChecks {
 		l.Origin.Kind, l.Supplies = events.OriginRecorded, Supplies{} // Nothing runs, so nothing is needed.
 	} else if l.Origin.Kind == "" {
 		l.Origin.Kind = events.OriginFresh
-	}
-	into, err := checkDestination(l.Into, l.Original)
-	if err != nil {
-		return nil, err
-	}
-	recording := l.Original
-	if recording.Recording() == nil {
-		folder, err := replica.TempDir()
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = replica.RemoveAll(folder) }() // A leftover in the temporary folder must not fail the replay.
-		if recording, err = l.exported(ctx, filepath.Join(folder, "recording")); err != nil {
-			return nil, err
-		}
-		defer recording.Close()
 	}
 	if err := l.verify(ctx, recording); err != nil {
 		return nil, err
@@ -76,7 +90,7 @@ func (l Launch) Start(ctx context.Context) (*run.Run, error) {
 	created := *recording.Created()
 	created.Origin = l.Origin
 	created.Origin.Recording = recording.Digest().String()
-	draft := run.Draft{Host: l.Host, Dir: into, Facts: rundir.NewFacts(), Created: &created, Recording: recording.Recording()}
+	draft := run.Draft{Host: l.Host, Dir: into, Facts: rundir.NewFacts(), Created: &created, Recording: recording.Recording(), Scratch: l.scratch}
 	draft.Facts.PassEnv, draft.Facts.OwnSetup, draft.Facts.FinalChecks = l.PassEnv, l.Setup != nil, l.FinalChecks
 	if point := l.Origin.Fork; point != nil {
 		draft.Facts.Fork = &rundir.Fork{Shared: point.Shared, Source: point.Source, Roles: l.Roles, Message: l.Message}
@@ -172,38 +186,4 @@ func (l Launch) verify(ctx context.Context, recording *history.History) error {
 		return nil
 	}
 	return err
-}
-
-// Scratch is a replay in a workspace that is removed again.
-type Scratch struct {
-	Options
-	// RunsNone takes every round as it was recorded.
-	RunsNone bool
-	// Ended, if set, may use the workspace once the replay has reached its end.
-	Ended func(context.Context, *Supplier, history.View) error
-}
-
-// Replay returns the last view.
-func (s Scratch) Replay(ctx context.Context, h *history.History, host caller.Host) (view history.View, err error) {
-	workspace, err := replica.TempDir()
-	if err != nil {
-		return view, err
-	}
-	defer func() { err = errors.Join(err, replica.RemoveAll(workspace)) }()
-	s.Into = filepath.Join(rundir.RunsDir(workspace), "test")
-	r, err := Launch{Original: h, Host: host, Options: s.Options}.Start(ctx)
-	if err != nil {
-		return view, err
-	}
-	defer func() { err = errors.Join(err, r.Close()) }()
-	supplier := New(r, h.Given)
-	supplier.runsNone = s.RunsNone
-	if err = r.Advance(ctx, supplier); ctx.Err() != nil {
-		return view, ctx.Err()
-	}
-	view, viewErr := r.View(ctx)
-	if err = errors.Join(err, viewErr); err == nil && s.Ended != nil {
-		err = s.Ended(ctx, supplier, view)
-	}
-	return view, cmp.Or(ctx.Err(), err)
 }

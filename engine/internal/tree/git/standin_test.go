@@ -51,6 +51,15 @@ func TestAStandInCommitsTheExactBytes(t *testing.T) {
 	})
 }
 
+func TestAStandInOfManyFilesIsWhole(t *testing.T) {
+	dir := workspace(t)
+	sh(t, dir, "seq 1000 | split -l 1 -a 3; cp xaaa same")
+	initFrom(t, dir, events.ObjectFormatSHA1)
+	if got := sh(t, dir, "git status --porcelain; git fsck --full; git grep -h . HEAD | sort -un | sed -n '$='"); got != "1000" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestAStandInOfNothing(t *testing.T) {
 	dir := workspace(t)
 	initFrom(t, dir, events.ObjectFormatSHA1)
