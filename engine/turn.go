@@ -65,7 +65,9 @@ func TurnAt(ctx context.Context, workspace string, position Position, host Host)
 	}
 	only := *turn.inner
 	at := slices.IndexFunc(only.Calls, func(call history.Call) bool { return call.At == position.At })
-	if at < 0 {
+	if at < 0 && history.NamesOutsideChange(position.At) {
+		return Turn{}, fmt.Errorf("%s names a change that no agent made; `autocode journal show %s` prints it", position, CommandLine(position.String()))
+	} else if at < 0 {
 		return Turn{}, fmt.Errorf("%s is no call; `autocode show %s` lists those of its turn", position, CommandLine(turn.Position.String()))
 	}
 	only.Calls, only.Paths, only.Rest = only.Calls[at:at+1], only.Calls[at].Paths, history.Call{}

@@ -10,10 +10,10 @@ import (
 
 func checkCommand() command {
 	return command{
-		name: "check", args: "[SOURCE]", most: 1,
+		name: "check", args: "[SESSION]", most: 1,
 		summary: "Run checks on the files as they are, and add the round to a session",
 		details: "A session whose checks pass can be replayed and verified to fresh proof. Commands\n" +
-			"that are not given come from the configuration, and else from the session's last\nround. It exits 4 if a check fails.",
+			"that are not given come from the configuration, and else from the session's last\nround. It exits 4 if a check fails.\n\nSESSION is the name or folder of a session. The default is the newest here.",
 		example: "autocode check --check 'go test ./...'",
 		declare: func(flags *pflag.FlagSet) action {
 			var options engine.CheckOptions

@@ -17,7 +17,7 @@ func shareCommand() command {
 	return command{
 		name: "share", args: "[SOURCE | RANGE]", most: 1, newestByDefault: true,
 		summary: "Write one file that is safe to send, and verify it first",
-		details: "Every command takes the file as its SOURCE. Nothing is written if it would hold a\n" +
+		details: "Any command that takes a SOURCE reads it. Nothing is written if it would hold a\n" +
 			"secret, or if checks that passed do not pass away from your workspace.\n" +
 			"A RANGE gives one thin file for all the sessions behind those commits.",
 		example: "autocode share main..HEAD --out ../feature.zip --check 'make test'\n" +
@@ -56,7 +56,7 @@ func declareSharing(flags *pflag.FlagSet, options *engine.ShareOptions) *supplyF
 	flags.BoolVar(&options.NoTranscripts, "no-transcripts", false, "drop the agents' messages and their tools' output")
 	flags.BoolVar(&options.AllowSecrets, "allow-secrets", false, "write it though it holds what looks like a secret")
 	parsedFlag(flags, "sign", "sign it with the SSH key in the file `KEY`", nonBlank, storeIn(&options.Sign))
-	flags.BoolVar(&options.NoVerify, "no-verify", false, "do not run its checks first")
+	flags.BoolVar(&options.NoVerify, "no-verify", false, "do not verify the file; a RANGE's --check still runs, to be recorded")
 	supplies := declareVerifying(flags)
 	flags.Lookup("setup").Usage = "put `CMD` into the file, in place of the recorded set-up"
 	return supplies

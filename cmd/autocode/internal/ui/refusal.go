@@ -29,9 +29,12 @@ func PrintRefusal(out *term.Stream, refused error) {
 
 // PrintRefusalOutsideReplay heads a refusal as any other error is headed, since no replay was asked for.
 func PrintRefusalOutsideReplay(out *term.Stream, refused error) {
-	heading := "cannot go on"
-	if reason := refusal.As(refused).Reason; reason == refusal.Format || reason == refusal.Payload {
-		heading = "cannot read the run or recording"
+	code, heading := refusal.Code+": ", "cannot go on: "
+	switch reason := refusal.As(refused).Reason; reason {
+	case refusal.Format, refusal.Payload:
+		heading = "cannot read the run or recording: "
+	case refusal.Destination:
+		code, heading = code+string(reason), "cannot write there"
 	}
-	out.Printf("%s %s\n", out.Paint(term.Red, "autocode:"), term.Block("", strings.ReplaceAll(refused.Error(), refusal.Code+": ", heading+": ")))
+	out.Printf("%s %s\n", out.Paint(term.Red, "autocode:"), term.Block("", strings.ReplaceAll(refused.Error(), code, heading)))
 }

@@ -47,6 +47,11 @@ func (p Point) String() string {
 	return strconv.Itoa(p.Seq)
 }
 
+// NamesOutsideChange reports whether a position has the form of a point that is [Point.Outside].
+func NamesOutsideChange(at string) bool {
+	return strings.HasSuffix(at, "-git") || strings.HasSuffix(at, "-before")
+}
+
 // order places a point among those of its event.
 func (p Point) order() int {
 	if p.Git {

@@ -160,7 +160,7 @@ func (p Point) reachable(name string) (agent.Agent, error) {
 	described, builtin := agent.Named(name)
 	switch described.Name = name; {
 	case name != p.Agent:
-		return described, fmt.Errorf("the conversation is %s's", p.Agent)
+		return described, fmt.Errorf("%s cannot read a conversation with %s", name, p.Agent)
 	case !builtin:
 		return described, fmt.Errorf("AutoCode does not know how %s keeps its conversations", name)
 	case p.workspace == "":

@@ -124,7 +124,7 @@ func verifyShared(ctx context.Context, written *history.History, own bool, optio
 	case round == nil || !verify.RanCommands(round.Results):
 		return "the recording has no checks", nil
 	case options.NoVerify:
-		return "its checks were not run", nil
+		return "its checks were not run as a reader would run them", nil
 	}
 	found, err := verify.Verify(ctx, written, options.Verify, host)
 	if errors.Is(err, isolation.ErrNoSandbox) && own && !options.Verify.Sandbox {
