@@ -55,8 +55,10 @@ func (b bench) stateSize() (total float64) {
 }
 
 // BenchmarkHook times the hook after each kind of call, beside a warm shadow index. A shell call changes five files.
+// The last two kinds leave 5,000 ignored object files among the sources, and change an ignored database at each call.
 func BenchmarkHook(tb *testing.B) {
 	const shadow = "export GIT_DIR=../shadow GIT_WORK_TREE=.; git add -A && git write-tree"
+	const shellCall = `"tool_name": "Bash", "tool_input": {"command": "make"}`
 	for _, copies := range []int{1, 9} {
 		b := newBench(tb)
 		b.multiplyGoTree(copies)
@@ -64,9 +66,11 @@ func BenchmarkHook(tb *testing.B) {
 		b.hook("one", benchPrompt)
 		step := 0
 		for _, call := range []struct{ name, keys, script string }{
-			{"shell", `"tool_name": "Bash", "tool_input": {"command": "make"}`, benchEdit},
+			{"shell", shellCall, benchEdit},
 			{"edit", `"tool_name": "Edit", "tool_input": {"file_path": "fmt/print.go"}`, "echo // $STEP >> fmt/print.go"},
 			{"read", `"tool_name": "Bash", "tool_input": {"command": "grep -rn TODO fmt | head"}`, "true"},
+			{"objects", shellCall, benchEdit + `; grep -qsxF '*.o' .gitignore || { echo '*.o' >> .gitignore; git ls-files '*.go' | head -n 5000 | sed 's/$/.o/' | xargs touch; }`},
+			{"database", shellCall, benchEdit + "; grep -qx dev.sqlite .gitignore || echo dev.sqlite >> .gitignore; head -c 1000000 /dev/urandom > dev.sqlite"},
 		} {
 			tb.Run(fmt.Sprint(copies, "xGo/", call.name), func(tb *testing.B) {
 				b := b.within(tb)

@@ -1,6 +1,9 @@
 package agent
 
-import "context"
+import (
+	"context"
+	"sync"
+)
 
 // Agent describes one coding agent.
 type Agent struct {
@@ -52,10 +55,13 @@ func AllPrivate(list func(Private) []string) (all []string) {
 	return all
 }
 
-// All lists the built-in agents, in order of preference.
-func All() []Agent {
+// All lists the built-in agents, in order of preference. The caller must not change them.
+func All() []Agent { return all() }
+
+// all is built once, since a hook asks for it many times.
+var all = sync.OnceValue(func() []Agent {
 	return []Agent{codex(), claude(), opencode(), gemini(), copilot(), qwen(), cursor()}
-}
+})
 
 // Named returns the built-in agent of that name.
 func Named(name string) (Agent, bool) {
