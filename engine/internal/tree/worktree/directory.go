@@ -86,6 +86,14 @@ func (d *directory) terminatedName(it *item) string { return d.names[it.nameAt:]
 
 func (d *directory) pathOf(it *item) string { return source.Join(d.path, d.name(it)) }
 
+// markedPathOf is pathOf, with a slash at the end of a directory's.
+func (d *directory) markedPathOf(it *item) string {
+	if it.seen.isDir() {
+		return d.pathOf(it) + "/"
+	}
+	return d.pathOf(it)
+}
+
 // below returns the directory that an item stands for, or nil unless the last scan entered it.
 func (d *directory) below(it *item) *directory {
 	if !it.selected || !it.seen.isDir() {

@@ -48,7 +48,7 @@ type visit struct {
 	// pinsAreItems says that the items, as they were last folded, tell the same.
 	pins         events.Tree
 	pinsAreItems bool
-	keptOut      map[pathName]bool
+	keptOut      pathsBelow
 }
 
 const (
@@ -81,7 +81,7 @@ func (s *scan) enter(self place, d *directory, fd descriptor, now status, above 
 	}
 	v := visit{scan: s, directory: d, fd: fd}
 	if s.sticky {
-		v.keptOut = s.keptOut[d.path]
+		v.keptOut = s.keptOut.below(d.path)
 	}
 	d.stale, d.mode = nil, fs.FileMode(now.mode).Perm()
 	if err := v.loadPins(now != d.listed || s.comparing && d.governed); err != nil {

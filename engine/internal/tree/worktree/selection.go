@@ -58,6 +58,8 @@ const (
 	suspect
 	// askedGit says that the other traits depend on Git's index.
 	askedGit
+	// keptOut is on the run's list of what was ignored once. Only a verdict has it.
+	keptOut
 
 	heritable = excluded | included | ignored | recorded
 )
@@ -76,9 +78,13 @@ func (v *visit) judge(it *item) (err error) {
 		v.dirty = true
 	}
 	it.verdict = it.traits
-	if len(v.keptOut) > 0 && it.traits&ignored == 0 && v.keptOut[pathName{v.name(it), it.seen.isDir()}] {
+	if !v.keptOut.has(v.name(it), it.seen.isDir()) {
+		return nil
+	}
+	if it.traits&ignored == 0 {
 		it.verdict, err = v.traitsOf(it, v.inherited|ignored)
 	}
+	it.verdict |= keptOut
 	return err
 }
 

@@ -67,7 +67,7 @@ func (s *scan) dropOmitted() {
 func (s *scan) reportOmitted() {
 	s.skipped, s.outputs = nil, nil
 	for _, o := range s.omitted {
-		path := pathName{o.dir.name(o.item), o.seen.isDir()}.in(o.dir.path)
+		path := o.dir.markedPathOf(o.item)
 		if o.cause == nil {
 			s.outputs = append(s.outputs, path)
 		} else {

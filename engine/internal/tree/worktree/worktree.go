@@ -54,7 +54,7 @@ type Worktree struct {
 // Open returns the workspace in an existing directory.
 func Open(root string, store source.Payloads, selection Selection) (*Worktree, error) {
 	w := &Worktree{
-		store: store, selection: selection, outermost: outermostScope(selection), top: &directory{}, keptOut: pathSet{},
+		store: store, selection: selection, outermost: outermostScope(selection), top: &directory{},
 		maxFile: events.MaxFileSize,
 	}
 	if selection.MaxFile > 0 {
