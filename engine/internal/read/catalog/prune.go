@@ -14,6 +14,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/run/dirlock"
 	"github.com/autocode/autocode/engine/internal/run/rundir"
 	"github.com/autocode/autocode/engine/internal/supply/session"
+	"github.com/autocode/autocode/engine/internal/supply/turnlog"
 	"github.com/autocode/autocode/journal"
 )
 
@@ -51,7 +52,7 @@ func (c Catalog) Prune(ctx context.Context, options PruneOptions) (pruned []Entr
 	}
 	for _, entry := range entries {
 		// A run whose start was killed holds nothing, so no option spares it.
-		if !slices.Contains(chosen, entry) && (entry.Problem == "" || !neverBegan(entry)) {
+		if !slices.Contains(chosen, entry) && (entry.Problem == "" || !entry.isEmptyRemains()) {
 			continue
 		}
 		removed := options.DryRun
@@ -106,11 +107,13 @@ func (c Catalog) choose(entries []Entry, options PruneOptions) (chosen []Entry, 
 	return slices.DeleteFunc(slices.Clone(entries), func(entry Entry) bool { return !going[entry.Name] }), nil
 }
 
-func neverBegan(entry Entry) bool {
-	if entry.session { // Its hooks may still be at their first capture.
-		return time.Since(entry.active) > time.Hour && (!journal.IsRun(entry.Dir) || rundir.NeverBegan(entry.Dir))
+// isEmptyRemains reports whether a run was killed before it recorded anything, and is not being started now.
+func (e Entry) isEmptyRemains() bool {
+	if !e.session {
+		return !dirlock.Attended(e.Dir) && rundir.NeverBegan(e.Dir)
 	}
-	return !dirlock.Attended(entry.Dir) && rundir.NeverBegan(entry.Dir)
+	// A session's hooks may still be at their first capture, and its logs hold turns before its journal does.
+	return time.Since(e.active) > time.Hour && len(turnlog.Logs(e.Dir)) == 0 && (!journal.IsRun(e.Dir) || rundir.NeverBegan(e.Dir))
 }
 
 // prunable is never true of a run that waits for a person's answer, is damaged or is being worked on.

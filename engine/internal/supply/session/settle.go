@@ -3,6 +3,8 @@ package session
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"path/filepath"
 	"time"
@@ -112,10 +114,7 @@ func (s *Session) create(ctx context.Context, draft run.Draft, turns []turnlog.T
 		created.LeftOut = append(created.LeftOut, known.Mask(name))
 	}
 	if s.workspace.git.Own != "" {
-		created.Git = &events.Baseline{Head: turns[0].First().Head}
-		if created.Git.ObjectFormat, err = git.ObjectFormat(ctx, s.workspace.Root); err != nil {
-			return nil, err
-		}
+		created.Git = s.baseline(ctx, turns[0].First().Head)
 	}
 	if created.Dependencies, err = checks.NoteDependencies(s.workspace.Root, s.store.Pack(), ".", created.Source, draft.Host.Environ(), known); err != nil {
 		return nil, err
@@ -126,4 +125,16 @@ func (s *Session) create(ctx context.Context, draft run.Draft, turns []turnlog.T
 	}
 	draft.Facts, draft.Created = rundir.NewFacts(), created
 	return run.Create(draft)
+}
+
+// baseline does without Git where it can, since a session must begin even in a repository that Git refuses to read.
+func (s *Session) baseline(ctx context.Context, head events.CommitID) *events.Baseline {
+	format := events.ObjectFormatSHA1
+	if len(head) == hex.EncodedLen(sha256.Size) {
+		format = events.ObjectFormatSHA256
+	} else if head == "" {
+		asked, _ := git.ObjectFormat(ctx, s.workspace.Root) // The capture has reported any trouble with Git.
+		format = cmp.Or(asked, format)
+	}
+	return &events.Baseline{Head: head, ObjectFormat: format}
 }
