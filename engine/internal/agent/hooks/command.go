@@ -42,8 +42,11 @@ func readCall(line string) (call hookCall) {
 	var binary string
 	for _, each := range shell.Commands(strings.NewReplacer(`"$HOME"/`, "~/", "$HOME/", "~/", "${HOME}/", "~/").Replace(line)) {
 		args := each.Args
-		if len(args) > 1 && (each.Program() == "env" || args[0] == "exec") {
-			args = args[1:]
+		if slices.Contains([]string{"env", "exec", "command", "timeout", "nice"}, each.Program()) {
+			// The program comes after the wrapper's options, numbers and variables.
+			for args = args[1:]; len(args) > 0 && regexp.MustCompile(`^(-|\d|\w+=)`).MatchString(args[0]); {
+				args = args[1:]
+			}
 		}
 		switch {
 		case len(args) == 3 && args[0] == "test" && args[1] == "-x":

@@ -52,9 +52,9 @@ func callsIn(name string, format agent.HookFormat, text []byte) (calls []hookCal
 	}
 	complete, current = true, true
 	for _, event := range format.Events {
-		handlers := settings.ourHandlers(event.Name)
+		handlers := settings.ourHandlers(event.Name, format.Flat)
 		for _, handler := range handlers {
-			calls = append(calls, callOf(*handler))
+			calls = append(calls, callOf(handler.object))
 		}
 		complete = complete && len(handlers) > 0
 		current = current && len(handlers) == 1 && calls[len(calls)-1].agent == name

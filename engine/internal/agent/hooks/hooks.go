@@ -58,7 +58,7 @@ func Install(name, binary string, env []string) (Installed, error) {
 // A command that also does something else stays, and is named in the error.
 func Remove(name string, env []string) (removed bool, err error) {
 	format, path, before, err := load(name, env)
-	if err != nil || !bytes.Contains(before, []byte("autocode")) || !bytes.Contains(before, []byte(" hook ")) {
+	if err != nil || !bytes.Contains(before, []byte("autocode")) || !bytes.Contains(before, []byte(" hook ")) && !bytes.Contains(before, []byte(`"hook"`)) {
 		return false, err
 	}
 	if format.Plugin != nil {

@@ -234,11 +234,20 @@ func TestAHookThatIsThereAlreadyIsTakenOver(t *testing.T) {
 		`{"hooks": [` + handlerOf("autocode hook claude") + `]}`,
 		`{"hooks": [` + handlerOf(`"$HOME/go/bin/autocode" hook mine 2>/dev/null || true`) + `, ` + handlerOf(command("claude", "/old/ac")) + `]}`,
 		`{"hooks": [` + handlerOf(command("codex", binary)) + `]}`,
+		`{"hooks": [` + handlerOf("timeout -k 1 5 autocode hook claude") + `]}`,
+		`{"hooks": [` + handlerOf("env TZ=UTC autocode hook claude") + `]}`,
+		`{"hooks": [{"type": "command", "command": "/my tools/autocode", "args": ["hook", "claude"]}]}`,
+		// The agent runs these only for some calls, without waiting, or never.
 		`{"matcher": "Bash", "hooks": [` + handlerOf("autocode hook claude") + `]}`,
+		`{"hooks": [{"type": "command", "command": "autocode hook claude", "if": "Bash(git *)"}]}`,
+		`{"hooks": [{"type": "command", "command": "autocode hook claude", "async": true}]}`,
+		`{"hooks": [{"command": "autocode hook claude"}]}`,
+		handlerOf("autocode hook claude"),
 	} {
 		path, env := claudeSettings(t, stopHook(group))
 		install(t, "claude", binary, env)
-		if got := read(path); strings.Count(got, `"command":`) != 7 || strings.Count(got, command("claude", binary)) != 7 || strings.Contains(got, "matcher") {
+		plain := `{"hooks": [` + strings.TrimSuffix(handlerOf(command("claude", binary)), "}")
+		if got := read(path); strings.Count(got, `"command":`) != 7 || strings.Count(got, plain+"}")+strings.Count(got, plain+`, "timeout"`) != 7 {
 			t.Errorf("%s became %s", group, got)
 		}
 		path, env = claudeSettings(t, stopHook(group))
@@ -294,6 +303,7 @@ func TestExamine(t *testing.T) {
 		{"gemini", ".gemini/settings.json", "}]}", "}]},", caller.Broken, "a trailing comma"},
 		{"claude", ".claude/settings.json", `"hooks": {`, `"hooks" {`, caller.Broken, "cannot be read"},
 		{"claude", ".claude/settings.json", `"Stop"`, `"Other"`, caller.Absent, "not installed"},
+		{"claude", ".claude/settings.json", `"timeout"`, `"async": true, "timeout"`, caller.Absent, "not installed"},
 		{"codex", ".codex/hooks.json", "hook codex", "hook claude", caller.Doubtful, "another agent"},
 		{"opencode", ".config/opencode/plugins/autocode-hook.js", "copies", "older", caller.Doubtful, "out of date"},
 	} {
@@ -335,7 +345,7 @@ func FuzzSettings(f *testing.F) {
 			return
 		}
 		again, err := parseSettings(settings.bytes())
-		if err != nil || again.ourHandlers("Stop") == nil {
+		if err != nil || again.ourHandlers("Stop", false) == nil {
 			t.Fatalf("installed as %q: %v", settings.bytes(), err)
 		}
 		again.remove(nil)

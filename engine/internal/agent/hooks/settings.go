@@ -10,6 +10,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/autocode/autocode/engine/internal/agent"
+	"github.com/autocode/autocode/engine/internal/host/shell"
 	"github.com/autocode/autocode/engine/internal/host/text"
 )
 
@@ -23,6 +24,12 @@ type settings struct {
 	layout layout
 	// start is what the file has before its text, such as a byte-order mark.
 	start []byte
+}
+
+// A handler has its place among an event's groups, and in its group.
+type handler struct {
+	object       hujson.Value
+	group, index int
 }
 
 // parseSettings takes a blank file for an empty object.
@@ -95,41 +102,43 @@ func (s *settings) install(command string, format agent.HookFormat) error {
 		if !ok {
 			return fmt.Errorf("hooks.%s is not a list", event.Name)
 		}
-		if len(s.ourHandlers(event.Name)) == 0 {
+		if len(s.ourHandlers(event.Name, format.Flat)) == 0 {
 			group, err := hujson.Parse(fmt.Appendf(nil, layout, []byte(quote(command)), event.Timeout))
 			if err != nil {
 				return err
 			}
 			s.layout.appendElement(groups, group.Value, 3)
 		}
-		handlers := s.ourHandlers(event.Name)
-		if slices.ContainsFunc(handlers, func(handler *hujson.Value) bool { return callOf(*handler).mixed }) {
+		handlers := s.ourHandlers(event.Name, format.Flat)
+		if slices.ContainsFunc(handlers, func(each handler) bool { return callOf(each.object).mixed }) {
 			continue // It cannot be taken out, so it is the one.
 		}
-		handler := handlers[max(0, slices.IndexFunc(handlers, func(handler *hujson.Value) bool { return textAt(*handler, "command") == command }))]
-		if textAt(*handler, "command") != command {
-			find(*handler, "command").Value = quote(command)
+		kept := handlers[max(0, slices.IndexFunc(handlers, func(each handler) bool { return textAt(each.object, "command") == command }))].object
+		if textAt(kept, "command") != command {
+			find(kept, "command").Value = quote(command)
 		}
-		keep = append(keep, handler.Value)
+		keep = append(keep, kept.Value)
 	}
 	s.remove(keep)
 	return nil
 }
 
-// ourHandlers returns the handlers that call AutoCode for the event, whatever the tool.
-func (s *settings) ourHandlers(event string) (ours []*hujson.Value) {
-	groups := listAt(s.root, "hooks", event).Elements
-	for i, group := range groups {
+// ourHandlers returns the handlers of ours that the agent runs, and waits for, at each such event.
+func (s *settings) ourHandlers(event string, flat bool) (ours []handler) {
+	for i, group := range listAt(s.root, "hooks", event).Elements {
 		if !slices.Contains([]string{"", "*", ".*"}, textAt(group, "matcher")) {
 			continue
 		}
 		handlers := listAt(group, "hooks").Elements
-		if len(handlers) == 0 {
-			handlers = groups[i : i+1]
+		if flat {
+			handlers = []hujson.Value{group}
 		}
-		for j := range handlers {
-			if callOf(handlers[j]).ours() {
-				ours = append(ours, &handlers[j])
+		for j, each := range handlers {
+			sometimes := textAt(each, "if") != ""
+			inBackground := textAt(each, "async") == "true" || textAt(each, "asyncRewake") == "true"
+			forShell := (flat || textAt(each, "type") == "command") && find(each, "args") == nil
+			if callOf(each).ours() && forShell && !sometimes && !inBackground {
+				ours = append(ours, handler{each, i, j})
 			}
 		}
 	}
@@ -168,7 +177,18 @@ func (s *settings) remove(keep []hujson.ValueTrimmed) (removed, mixed int) {
 	return removed, mixed
 }
 
-func callOf(handler hujson.Value) hookCall { return readCall(textAt(handler, "command")) }
+// callOf also reads a handler that has a program and its "args" in place of a shell command.
+func callOf(handler hujson.Value) hookCall {
+	words := []string{textAt(handler, "command")}
+	for _, arg := range listAt(handler, "args").Elements {
+		literal, _ := arg.Value.(hujson.Literal)
+		words = append(words, literal.String())
+	}
+	if len(words) == 1 {
+		return readCall(words[0])
+	}
+	return readCall(shell.Join(words))
+}
 
 func textAt(object hujson.Value, key string) string {
 	if value := find(object, key); value != nil {
