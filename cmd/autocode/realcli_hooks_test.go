@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -74,6 +75,8 @@ func TestRealDoctorKnowsWhenHooksAreOff(t *testing.T) {
 		{"claude", "claude", `mkdir .claude; echo '{"disableAllHooks": true}' >.claude/settings.local.json`},
 		{"comment", "claude", `sed -i '1a // mine' ~/.claude/settings.json`},
 		{"codex", "codex", `sed -i 's/^features = {/& hooks = false,/' ~/.codex/config.toml`},
+		{"codex one by one", "codex", `sed -i '/^trusted_hash/a enabled = false' ~/.codex/config.toml`},
+		{"gemini one by one", "gemini", `node -e 'f = process.argv[1]; s = require(f); s.hooksConfig = {disabled: [s.hooks.BeforeAgent[0].hooks[0].command]}; fs.writeFileSync(f, JSON.stringify(s))' ~/.gemini/settings.json`},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s := realCLIRecord(t, c.cli, map[string][]realCLIStep{"turn#1": {{Say: "Recorded."}}, "turn#2": {{Say: "Not recorded."}}})
@@ -82,7 +85,7 @@ func TestRealDoctorKnowsWhenHooksAreOff(t *testing.T) {
 			s.finish(2)
 			s.checkTurn(s.turns(1)[0], "Recorded.", "")
 			// With only Git on PATH, doctor starts no CLI.
-			if _, said := realCLIAutocode(t, s.project, append(s.model.Env, "PATH=/usr/bin:/bin"), 1, "doctor"); !strings.Contains(string(said), "no hook runs until you") {
+			if _, said := realCLIAutocode(t, s.project, append(s.model.Env, "PATH=/usr/bin:/bin"), 1, "doctor"); !regexp.MustCompile("no hook runs until you|hook is turned off").Match(said) {
 				t.Errorf("doctor said %s", said)
 			}
 		})

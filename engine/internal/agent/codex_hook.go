@@ -4,11 +4,15 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/autocode/autocode/events"
 )
@@ -24,6 +28,7 @@ func codexHooks() HookFormat {
 		// Codex warns about a timeout of more than 3 seconds for the last two.
 		Events:      append(hookEvents(60, "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"), hookEvents(3, "Interrupt", "SessionEnd")...),
 		OffSwitches: []Setting{{"/features/hooks", "false", []string{"./.codex/config.toml", "config.toml"}}},
+		OffSwitchOf: codexOffSwitch,
 		Advice:      "Codex skips a new hook until you trust it. Start codex and accept the hooks when it asks, or in /hooks.",
 
 		tools:         codexTools(),
@@ -32,6 +37,13 @@ func codexHooks() HookFormat {
 		readLine:      readCodexLine,
 		subagentFiles: codexSubagentFiles,
 	}
+}
+
+// codexOffSwitch has a key such as /home/me/.codex/hooks.json:pre_tool_use:0:0.
+func codexOffSwitch(h Handler) Setting {
+	event := strings.ToLower(regexp.MustCompile(`\B[A-Z]`).ReplaceAllString(h.Event, "_$0"))
+	key := fmt.Sprintf("%s:%s:%d:%d", h.File, event, h.Group, h.Index)
+	return Setting{string(jsontext.Pointer("/hooks/state").AppendToken(key).AppendToken("enabled")), "false", []string{"config.toml"}}
 }
 
 // codexTools has the names that hooks use. Codex reads files with its shell.

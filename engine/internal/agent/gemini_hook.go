@@ -13,6 +13,7 @@ import (
 )
 
 func geminiHooks() HookFormat {
+	files := []string{"./.gemini/settings.json", "settings.json"}
 	return HookFormat{
 		// The variable replaces the home folder, and not the folder of settings itself.
 		Folder: func(env []string) string {
@@ -20,7 +21,8 @@ func geminiHooks() HookFormat {
 		},
 		File:           "settings.json",
 		Events:         hookEvents(60_000, "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd"),
-		OffSwitches:    []Setting{{"/hooksConfig/enabled", "false", []string{"./.gemini/settings.json", "settings.json"}}},
+		OffSwitches:    []Setting{{"/hooksConfig/enabled", "false", files}},
+		OffSwitchOf:    func(h Handler) Setting { return Setting{"/hooksConfig/disabled", jsonString(h.Name), files} },
 		AllowsComments: true,
 		Advice:         "Gemini CLI runs hooks only in a folder that you trust. Trust this one when it asks, or in /permissions.",
 

@@ -23,6 +23,8 @@ type HookFormat struct {
 	Plugin func(command string) string
 	// OffSwitches are the settings that stop these hooks.
 	OffSwitches []Setting
+	// OffSwitchOf is set if a person can turn off one hook in the agent's /hooks. It returns the setting that the agent then saves.
+	OffSwitchOf func(Handler) Setting
 	// Advice is what the user must do before new hooks run.
 	Advice string
 
@@ -51,12 +53,20 @@ type HookEvent struct {
 	Timeout int
 }
 
+// Handler is one hook in an agent's settings.
+type Handler struct {
+	// Name is its command, unless it was given one.
+	File, Event, Name string
+	// Group is its place under the event, and Index that in the group.
+	Group, Index int
+}
+
 // Setting is one value in an agent's settings, which are JSON or TOML.
 type Setting struct {
-	// Pointer is a JSON pointer, and Value the JSON that it points at.
+	// Pointer is a JSON pointer, and Value the JSON that it points at, or that is in the list there.
 	Pointer, Value string
-	// Files may each set it, and the first that does wins. A relative one is in the
-	// user's folder of settings or, if it begins with "./", in the project.
+	// Files may each set it, and the first that does wins, but lists are joined. A relative one is in
+	// the user's folder of settings or, if it begins with "./", in the project.
 	Files []string
 }
 

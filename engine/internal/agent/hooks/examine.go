@@ -1,9 +1,11 @@
 package hooks
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -28,6 +30,9 @@ func Examine(name, project string, env []string) (health caller.Health, detail s
 	}
 	if obstacle := obstacleTo(name, format, project, env); obstacle != "" {
 		return caller.Broken, "no hook runs until you " + obstacle
+	}
+	if event, file := firstTurnedOff(format, path, project, env); event != "" {
+		return caller.Broken, fmt.Sprintf("the %s hook is turned off in %s; start %s and turn AutoCode's hooks on in /hooks", event, file, name)
 	}
 	for _, call := range calls {
 		if !call.canStart(env) {
@@ -78,6 +83,24 @@ func obstacleTo(name string, format agent.HookFormat, project string, env []stri
 	return ""
 }
 
+// firstTurnedOff returns an event whose hook in path a person has turned off by itself, and the file that says so.
+func firstTurnedOff(format agent.HookFormat, path, project string, env []string) (event, file string) {
+	settings := readSettings(path)
+	if format.OffSwitchOf == nil || settings == nil {
+		return "", ""
+	}
+	for _, event := range format.Events {
+		for _, each := range settings.ourHandlers(event.Name, format.Flat) {
+			name := cmp.Or(textAt(each.object, "name"), textAt(each.object, "command"))
+			off := format.OffSwitchOf(agent.Handler{File: path, Event: event.Name, Name: name, Group: each.group, Index: each.index})
+			if file := whereSet(off, format.Folder(env), project); file != "" {
+				return event.Name, file
+			}
+		}
+	}
+	return "", ""
+}
+
 // whereSet returns the file that gives a setting its value. That is empty if none does, or a stronger one gives it another.
 func whereSet(setting agent.Setting, folder, project string) string {
 	for _, path := range setting.Files {
@@ -89,9 +112,9 @@ func whereSet(setting agent.Setting, folder, project string) string {
 		case !filepath.IsAbs(path):
 			path = filepath.Join(folder, path)
 		}
-		if value := readSettings(path).valueAt(setting.Pointer); value == setting.Value {
+		if values, isList := readSettings(path).valuesAt(setting.Pointer); slices.Contains(values, setting.Value) {
 			return path
-		} else if value != "" {
+		} else if len(values) > 0 && !isList {
 			break
 		}
 	}

@@ -258,7 +258,7 @@ func TestAHookThatIsThereAlreadyIsTakenOver(t *testing.T) {
 }
 
 func TestACommandThatAlsoDoesSomethingElseStays(t *testing.T) {
-	own := stopHook(`{"hooks": [` + handlerOf("tee -a log | autocode hook claude") + `, ` + handlerOf("other hook claude") + `]}`)
+	own := stopHook(`{"hooks": [` + handlerOf("tee -a log | autocode hook claude") + `, ` + handlerOf("other hook claude") + `, ` + handlerOf("timeout 5 docker exec box autocode hook claude") + `]}`)
 	path, env := claudeSettings(t, own)
 	if install(t, "claude", binary, env); strings.Count(read(path), command("claude", binary)) != 6 {
 		t.Errorf("Stop is hooked twice in %s", read(path))
@@ -297,6 +297,10 @@ func TestExamine(t *testing.T) {
 		{"claude", "project/.claude/settings.local.json", "", `{"disableAllHooks": true}`, caller.Broken, "settings.local.json"},
 		{"codex", ".codex/config.toml", "", "[features]\nhooks = false\n", caller.Broken, "remove features.hooks"},
 		{"codex", ".codex/config.toml", "", "features.hooks = true\n", caller.Healthy, ""},
+		{"codex", ".codex/config.toml", "", "[hooks.state.'HOME/.codex/hooks.json:pre_tool_use:0:0']\nenabled = false\n", caller.Broken, "PreToolUse hook is turned off"},
+		{"codex", ".codex/config.toml", "", "[hooks.state.'HOME/.codex/hooks.json:pre_tool_use:1:0']\nenabled = false\n", caller.Healthy, ""},
+		{"gemini", "project/.gemini/settings.json", "", `{"hooksConfig": {"disabled": ["mine", "` + command("gemini", "HOME/autocode") + `"]}}`, caller.Broken, "turned off"},
+		{"gemini", "project/.gemini/settings.json", "", `{"hooksConfig": {"disabled": ["mine"]}}`, caller.Healthy, ""},
 		{"copilot", "project/.github/copilot/settings.json", "", `{"disableAllHooks": true}`, caller.Broken, "remove disableAllHooks"},
 		{"claude", ".claude/settings.json", `"hooks": {`, `/* mine */ "hooks": {`, caller.Broken, "a comment"},
 		{"gemini", ".gemini/settings.json", `"hooks": {`, `/* mine */ "hooks": {`, caller.Healthy, ""},
@@ -311,7 +315,7 @@ func TestExamine(t *testing.T) {
 		env, file := []string{"HOME=" + home}, filepath.Join(home, c.file)
 		write(t, filepath.Join(home, "autocode"), "", 0o700)
 		if install(t, c.name, filepath.Join(home, "autocode"), env); c.file != "" {
-			write(t, file, strings.ReplaceAll(read(file), c.old, c.changed), 0o600)
+			write(t, file, strings.ReplaceAll(read(file), c.old, strings.ReplaceAll(c.changed, "HOME", home)), 0o600)
 		}
 		if health, detail := Examine(c.name, filepath.Join(home, "project"), env); health != c.health || !strings.Contains(detail, c.detail) {
 			t.Errorf("%+v: got %s: %s", c, health, detail)

@@ -53,14 +53,20 @@ func parseSettings(file []byte) (*settings, error) {
 	return &settings{root: root, start: start, layout: layoutOf(data, top)}, nil
 }
 
-// valueAt returns the JSON that a pointer leads to. That is empty if there is none, or s is nil.
-func (s *settings) valueAt(pointer string) string {
-	if s != nil {
-		if found := s.root.Find(pointer); found != nil {
-			return string(hujson.Value{Value: found.Value}.Pack())
-		}
+// valuesAt returns the JSON that a pointer leads to or, for a list, that of each element. There is none if s is nil.
+func (s *settings) valuesAt(pointer string) (values []string, isList bool) {
+	if s == nil || s.root.Find(pointer) == nil {
+		return nil, false
 	}
-	return ""
+	found := []hujson.Value{*s.root.Find(pointer)}
+	list, isList := found[0].Value.(*hujson.Array)
+	if isList {
+		found = list.Elements
+	}
+	for _, each := range found {
+		values = append(values, string(hujson.Value{Value: each.Value}.Pack()))
+	}
+	return values, isList
 }
 
 // rejection says why an agent cannot read the file, though we can.
