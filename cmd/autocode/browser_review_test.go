@@ -115,6 +115,19 @@ func TestBrowserAsAReviewer(t *testing.T) {
 	})
 }
 
+func TestBrowserFollowsARename(t *testing.T) {
+	d, play := newRecordedProject(t)
+	play(`prompt Move; call 'seq 20 > a'; echo mine >> a; call 'mv a b'; call 'seq 50 70 > a'; call 'mv a c'; call 'echo 21 >> b'; stop Done.`)
+	d.run("autocode", "replay", "--export", "../recording")
+
+	tab := openReport(startChromium(t), t, filepath.Join(d.root, "recording"), "#file=b")
+	tab.texts(".touch .label", "a", "a", "b", "b")
+	tab.value(`location.hash = "#file=c"`)
+	tab.texts(".touch .label", "a", "c")
+	tab.value(`location.hash = "#changes"`)
+	tab.texts(".list .tag.wary", "outside edit")
+}
+
 func TestBrowserOnARange(t *testing.T) {
 	d := newUserProject(t)
 	scripts, err := filepath.Abs("testdata")

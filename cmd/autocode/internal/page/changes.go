@@ -90,7 +90,7 @@ func (r *reader) touch(change engine.Change, n int) {
 		return
 	}
 	if r.step.Touched = append(r.step.Touched, r.pool.file(change.Path)); change.RenamedFrom != "" {
-		r.step.Vacated = append(r.step.Vacated, r.pool.file(change.RenamedFrom))
+		r.step.Renamed = append(r.step.Renamed, [2]int{r.pool.file(change.RenamedFrom), r.pool.file(change.Path)})
 	}
 	if _, known := r.operationBehind(change); known {
 		r.step.Reverted = append(r.step.Reverted, r.pool.file(change.Path))

@@ -47,9 +47,9 @@ type step struct {
 	Reverted []int `json:"reverted,omitempty"`
 	// Tests numbers those of the whole change that are tests, fixtures, test settings or check scripts.
 	Tests []int `json:"tests,omitempty"`
-	// Vacated numbers the old paths of those that were renamed, and Unlisted says that Touched lacks some.
-	Vacated  []int `json:"vacated,omitempty"`
-	Unlisted bool  `json:"unlisted,omitzero"`
+	// Renamed numbers the old and the new path of those that were renamed, and Unlisted says that Touched lacks some.
+	Renamed  [][2]int `json:"renamed,omitempty"`
+	Unlisted bool     `json:"unlisted,omitzero"`
 	// Phase is where the controller stands after the step, and From where it stood if the step moved it.
 	Phase controller.Phase `json:"phase,omitzero"`
 	From  controller.Phase `json:"from,omitzero"`

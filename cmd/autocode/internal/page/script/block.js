@@ -41,8 +41,8 @@ function renderSections(step, target, instead = () => null) {
 
 // changedBy links to the last few steps that changed a path.
 function changedBy(path) {
-  const all = histories.get(path) ?? [], shown = all.slice(-6);
+  const all = historyOf(path), shown = all.slice(-6);
   return el("div", "chips aside", all.length > 0 ? "Changed by" : "The steps that changed it are not on this page.",
     all.length > shown.length && linkTo("file=" + encodeURIComponent(path), "chip", `${number(all.length - shown.length)} earlier`),
-    ...shown.map(n => Object.assign(link(n, "chip", steps[n].outside ? outsider(steps[n], path) : place(steps[n]) + (steps[n].undone ? " (undone)" : "")), { title: steps[n].title })));
+    ...shown.map(([n, name]) => Object.assign(link(n, "chip", steps[n].outside ? outsider(steps[n], name) : place(steps[n]) + (steps[n].undone ? " (undone)" : "")), { title: steps[n].title })));
 }

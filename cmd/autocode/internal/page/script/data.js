@@ -6,8 +6,13 @@ const sectionOf = (step, role) => step.sections?.find(section => section.role ==
 // A stage is a step that is not inner, with the inner ones that follow it. An exchange is all that follows a person's words.
 const stages = [], stageOf = [], exchanges = [], exchangeOf = [];
 const positions = new Map([["", 0], ["overview", 0], ["changes", 1], ["end", last]]);
-// histories lists the steps that changed each path.
-const histories = new Map();
+// histories maps each path to the steps that changed it, and those to the name that the file had then.
+// present is the same for only the file that has the path by now, so that it brings no other file's steps to a new name.
+const histories = new Map(), present = new Map();
+const historyOf = path => [...histories.get(path) ?? []].sort(([a], [b]) => a - b);
+function addToHistory(path, n, name = path) {
+  for (const all of [histories, present]) all.set(path, (all.get(path) ?? new Map()).set(n, name));
+}
 for (let n = first; n <= last; n++) {
   const step = steps[n];
   if (!step.inner || step.skipped) stages.push({ first: n, inner: [] });
@@ -18,9 +23,11 @@ for (let n = first; n <= last; n++) {
   if (!positions.has(step.at)) positions.set(step.at, n);
   if (step.original?.includes(":")) positions.set(step.original, n);
   if (step.dispatch) positions.set(step.dispatch, n);
-  for (const file of [...step.touched ?? [], ...step.vacated ?? []]) {
-    if (!histories.has(files[file])) histories.set(files[file], []);
-    histories.get(files[file]).push(n);
+  for (const file of step.touched ?? []) addToHistory(files[file], n);
+  for (const [from, to] of step.renamed ?? []) {
+    for (const [earlier, name] of present.get(files[from]) ?? []) addToHistory(files[to], earlier, name);
+    addToHistory(files[from], n);
+    present.delete(files[from]);
   }
 }
 

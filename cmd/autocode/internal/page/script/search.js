@@ -39,7 +39,7 @@ function renderSearch(query) {
     return el("div", "entry", linkTo(where ? `${address}/${encodeURIComponent(query)}` : address, "", place(steps[n])), el("span", "", steps[n].title.slice(0, 80)), el("span", "note", where),
       el("p", "", text.slice(Math.max(0, at - 60), at).split("\n").at(-1), el("mark", "", words), text.slice(end, end + 100).split("\n")[0]));
   };
-  const file = path => el("div", "entry", fileLink(path), el("span", "note", plural(histories.get(path).length, "step")));
+  const file = path => el("div", "entry", fileLink(path), el("span", "note", plural(histories.get(path).size, "step")));
   const partial = steps.some(step => step.skipped || step.sections?.some(section => section.rest));
   return [
     el("h2", "", `${plural(paths.length + hits.length, "result")} for “${query}”`),

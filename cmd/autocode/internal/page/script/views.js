@@ -46,8 +46,8 @@ function renderExchange(members) {
 
 // caveats says why a file's change may not be, or no longer be, the agent's.
 function caveats(path) {
-  return new Set((histories.get(path) ?? []).map(n => steps[n]).flatMap(step => [
-    step.outside && outsider(step, path), step.undone && "has an undone change", holds(step.doubtful, path) && "doubtful",
+  return new Set(historyOf(path).flatMap(([n, name]) => [
+    steps[n].outside && outsider(steps[n], name), steps[n].undone && "has an undone change", holds(steps[n].doubtful, name) && "doubtful",
   ]).filter(Boolean));
 }
 
@@ -79,9 +79,9 @@ function renderChanges(target) {
 }
 
 function renderFile(path) {
-  const history = histories.get(path) ?? [], whole = diffOf(steps[1], path), unlisted = steps.slice(first).some(step => step.unlisted || step.skipped);
-  const touch = n => {
-    const step = steps[n], block = diffOf(step, path), rest = sectionOf(step, "change").rest;
+  const history = historyOf(path), whole = diffOf(steps[1], path), unlisted = steps.slice(first).some(step => step.unlisted || step.skipped);
+  const touch = ([n, name]) => {
+    const step = steps[n], block = diffOf(step, name), rest = sectionOf(step, "change").rest;
     return el("div", "touch",
       el("div", "entry", link(n, "", place(step)), el("code", "", step.title), step.outside && tag("not the agent's", "wary"), step.undone && tag("undone", "wary"), step.tool === "approximate" && tag("approximate")),
       firstBlock(step, "why"), block ? renderBlock(block, rest) : cut("this change", rest));
