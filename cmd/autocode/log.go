@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -61,9 +64,12 @@ func turnLogCommand() command {
 				if *allCalls {
 					detail = ui.AllCalls
 				}
-				turns, err := engine.Log(ctx, workspace, options, a.quietHost())
+				turns, err := readLog(ctx, workspace, options, a.quietHost())
 				if err != nil {
 					return err
+				}
+				if len(turns) == 0 && len(args) > 0 && flags.ArgsLenAtDash() < 0 && namesTurns(ctx, workspace, args[0]) {
+					return usagef("log takes a RANGE such as main..HEAD, or a PATH; `autocode show` takes a commit or position such as %s", args[0])
 				}
 				a.answer(struct {
 					Turns []engine.Turn `json:"turns"`
@@ -86,6 +92,26 @@ func turnLogCommand() command {
 			}
 		},
 	}
+}
+
+// readLog is [engine.Log] for a path that may be a pattern.
+func readLog(ctx context.Context, workspace string, options engine.LogOptions, host engine.Host) ([]engine.Turn, error) {
+	if !isPattern(options.Path) {
+		return engine.Log(ctx, workspace, options, host)
+	}
+	wanted, limit := among([]string{options.Path}), options.Limit
+	options.Path, options.Limit = "", 0
+	turns, err := engine.Log(ctx, workspace, options, host)
+	if turns = slices.DeleteFunc(turns, func(turn engine.Turn) bool { return !slices.ContainsFunc(turn.Paths, wanted) }); limit > 0 {
+		turns = turns[:min(len(turns), limit)]
+	}
+	return turns, err
+}
+
+// namesTurns reports whether what was typed is no file, but a commit or a position.
+func namesTurns(ctx context.Context, workspace, typed string) bool {
+	_, absent := os.Lstat(typed)
+	return absent != nil && (strings.Contains(typed, "turn#") || engine.IsCommit(ctx, workspace, typed))
 }
 
 func parseSince(text string) (time.Time, error) {

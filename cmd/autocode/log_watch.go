@@ -46,7 +46,7 @@ func (a *app) watchLog(ctx context.Context, workspace string, options engine.Log
 		options.Limit = max(options.Limit, watchedTurns)
 	}
 	for ; a.Out.Failure() == nil; past, options.Limit = 0, watchedTurns {
-		turns, err := engine.Log(ctx, workspace, options, host)
+		turns, err := readLog(ctx, workspace, options, host)
 		for n, turn := range slices.Backward(turns) {
 			if err == nil {
 				err = w.printNew(ctx, turn, past > 0 && n >= past)

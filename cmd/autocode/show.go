@@ -63,7 +63,7 @@ func (a *app) chooseTurns(ctx context.Context, workspace string, args []string, 
 	}
 	position := engine.ParsePosition(args[0])
 	switch {
-	case engine.IsRange(args[0]) && !strings.Contains(position.At, "#"):
+	case engine.IsRange(args[0]) && (position.Run == "" || !strings.Contains(position.At, "#")):
 		return engine.Log(ctx, workspace, engine.LogOptions{Range: args[0]}, a.quietHost())
 	case engine.IsCommit(ctx, workspace, args[0]):
 		return engine.Log(ctx, workspace, engine.LogOptions{Commit: args[0]}, a.quietHost())
