@@ -33,7 +33,7 @@ type watcher struct {
 // watchLog prints the calls of the turns that `log` would, oldest first, and then those that end, until it is interrupted.
 func (a *app) watchLog(ctx context.Context, workspace string, options engine.LogOptions) error {
 	// A turn can still be under way when this many newer ones have begun.
-	const watchedTurns, pause = 100, 300 * time.Millisecond
+	const watchedTurns = 100
 	w := watcher{app: a, path: among([]string{options.Path}), narrow: options.Path != "", printed: map[engine.Position]bool{}, read: map[engine.Position]engine.Turn{}}
 	past, host, warned := options.Limit, a.quietHost(), map[string]bool{}
 	host.Observer.Warning = func(text string) {
@@ -45,7 +45,8 @@ func (a *app) watchLog(ctx context.Context, workspace string, options engine.Log
 	if options.Limit > 0 {
 		options.Limit = max(options.Limit, watchedTurns)
 	}
-	for ; a.Out.Failure() == nil; past, options.Limit = 0, watchedTurns {
+	for ; a.Out.Failure() == nil && ctx.Err() == nil; past, options.Limit = 0, watchedTurns {
+		runs, _ := engine.Runs(ctx, workspace, host) // Reading the log meets the same error.
 		turns, err := readLog(ctx, workspace, options, host)
 		for n, turn := range slices.Backward(turns) {
 			if err == nil {
@@ -55,13 +56,25 @@ func (a *app) watchLog(ctx context.Context, workspace string, options engine.Log
 		if err != nil && ctx.Err() == nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(pause):
-		}
+		awaitChange(ctx, workspace, runs, host)
 	}
 	return nil
+}
+
+// awaitChange waits until the list of runs, which is much quicker to read than their turns, is no longer the one before.
+// It gives up after a while, since a range also changes with its commits.
+func awaitChange(ctx context.Context, workspace string, before []engine.RunInfo, host engine.Host) {
+	const pause, longest = 300 * time.Millisecond, 10 * time.Second
+	for range longest / pause {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+		if runs, _ := engine.Runs(ctx, workspace, host); !reflect.DeepEqual(runs, before) {
+			return
+		}
+	}
 }
 
 // printNew prints the turn's calls that have ended since it last looked or, for an old turn, only takes note of them.
