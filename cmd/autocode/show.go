@@ -104,7 +104,7 @@ func eachWork(ctx context.Context, turns []engine.Turn, use func(engine.Turn, *e
 
 func (a *app) showTurn(ctx context.Context, turn engine.Turn, work *engine.Work, workspace string, oneCall bool) error {
 	if ui.PrintTurn(a.Out, turn, workspace, ui.WholeTurn); oneCall {
-		if err := a.showCall(turn.RunDir, turn.Calls[0].Position.At); err != nil {
+		if err := a.showCall(ctx, turn.RunDir, turn.Calls[0]); err != nil {
 			return err
 		}
 	}
@@ -113,13 +113,13 @@ func (a *app) showTurn(ctx context.Context, turn engine.Turn, work *engine.Work,
 }
 
 // showCall prints a call in full, with its output.
-func (a *app) showCall(dir, at string) error {
+func (a *app) showCall(ctx context.Context, dir string, shown engine.Call) error {
 	history, err := engine.OpenHistory(dir)
 	if err != nil {
 		return err
 	}
 	defer history.Close()
-	point, err := history.Locate(at)
+	point, err := history.Locate(shown.Position.At)
 	if err != nil {
 		return err
 	}
@@ -127,11 +127,21 @@ func (a *app) showCall(dir, at string) error {
 	if err != nil || parts.Call == nil {
 		return err
 	}
-	if call := *parts.Call; point.Label == call.Tool+" "+call.Command && !call.Failed && ui.CallOutput(call) == "" {
+	call := *parts.Call
+	// An edit that failed, or whose file is not captured, has no patch to say what it was.
+	if input := ui.CallInput(call); input != "" && len(shown.Paths) == 0 {
+		// A call that writes a new secret to .env was recorded before that secret was known.
+		censor, err := history.Censor(ctx, a.quietHost())
+		if err != nil {
+			return err
+		}
+		call.Command += censor.Secrets(input)
+	}
+	if point.Label == call.Tool+" "+call.Command && !call.Failed && ui.CallOutput(call) == "" {
 		return nil // Its label and its patch say it all.
 	}
 	defer a.Out.Printf("\n")
-	return ui.PrintEntry(a.Out, *parts.Call)
+	return ui.PrintEntry(a.Out, call)
 }
 
 func addShownTurns(ctx context.Context, answer *ui.JSONObject, turns []engine.Turn) error {

@@ -2,6 +2,9 @@ package ui
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/autocode/autocode/events"
 )
@@ -13,6 +16,22 @@ func CallOutput(call events.Entry) string {
 		return ""
 	}
 	return call.Output
+}
+
+// CallInput has what a tool's input holds beyond the call's command, with each key on a new line.
+func CallInput(call events.Entry) (text string) {
+	var input map[string]json.RawMessage
+	if call.Tool == "" || json.Valid([]byte(call.Command)) || json.Unmarshal([]byte(call.Input), &input) != nil {
+		return ""
+	}
+	for _, key := range slices.Sorted(maps.Keys(input)) {
+		value := string(input[key])
+		_ = json.Unmarshal(input[key], &value) // What is no string stays JSON.
+		if !strings.HasSuffix("/"+value, "/"+call.Command) {
+			text += "\n  " + key + ": " + strings.ReplaceAll(strings.TrimSuffix(value, "\n"), "\n", "\n    ")
+		}
+	}
+	return text
 }
 
 // FirstBytes keeps the start of a command's output, and counts the bytes that it drops.
