@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/autocode/autocode/engine/internal/host/config"
@@ -87,6 +88,12 @@ func (s *Session) openFiles(like string) (settings config.Sessions, err error) {
 	if like != "" {
 		s.keptOut = rundir.Ignored(like)
 		s.files.KeepOut(s.keptOut)
+	}
+	// Another worktree has sessions of its own, even if it lies inside this one.
+	for _, root := range s.workspace.git.Worktrees() {
+		if inner, inside := strings.CutPrefix(root, s.workspace.Root+"/"); inside {
+			s.files.KeepOut([]string{inner + "/"})
+		}
 	}
 	return settings, nil
 }
