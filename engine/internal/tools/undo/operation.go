@@ -213,7 +213,7 @@ func (o *operation) prepare(ctx context.Context, t *target, shown *Result) (plan
 	result.Spared = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.spared, result.Doubtful))))
 	clashing := p.conflicts.conflict(true)
 	result.Conflicts, result.Reasons = clashing.Paths, clashing.Reasons
-	result.HeadWas, result.HeadNow, result.GitBack = t.was, t.now, t.gitBack(o.checkout)
+	result.HeadWas, result.HeadNow, result.GitBack = t.was, t.now, o.gitBack(ctx, t)
 	patches := bufio.NewWriter(nil) // This spares each preview a buffer of its own.
 	for _, change := range p.changes {
 		if !change.Old.IsFile() && !change.New.IsFile() {

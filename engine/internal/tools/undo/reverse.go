@@ -29,12 +29,14 @@ func (o *operation) reverseNewest(ctx context.Context, shown *Result) (*target, 
 		t, why, err := o.reverseStanding(ctx, turn)
 		if t != nil && err == nil && why == "" {
 			p, result, err := o.prepare(ctx, t, shown)
-			elsewhere := turn.Checkout().Branch != o.checkout.Branch && turn.Checkout() != (events.Checkout{})
+			otherBranch := turn.Checkout().Branch != o.checkout.Branch && turn.Checkout() != (events.Checkout{})
 			switch result.PassedOver = passed; {
+			case o.isElsewhere(ctx, turn):
+				why = onAnotherBranch(turn, err == nil && p.changesAnything())
 			case err != nil || p.changesAnything() || len(p.conflicts) > 0:
 				return t, p, result, err
-			case elsewhere:
-				why = onAnotherBranch(turn)
+			case otherBranch:
+				why = onAnotherBranch(turn, false)
 			case len(result.Doubtful) > 0 && o.AskDoubtful != nil:
 				return t, p, result, nil
 			default:
@@ -63,8 +65,6 @@ func (o *operation) reverseStanding(ctx context.Context, turn catalog.Turn) (t *
 		return nil, fmt.Sprintf("is damaged: %s\nTo delete it:\n  %s", turn.Damage, shell.Join([]string{"autocode", "prune", turn.Name})), nil
 	case turn.Notes.Gap() != "":
 		return nil, "was not wholly captured: " + turn.Notes.Gap(), nil
-	case o.isElsewhere(ctx, turn):
-		return nil, onAnotherBranch(turn), nil
 	}
 	at, err := o.locate(ctx, turn.Position())
 	if err != nil {
@@ -75,13 +75,27 @@ func (o *operation) reverseStanding(ctx context.Context, turn catalog.Turn) (t *
 }
 
 // isElsewhere reports whether a turn was taken on a branch that the present one does not grow from.
+// A folder that has lost its Git history has no other branch.
 func (o *operation) isElsewhere(ctx context.Context, turn catalog.Turn) bool {
 	checkout := turn.Checkout()
-	return checkout.Branch != o.checkout.Branch && checkout.Head != "" && !git.IsAncestor(ctx, o.files.Name(), checkout.Head)
+	return checkout.Branch != o.checkout.Branch && o.hasCommit(ctx, checkout.Head) && !git.IsAncestor(ctx, o.files.Name(), checkout.Head)
 }
 
-func onAnotherBranch(turn catalog.Turn) string {
-	return fmt.Sprintf("was taken on the branch %s, and its changes are not here", cmp.Or(turn.Checkout().Branch, "that HEAD was detached from"))
+func (o *operation) hasCommit(ctx context.Context, id events.CommitID) bool {
+	if id.Validate() != nil {
+		return false
+	}
+	_, err := git.ResolveCommit(ctx, o.files.Name(), string(id))
+	return err == nil
+}
+
+// onAnotherBranch says why a bare undo stops at a turn. Its changes may have come here all the same, as by a squash.
+func onAnotherBranch(turn catalog.Turn, changesAreHere bool) string {
+	why := "was taken on the branch " + cmp.Or(turn.Checkout().Branch, "that HEAD was detached from")
+	if changesAreHere {
+		return why + ". To take it back on this one:\n  " + shell.Join([]string{"autocode", "undo", turn.Position().String()})
+	}
+	return why + ", and its changes are not here"
 }
 
 // whyNothing says why a turn that would change no file still needs a word. It is empty if its changes are simply gone.
@@ -98,11 +112,12 @@ func whyNothing(turn catalog.Turn, t *target, result Result) string {
 	case len(result.Spared) > 0:
 		return "has only changes that would lose a file if they were taken back: " + some(result.Spared)
 	case t.byGit && !t.edits.changeFiles():
-		why := "has only changes that Git made"
 		if result.GitBack != nil {
-			why += ". To take Git back:\n  " + shell.Join(result.GitBack)
+			return "has only changes that Git made. To take Git back:\n  " + shell.Join(result.GitBack)
 		}
-		return why
+		// If it stashed a draft and later dropped the stash, nothing else brings that back.
+		return "has only changes that Git made. To set the files to what they were before it:\n  " +
+			shell.Join([]string{"autocode", "restore", "--before", turn.Position().String()})
 	}
 	return ""
 }
@@ -212,13 +227,16 @@ func setOf(paths []string) map[string]bool {
 	return set
 }
 
-// gitBack returns the Git command that takes HEAD back to where the target found it, or nil if HEAD did not move or has moved on.
-func (t *target) gitBack(now events.Checkout) []string {
+// gitBack returns the Git command that takes HEAD back to where the target found it, or nil if HEAD did not move, has moved on,
+// or that commit is gone.
+func (o *operation) gitBack(ctx context.Context, t *target) []string {
 	switch {
-	case t.was == t.now || t.was.Head.Validate() != nil || t.now != now:
+	case t.was == t.now || t.now != o.checkout || !o.hasCommit(ctx, t.was.Head):
 		return nil
 	case t.was.Branch == "" && t.now.Branch != "":
 		return []string{"git", "checkout", "--detach", string(t.was.Head[:12])}
+	case t.was.Branch != t.now.Branch && !git.HasBranch(ctx, o.files.Name(), t.was.Branch): // It was renamed or deleted.
+		return []string{"git", "switch", "-c", t.was.Branch, string(t.was.Head[:12])}
 	case t.was.Branch != t.now.Branch:
 		return []string{"git", "switch", "--", t.was.Branch}
 	case !t.byGit || len(t.commits) > 0 && t.edits.changeFiles(): // The files stay as the undo leaves them.
