@@ -86,8 +86,8 @@ func (w *Workspace) placeFiles() (byPath, byFolder string) {
 	return file(w.Root), file(fmt.Sprint(inode, " ", born))
 }
 
-// recall finds the ids of a folder that has no Git folder, or a new one. A new folder in
-// the place of an old one gets its ids only if neither had Git, as after a restore from a backup.
+// recall finds the ids of a folder that has no Git folder, or a new one. A new folder in the place of an old one gets
+// its ids only if neither had Git, as after a restore from a backup, or if the whole repository went during an agent's call.
 func (w *Workspace) recall() (id, name string) {
 	var known place
 	byPath, byFolder := w.placeFiles()
@@ -95,10 +95,11 @@ func (w *Workspace) recall() (id, name string) {
 		return known.ID, known.Name
 	}
 	if sealed.Load(byPath, &known) {
-		if w.id = known.ID; known.HadGit || w.git.Own != "" || w.rootOf(known.Name) != w.Root {
-			return "", ""
+		w.id, w.name = known.ID, known.Name
+		if w.rootOf(w.name) == w.Root && (!known.HadGit && w.git.Own == "" || w.hasRunningCall() && !w.isCopy()) {
+			return known.ID, known.Name
 		}
-		return known.ID, known.Name
+		return "", ""
 	}
 	// Before format 3, a folder without Git was known by its path alone.
 	if old := "folder-" + events.Sum([]byte(w.Root)).Short(); fsutil.Exists(filepath.Join(w.state, storesFolder, old)) {

@@ -45,6 +45,13 @@ func (w *Workspace) activity() (shared activity) {
 	return shared
 }
 
+// hasRunningCall reports whether a call that can write anywhere has begun here, and not ended.
+func (w *Workspace) hasRunningCall() bool {
+	return slices.ContainsFunc(w.activity().Calls, func(each activeCall) bool {
+		return each.Call.Facts().Kind == owner.Runs && each.Call.Entry.Ended.IsZero() && !each.Passed
+	})
+}
+
 func (w *Workspace) saveActivity(shared activity) error {
 	return sealed.Overwrite(filepath.Join(w.folder(), callsFile), shared)
 }

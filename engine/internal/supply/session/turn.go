@@ -79,10 +79,9 @@ func (s *Session) record(ctx context.Context, hook agent.Hook, opening turnlog.N
 			return nil
 		}
 	}
-	if !open {
-		if err := s.workspace.prepare(); err != nil {
-			return err
-		}
+	// A call may have replaced the folder or its .git, and so the ids. An open turn goes on even if they cannot be saved.
+	if err := s.workspace.prepare(); err != nil && !open {
+		return err
 	}
 	// Whatever keeps the tree from being captured, the hook's own news is still noted.
 	limited, cancel := context.WithTimeout(ctx, captureTime)
