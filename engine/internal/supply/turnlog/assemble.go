@@ -7,9 +7,7 @@ import (
 	"strings"
 
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
-	"github.com/autocode/autocode/engine/internal/host/shell"
 	"github.com/autocode/autocode/engine/internal/supply/turnlog/owner"
-	"github.com/autocode/autocode/engine/internal/tree/safety"
 	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 )
@@ -223,16 +221,10 @@ func (a *assembler) divide(note Note, index int, changes []source.Change) {
 		for dir, _ := source.Split(change.Path); dir != ""; dir, _ = source.Split(dir) {
 			slots[dir] = at
 		}
-		if a.layout.add(change, at); writes[change.Path].Older && !renamed[change.New.Ref] && at.part >= surePart && a.mayMove(at.step, note) {
+		if a.layout.add(change, at); writes[change.Path].Older && !renamed[change.New.Ref] && at.part >= surePart {
 			a.local = append(a.local, Local{Step: at.step + 1, Moved: fsutil.Path(change.Path)})
 		}
 	}
-}
-
-// mayMove reports whether a call may have moved in a file of which no tree has a copy.
-func (a *assembler) mayMove(index int, note Note) bool {
-	return slices.ContainsFunc(note.Ignored, func(change safety.Change) bool { return change.Deleted }) ||
-		slices.ContainsFunc(shell.Commands(a.calls[index].Entry.Command), func(command shell.Command) bool { return command.Program() == "mv" })
 }
 
 func (a *assembler) seeIgnored(note Note, index int) {

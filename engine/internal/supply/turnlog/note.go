@@ -111,7 +111,7 @@ func (e Evidence) Trees() []events.Digest {
 type Write struct {
 	Path fsutil.Path `json:"path"`
 	At   time.Time   `json:"at,omitzero"`
-	// Older says that the file is new to the tree, and its content is older than the capture before.
+	// Older says that the file is new to the tree and older than the capture before, so it was moved here.
 	Older bool `json:"older,omitzero"`
 }
 

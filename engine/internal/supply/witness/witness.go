@@ -91,6 +91,10 @@ func (w Witness) gitCommands() (commands []shell.Command) {
 // writes dates each change by the file's change time, which no program can set. A deletion is no later than the last change of its folder.
 func (w Witness) writes(changes []source.Change, since time.Time) (writes []turnlog.Write) {
 	const clockLag = 20 * time.Millisecond
+	runsMove := slices.ContainsFunc(w.Running, func(call turnlog.Call) bool {
+		return slices.ContainsFunc(shell.Commands(call.Entry.Command), func(command shell.Command) bool { return command.Program() == "mv" })
+	})
+	deletes := slices.ContainsFunc(changes, func(change source.Change) bool { return change.Old.IsFile() && !change.New.IsFile() })
 	for _, change := range changes {
 		var st unix.Stat_t
 		path := change.Path
@@ -102,7 +106,17 @@ func (w Witness) writes(changes []source.Change, since time.Time) (writes []turn
 		if changed := time.Unix(st.Ctim.Unix()); changed.After(since.Add(-clockLag)) && !changed.After(time.Now()) {
 			write.At = changed.UTC()
 		}
-		write.Older = change.Old.Kind == 0 && change.New.IsFile() && path == change.Path && time.Unix(st.Mtim.Unix()).Before(since)
+		if change.Old.Kind == 0 && change.New.IsFile() && path == change.Path {
+			_, born := fsutil.Birth(filepath.Join(w.Root, path))
+			existed := born != 0 && born < since.Add(-clockLag).UnixNano() && st.Nlink == 1 && change.New.Kind != events.Symlink
+			if time.Unix(st.Mtim.Unix()).Before(since) {
+				// A file from another disk is made anew with its old time, but so is one that is unpacked.
+				write.Older = existed || runsMove || born == 0
+			} else {
+				// It was edited too, so its content cannot tell whether it is a captured file that was renamed.
+				write.Older = existed && !deletes
+			}
+		}
 		writes = append(writes, write)
 	}
 	return writes

@@ -84,8 +84,13 @@ func (p *plan) finishIgnored(recorded []turnlog.Local, files *disk) {
 }
 
 // isOnlyCopy reports whether a file that an undo would delete was moved in from where no tree has it, and is not put back there.
+// It may have been renamed since.
 func (p *plan) isOnlyCopy(t *target, path string, content events.Ref) bool {
-	return t.restores.IsZero() && slices.ContainsFunc(t.local, func(each localChange) bool { return string(each.Moved) == path }) &&
+	arrived := t.edits[path][len(t.edits[path])-1].from
+	isSource := func(each localChange) bool {
+		return string(each.Moved) == path || slices.ContainsFunc(t.edits[string(each.Moved)], func(step edit) bool { return step.to.ref == arrived.ref })
+	}
+	return t.restores.IsZero() && slices.ContainsFunc(t.local, isSource) &&
 		!slices.ContainsFunc(p.ignored, func(change safety.Change) bool { return change.New == content })
 }
 
