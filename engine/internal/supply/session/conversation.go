@@ -176,7 +176,11 @@ func (c *conversation) home(hook *agent.Hook) *Workspace {
 func (c *conversation) open(home *Workspace) (open []*Workspace) {
 	all := []*Workspace{home}
 	for _, root := range slices.Backward(c.turn.Roots) {
-		all = slices.Insert(all, 0, c.find(string(root)))
+		w := removedAt(string(root), c.state, c.host)
+		if w == nil || home != nil && w.folder() == home.folder() { // The agent may have moved with it.
+			w = c.find(string(root))
+		}
+		all = slices.Insert(all, 0, w)
 	}
 	for _, w := range all {
 		if w != nil && w.name != "" && !slices.Contains(open, w) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/autocode/autocode/engine/internal/host/caller"
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
 	"github.com/autocode/autocode/engine/internal/host/sealed"
 	"github.com/autocode/autocode/engine/internal/run/dirlock"
@@ -106,6 +107,19 @@ func (w *Workspace) recall() (id, name string) {
 		return old, "0"
 	}
 	return "", ""
+}
+
+// removedAt returns the worktree that was at root, if it is gone and its repository is still there. Otherwise it returns nil.
+func removedAt(root, state string, host caller.Host) *Workspace {
+	w := &Workspace{Root: root, host: host, state: state, removed: true}
+	var known place
+	if byPath, _ := w.placeFiles(); fsutil.Exists(root) || !sealed.Load(byPath, &known) {
+		return nil
+	}
+	if w.id, w.name = known.ID, known.Name; w.rootOf(w.name) != root || !w.isCopy() {
+		return nil
+	}
+	return w
 }
 
 // rootOf returns where one of the store's worktrees was last seen.

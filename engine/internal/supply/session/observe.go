@@ -34,6 +34,11 @@ func (s *Session) needsNoCapture(hook agent.Hook) bool {
 // observe captures the files, and returns a hook's note with all that the capture shows. Whatever keeps
 // them from being captured is returned too, and is a gap in the note. The caller holds the worktree's lock.
 func (s *Session) observe(ctx context.Context, hook agent.Hook) (turnlog.Note, error) {
+	if s.workspace.removed { // That is no gap: the turn's work there is known, and belongs to its branch.
+		note := turnlog.NoteOf(hook, s.workspace.Root, s.secrets())
+		s.place(&note)
+		return note, nil
+	}
 	last := s.latest()
 	if note, enough := s.observeEdit(ctx, hook, last); enough {
 		return note, nil

@@ -34,6 +34,8 @@ type Workspace struct {
 	state string
 	git   gitdir.Folders
 	identity
+	// removed says that the folder is gone, and only its open turns remain to be ended.
+	removed bool
 }
 
 // At returns the worktree whose top is root. It creates nothing.
@@ -71,6 +73,9 @@ func (w *Workspace) folder() string {
 
 // prepare gives the repository a store and this worktree its folder there, if they lack them.
 func (w *Workspace) prepare() error {
+	if w.removed {
+		return nil
+	}
 	if err := w.saveIDs(); err != nil {
 		return fmt.Errorf("give the repository an id: %w", err)
 	}

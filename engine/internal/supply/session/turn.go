@@ -103,7 +103,7 @@ func (s *Session) record(ctx context.Context, hook agent.Hook, opening turnlog.N
 	note.TranscriptPath, note.Bookmark = hook.TranscriptPath, hook.Bookmark()
 	turned, err := s.add(ctx, note, opening, before)
 	err = errors.Join(missed, err, s.unlockWorktree())
-	if s.settleLater = turned && s.lastEnd().Turn > quickTurns; !s.settleLater && (turned || !journal.IsRun(s.Dir)) {
+	if s.settleLater = turned && s.lastEnd().Turn > quickTurns && !s.workspace.removed; !s.settleLater && (turned || !journal.IsRun(s.Dir)) {
 		return errors.Join(err, s.Settle(ctx))
 	}
 	return err
