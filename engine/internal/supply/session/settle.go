@@ -17,6 +17,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/run/rundir"
 	"github.com/autocode/autocode/engine/internal/supply/turnlog"
 	"github.com/autocode/autocode/engine/internal/tree/git"
+	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/journal"
 )
@@ -46,7 +47,7 @@ func (s *Session) journalLogs(ctx context.Context) (wrote bool, err error) {
 	return true, errors.Join(err, r.Close())
 }
 
-// settle returns the session's run, which then owns the lock. That is nil until a hook has captured a first tree.
+// settle returns the session's run, which then owns the lock. That is nil while the first turn may yet capture its first tree.
 func (s *Session) settle(ctx context.Context, lock *dirlock.Lock) (r *run.Run, err error) {
 	turns := turnlog.Read(s.Dir)
 	if err := s.openStore(); err != nil {
@@ -102,12 +103,14 @@ func (s *Session) create(ctx context.Context, draft run.Draft, turns []turnlog.T
 		_, tree := turn.Start()
 		created.Source = cmp.Or(created.Source, tree)
 	}
-	// With no capture of its own, the session begins on the worktree's last, so that its gap can be seen.
-	if created.Source.IsZero() && (turns[0].Closed || settingsErr != nil) {
-		created.Source = s.ifStored(s.workspace.activity().Tree)
-	}
+	// With no capture of its own, the session begins on the worktree's last or else on no files, so that its gap can be seen.
 	if created.Source.IsZero() {
-		return nil, nil
+		if !turns[0].Closed && settingsErr == nil {
+			return nil, nil
+		}
+		if created.Source, err = source.Graft(s.store.Pack(), s.ifStored(s.workspace.activity().Tree), nil); err != nil {
+			return nil, err
+		}
 	}
 	known := s.secrets()
 	for _, name := range s.latest().LeftOut {

@@ -96,7 +96,7 @@ func restorePlace(ctx context.Context, at place, before bool) (*target, error) {
 		t.name.At = string(at.point.Dispatch)
 	}
 	t.restores, t.wanted = at.point.Source, []events.Digest{at.point.Source}
-	if gap := turn.Notes.Gap(); gap != "" && at.point.Dispatch != "" {
+	if gap := turn.Notes.Gap(); gap != "" && (at.point.Dispatch != "" || at.point.Source == at.Created().Source) {
 		return nil, fmt.Errorf("the files were not captured at %s: %s", t.name, gap)
 	}
 	if err == nil {
