@@ -83,18 +83,40 @@ func (c *conversation) deliver(ctx context.Context, hook agent.Hook) (parts []*S
 			workspaces = append(workspaces, home)[:1]
 		}
 	}
-	before := len(c.turn.Roots)
+	before, began := len(c.turn.Roots), c.beganAt(hook, workspaces)
 	for _, w := range workspaces {
 		if w == nil || slices.ContainsFunc(parts, func(s *Session) bool { return s.workspace.Root == w.Root }) {
 			continue
 		}
-		s, partErr := c.record(ctx, hook, w)
+		s, partErr := c.record(ctx, hook, w, began)
 		parts, err = append(parts, s), errors.Join(err, partErr)
 	}
 	return parts, errors.Join(err, c.save(hook, parts, len(c.turn.Roots) != before))
 }
 
-func (c *conversation) record(ctx context.Context, hook agent.Hook, w *Workspace) (*Session, error) {
+// beganAt returns when the call began whose end a hook reports. It looks only if one of the worktrees is new.
+func (c *conversation) beganAt(hook agent.Hook, workspaces []*Workspace) time.Time {
+	if hook.Kind != agent.HookCallEnded || !slices.ContainsFunc(workspaces, func(w *Workspace) bool { return w != nil && w.name == "" }) {
+		return time.Time{}
+	}
+	for _, w := range workspaces {
+		if w == nil || w.name == "" {
+			continue
+		}
+		s := w.Session(c.agent, c.id)
+		s.shared = w.activity()
+		for _, call := range s.running() {
+			if call.ID == hook.Call.ID && call.Entry.Tool == "" && call.Entry.Ended.IsZero() {
+				return call.Entry.Began
+			}
+		}
+	}
+	return time.Time{}
+}
+
+// record adds a hook to the conversation's session in one worktree. Began is as [conversation.beganAt] returns it.
+func (c *conversation) record(ctx context.Context, hook agent.Hook, w *Workspace, began time.Time) (_ *Session, err error) {
+	added := w.name == "" && w.addedSince(began)
 	if w.name == "" {
 		if err := w.prepare(); err != nil {
 			return w.Session(c.agent, c.id), err
@@ -107,7 +129,10 @@ func (c *conversation) record(ctx context.Context, hook agent.Hook, w *Workspace
 	}
 	s := w.Session(c.agent, c.id)
 	defer s.Close() // This is for a panic.
-	return s, errors.Join(s.record(ctx, hook, opening), s.Close())
+	if added {
+		err = s.beginOnCheckout(ctx, hook, opening, began)
+	}
+	return s, errors.Join(err, s.record(ctx, hook, opening), s.Close())
 }
 
 // save writes down what later hooks need. Where nothing is recorded it writes nothing, unless the agent stands above a folder that is.
