@@ -79,6 +79,12 @@ func (s *Session) openFiles(like string) (settings config.Sessions, err error) {
 	if selection.NeverFiles = s.workspace.host.Outputs; s.workspace.lastTrim().Size > 2*settings.MaxHistory {
 		selection.MaxFile = min(selection.MaxFile, maxFileWhenFull)
 	}
+	// Another worktree has sessions of its own, even if it lies inside this one.
+	for _, root := range s.workspace.git.Worktrees() {
+		if inner, inside := strings.CutPrefix(root, s.workspace.Root+"/"); inside {
+			selection.Never = append(selection.Never, inner)
+		}
+	}
 	if s.files, err = worktree.Open(s.workspace.Root, s.store.Pack(), selection); err != nil {
 		return settings, err
 	}
@@ -88,12 +94,6 @@ func (s *Session) openFiles(like string) (settings config.Sessions, err error) {
 	if like != "" {
 		s.keptOut = rundir.Ignored(like)
 		s.files.KeepOut(s.keptOut)
-	}
-	// Another worktree has sessions of its own, even if it lies inside this one.
-	for _, root := range s.workspace.git.Worktrees() {
-		if inner, inside := strings.CutPrefix(root, s.workspace.Root+"/"); inside {
-			s.files.KeepOut([]string{inner + "/"})
-		}
 	}
 	return settings, nil
 }
