@@ -94,9 +94,11 @@ func (c *conversation) deliver(ctx context.Context, hook agent.Hook) (parts []*S
 	return parts, errors.Join(err, c.save(hook, parts, len(c.turn.Roots) != before))
 }
 
-// beganAt returns when the call began whose end a hook reports. It looks only if one of the worktrees is new.
+// beganAt returns when the call began whose end a hook reports. It is zero unless that
+// is a shell command that brings the turn to another worktree.
 func (c *conversation) beganAt(hook agent.Hook, workspaces []*Workspace) time.Time {
-	if hook.Kind != agent.HookCallEnded || !slices.ContainsFunc(workspaces, func(w *Workspace) bool { return w != nil && w.name == "" }) {
+	enters := func(w *Workspace) bool { return w != nil && !slices.Contains(c.turn.Roots, fsutil.Path(w.Root)) }
+	if hook.Kind != agent.HookCallEnded || !slices.ContainsFunc(workspaces, enters) {
 		return time.Time{}
 	}
 	for _, w := range workspaces {
@@ -116,7 +118,6 @@ func (c *conversation) beganAt(hook agent.Hook, workspaces []*Workspace) time.Ti
 
 // record adds a hook to the conversation's session in one worktree. Began is as [conversation.beganAt] returns it.
 func (c *conversation) record(ctx context.Context, hook agent.Hook, w *Workspace, began time.Time) (_ *Session, err error) {
-	added := w.name == "" && w.addedSince(began)
 	if w.name == "" {
 		if err := w.prepare(); err != nil {
 			return w.Session(c.agent, c.id), err
@@ -129,8 +130,8 @@ func (c *conversation) record(ctx context.Context, hook agent.Hook, w *Workspace
 	}
 	s := w.Session(c.agent, c.id)
 	defer s.Close() // This is for a panic.
-	if added {
-		err = s.beginOnCheckout(ctx, hook, opening, began)
+	if !began.IsZero() && opening.Joined {
+		err = s.beginLate(ctx, hook, opening, began)
 	}
 	return s, errors.Join(err, s.record(ctx, hook, opening), s.Close())
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/host/text"
 	"github.com/autocode/autocode/engine/internal/run/dirlock"
 	"github.com/autocode/autocode/engine/internal/supply/turnlog"
+	"github.com/autocode/autocode/engine/internal/supply/turnlog/owner"
 	"github.com/autocode/autocode/engine/internal/tree/git"
 	"github.com/autocode/autocode/engine/internal/tree/git/gitdir"
 	"github.com/autocode/autocode/engine/internal/tree/safety"
@@ -90,7 +91,6 @@ func (w Witness) gitCommands() (commands []shell.Command) {
 
 // writes dates each change by the file's change time, which no program can set. A deletion is no later than the last change of its folder.
 func (w Witness) writes(changes []source.Change, since time.Time) (writes []turnlog.Write) {
-	const clockLag = 20 * time.Millisecond
 	runsMove := slices.ContainsFunc(w.Running, func(call turnlog.Call) bool {
 		return slices.ContainsFunc(shell.Commands(call.Entry.Command), func(command shell.Command) bool { return command.Program() == "mv" })
 	})
@@ -103,12 +103,12 @@ func (w Witness) writes(changes []source.Change, since time.Time) (writes []turn
 		}
 		write := turnlog.Write{Path: fsutil.Path(change.Path)}
 		// A file keeps its times when its folder is moved, and then they say nothing of this change.
-		if changed := time.Unix(st.Ctim.Unix()); changed.After(since.Add(-clockLag)) && !changed.After(time.Now()) {
+		if changed := time.Unix(st.Ctim.Unix()); changed.After(since.Add(-owner.FileClockLag)) && !changed.After(time.Now()) {
 			write.At = changed.UTC()
 		}
 		if change.Old.Kind == 0 && change.New.IsFile() && path == change.Path {
 			_, born := fsutil.Birth(filepath.Join(w.Root, path))
-			existed := born != 0 && born < since.Add(-clockLag).UnixNano() && st.Nlink == 1 && change.New.Kind != events.Symlink
+			existed := born != 0 && born < since.Add(-owner.FileClockLag).UnixNano() && st.Nlink == 1 && change.New.Kind != events.Symlink
 			if time.Unix(st.Mtim.Unix()).Before(since) {
 				// A file from another disk is made anew with its old time, but so is one that is unpacked.
 				write.Older = existed || runsMove || born == 0
@@ -120,6 +120,12 @@ func (w Witness) writes(changes []source.Change, since time.Time) (writes []turn
 		writes = append(writes, write)
 	}
 	return writes
+}
+
+// WrittenSince reports whether any of the changes between two trees, of which the second is on disk, can have been made after a time.
+func (w Witness) WrittenSince(from, to events.Digest, since time.Time) (bool, error) {
+	changes, err := source.Diff(w.Store, from, to)
+	return slices.ContainsFunc(w.writes(changes, since), func(write turnlog.Write) bool { return !write.At.IsZero() }), err
 }
 
 // found returns a tree with the edited file as its tool found it, or zero if the tree has that already.

@@ -72,8 +72,8 @@ const (
 	earlyTime = 10 * time.Second
 	// hookDelay bounds the time between a tool's end and the call of its hook.
 	hookDelay = time.Second
-	// fileClockLag is how far a file's times can be behind the clock.
-	fileClockLag = 20 * time.Millisecond
+	// FileClockLag is how far a file's times can be behind the clock.
+	FileClockLag = 20 * time.Millisecond
 	// dyingTime is how long a command may go on writing after an interrupt.
 	dyingTime = 2 * time.Second
 	// rivalTime is how long another session's call, which may have been abandoned, casts doubt on a call that has just begun.
@@ -139,7 +139,7 @@ func (c Call) started() time.Time {
 func (c Call) claim(change Change) claim {
 	start, names, ended := c.started(), c.names(change.Path), !c.Ended.IsZero() && !c.Background
 	switch {
-	case c.Kind == Reads, c.Kind == Edits && !names, c.Changed != nil && !slices.Contains(c.Changed, change.Path), change.Written.Before(start.Add(-fileClockLag)):
+	case c.Kind == Reads, c.Kind == Edits && !names, c.Changed != nil && !slices.Contains(c.Changed, change.Path), change.Written.Before(start.Add(-FileClockLag)):
 		return none
 	case c.Kind == Edits && ended && (c.Captured || change.Written.After(c.Ended)):
 		if change.Written.Sub(c.Ended) <= FormatterTime && !c.Unlikely {
