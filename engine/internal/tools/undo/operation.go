@@ -245,6 +245,9 @@ func (o *operation) prepare(ctx context.Context, t *target, shown *Result) (plan
 	return p, result, nil
 }
 
+// mostInCommand is how many paths a suggested command may name.
+const mostInCommand = 20
+
 // advice names a way past a conflict.
 func (o *operation) advice(t *target, conflict *Conflict) string {
 	switch {
@@ -252,7 +255,7 @@ func (o *operation) advice(t *target, conflict *Conflict) string {
 		return "Move what is in the way, and run the command again."
 	case o.Kind == events.OperationApply:
 		return "If the files still hold the attempt that this one replaces, `autocode undo` takes that back first."
-	case t.history.IsRun() && len(conflict.Paths) <= 20:
+	case t.history.IsRun() && len(conflict.Paths) <= mostInCommand:
 		words := []string{"autocode", "restore", "--before", t.name.String()}
 		words = append(words, absolute(o.files.Name(), conflict.Paths)...)
 		merge := ""

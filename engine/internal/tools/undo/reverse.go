@@ -40,7 +40,7 @@ func (o *operation) reverseNewest(ctx context.Context, shown *Result) (*target, 
 			case len(result.Doubtful) > 0 && o.AskDoubtful != nil:
 				return t, p, result, nil
 			default:
-				why = whyNothing(turn, t, result)
+				why = o.whyNothing(turn, t, result)
 			}
 		}
 		switch {
@@ -99,7 +99,7 @@ func onAnotherBranch(turn catalog.Turn, changesAreHere bool) string {
 }
 
 // whyNothing says why a turn that would change no file still needs a word. It is empty if its changes are simply gone.
-func whyNothing(turn catalog.Turn, t *target, result Result) string {
+func (o *operation) whyNothing(turn catalog.Turn, t *target, result Result) string {
 	switch {
 	case len(result.Doubtful) > 0:
 		return fmt.Sprintf("has only changes that may be someone else's, to %s. To take those back:\n  %s",
@@ -115,9 +115,16 @@ func whyNothing(turn catalog.Turn, t *target, result Result) string {
 		if result.GitBack != nil {
 			return "has only changes that Git made. To take Git back:\n  " + shell.Join(result.GitBack)
 		}
+		changed := map[string]bool{}
+		for _, call := range turn.Work() {
+			maps.Copy(changed, setOf(call.Git))
+		}
+		if t.was != t.now || len(changed) > mostInCommand {
+			return "has only changes that Git made"
+		}
 		// If it stashed a draft and later dropped the stash, nothing else brings that back.
-		return "has only changes that Git made. To set the files to what they were before it:\n  " +
-			shell.Join([]string{"autocode", "restore", "--before", turn.Position().String()})
+		return "has only changes that Git made. To set those files to what they were before it:\n  " +
+			shell.Join(append([]string{"autocode", "restore", "--before", turn.Position().String()}, absolute(o.files.Name(), slices.Sorted(maps.Keys(changed)))...))
 	}
 	return ""
 }
