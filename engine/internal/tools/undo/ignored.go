@@ -54,9 +54,12 @@ func (p *plan) planIgnored(t *target, keeper safety.Keeper, files *disk, paths [
 		_, whole := keeper.Read(was.Old)
 		_, edited := t.edits[path]
 		change := safety.Change{Path: was.Path, Old: now.ref, New: was.Old, Deleted: was.Old.IsZero(), Mode: was.Mode}
+		database, isLog := strings.CutSuffix(path, safety.LogSuffix)
 		switch {
 		case err != nil:
 			return err
+		case isLog && !t.own && there == nil && !p.bringsBack(earliest[database], earliest[path]):
+			p.lost = append(p.lost, path)
 		case edited || was.Built || now.ref == was.Old && (there != nil) == whole && (whole || t.own):
 		case t.own && now.ref == last.New && (whole || was.Old.IsZero()), whole && (there == nil && last.Deleted || !t.restores.IsZero()):
 			if there != nil && (!now.isRegular() || now.ref.Size > maxMerged) {
@@ -72,6 +75,12 @@ func (p *plan) planIgnored(t *target, keeper safety.Keeper, files *disk, paths [
 		}
 	}
 	return nil
+}
+
+// bringsBack reports whether the plan sets a database to the very version that went together with its log.
+func (p *plan) bringsBack(database, log localChange) bool {
+	return database.call == log.call && database.Ignored.Deleted && !database.Ignored.Stale && !log.Ignored.Stale &&
+		slices.ContainsFunc(p.ignored, func(change safety.Change) bool { return change.Path == database.Ignored.Path })
 }
 
 // finishIgnored plans those changes of an interrupted operation that it has not made yet.

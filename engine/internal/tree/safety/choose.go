@@ -30,9 +30,12 @@ const (
 // These are made again by a build or a test, so they get no copy.
 const (
 	builtEndings = ` .o .a .so .obj .lib .dll .dylib .exe .d .lo .la .gch .gcda .gcno .pyc .pyo .class .jar .rlib .beam .hi .elc .test .out .prof ` +
-		`.map .tsbuildinfo .log .tmp .swp .pid .cache .coverage .eslintcache .DS_Store -journal -wal -shm `
+		`.map .tsbuildinfo .log .tmp .swp .pid .cache .coverage .eslintcache .DS_Store -journal -shm `
 	builtFolders = ` __pycache__ node_modules dist build target out obj coverage .next .venv venv .tox .gradle .cache .pytest_cache .mypy_cache .ruff_cache worktrees `
 )
+
+// LogSuffix ends the name of an SQLite database's write-ahead log. That holds the latest rows, and would damage any other version of the database.
+const LogSuffix = "-wal"
 
 // ending is a file name's extension, or the suffix of one of a database's side files.
 func ending(name string) string {

@@ -106,7 +106,7 @@ func (k Keeper) Update(omitted []source.Omitted, options Options) (changes []Cha
 		if next.Copied == next.Version && old.Copied == old.Version && !old.Copy.IsZero() && !next.Copy.IsZero() {
 			rewritten = old.Copy != next.Copy
 		}
-		if known && rewritten && !program {
+		if known && rewritten && !program && !strings.HasSuffix(each.Path, LogSuffix) {
 			change := old.change()
 			if written := time.Unix(0, next.Version.Changed); !written.After(time.Now()) {
 				change.Written = written.UTC()
@@ -116,7 +116,12 @@ func (k Keeper) Update(omitted []source.Omitted, options Options) (changes []Cha
 		now.Files = append(now.Files, next)
 	}
 	for _, old := range was.Files {
-		if _, left := earlier[old.Path]; left && !fsutil.Exists(filepath.Join(k.Root, string(old.Path))) {
+		// A log that goes by itself has been written into its database.
+		database, isLog := strings.CutSuffix(string(old.Path), LogSuffix)
+		if _, left := earlier[old.Path]; !left || isLog && (old.Version.Size == 0 || fsutil.Exists(filepath.Join(k.Root, database))) {
+			continue
+		}
+		if !fsutil.Exists(filepath.Join(k.Root, string(old.Path))) {
 			change := old.change()
 			change.Deleted, change.Built = true, isBuilt(string(old.Path)) && old.Copy.IsZero()
 			changes = append(changes, change)
