@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/autocode/autocode/engine/internal/host/caller"
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
 	"github.com/autocode/autocode/engine/internal/host/sealed"
 	"github.com/autocode/autocode/engine/internal/run/dirlock"
@@ -86,8 +87,8 @@ func (w *Workspace) placeFiles() (byPath, byFolder string) {
 	return file(w.Root), file(fmt.Sprint(inode, " ", born))
 }
 
-// recall finds the ids of a folder that has no Git folder, or a new one. A new folder in
-// the place of an old one gets its ids only if neither had Git, as after a restore from a backup.
+// recall finds the ids of a folder that has no Git folder, or a new one. A new folder in the place of an old one gets
+// its ids only if neither had Git, as after a restore from a backup, or if the whole repository went during an agent's call.
 func (w *Workspace) recall() (id, name string) {
 	var known place
 	byPath, byFolder := w.placeFiles()
@@ -95,16 +96,30 @@ func (w *Workspace) recall() (id, name string) {
 		return known.ID, known.Name
 	}
 	if sealed.Load(byPath, &known) {
-		if w.id = known.ID; known.HadGit || w.git.Own != "" || w.rootOf(known.Name) != w.Root {
-			return "", ""
+		w.id, w.name = known.ID, known.Name
+		if w.rootOf(w.name) == w.Root && (!known.HadGit && w.git.Own == "" || w.hasRunningCall() && !w.isCopy()) {
+			return known.ID, known.Name
 		}
-		return known.ID, known.Name
+		return "", ""
 	}
 	// Before format 3, a folder without Git was known by its path alone.
 	if old := "folder-" + events.Sum([]byte(w.Root)).Short(); fsutil.Exists(filepath.Join(w.state, storesFolder, old)) {
 		return old, "0"
 	}
 	return "", ""
+}
+
+// removedAt returns the worktree that was at root, if it is gone and its repository is still there. Otherwise it returns nil.
+func removedAt(root, state string, host caller.Host) *Workspace {
+	w := &Workspace{Root: root, host: host, state: state, removed: true}
+	var known place
+	if byPath, _ := w.placeFiles(); fsutil.Exists(root) || !sealed.Load(byPath, &known) {
+		return nil
+	}
+	if w.id, w.name = known.ID, known.Name; w.rootOf(w.name) != root || !w.isCopy() {
+		return nil
+	}
+	return w
 }
 
 // rootOf returns where one of the store's worktrees was last seen.

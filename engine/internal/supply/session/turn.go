@@ -79,10 +79,9 @@ func (s *Session) record(ctx context.Context, hook agent.Hook, opening turnlog.N
 			return nil
 		}
 	}
-	if !open {
-		if err := s.workspace.prepare(); err != nil {
-			return err
-		}
+	// A call may have replaced the folder or its .git, and so the ids. An open turn goes on even if they cannot be saved.
+	if err := s.workspace.prepare(); err != nil && !open {
+		return err
 	}
 	// Whatever keeps the tree from being captured, the hook's own news is still noted.
 	limited, cancel := context.WithTimeout(ctx, captureTime)
@@ -104,7 +103,7 @@ func (s *Session) record(ctx context.Context, hook agent.Hook, opening turnlog.N
 	note.TranscriptPath, note.Bookmark = hook.TranscriptPath, hook.Bookmark()
 	turned, err := s.add(ctx, note, opening, before)
 	err = errors.Join(missed, err, s.unlockWorktree())
-	if s.settleLater = turned && s.lastEnd().Turn > quickTurns; !s.settleLater && (turned || !journal.IsRun(s.Dir)) {
+	if s.settleLater = turned && s.lastEnd().Turn > quickTurns && !s.workspace.removed; !s.settleLater && (turned || !journal.IsRun(s.Dir)) {
 		return errors.Join(err, s.Settle(ctx))
 	}
 	return err
