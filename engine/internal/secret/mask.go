@@ -111,3 +111,6 @@ func (s *Set) stream(src io.Reader, step func(search *search, text []byte, limit
 		}
 	}
 }
+
+// Masks counts the places in a text at which a secret was masked.
+func Masks(text string) int { return strings.Count(text, masked) }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/autocode/autocode/engine/internal/agent"
+	"github.com/autocode/autocode/engine/internal/secret"
 	"github.com/autocode/autocode/engine/internal/supply/turnlog/owner"
 	"github.com/autocode/autocode/events"
 )
@@ -44,6 +45,10 @@ func pairCalls(notes []Note) (calls []call, callOf []int) {
 		case note.Kind == Ended && len(waiting[id]) > 0:
 			index, waiting[id] = waiting[id][0], waiting[id][1:]
 			c, end := &calls[index], note.Call
+			// A call that writes a .env makes its own input a secret, which is known only at its end.
+			if secret.Masks(end.Entry.Command+end.Entry.Input) > secret.Masks(c.Entry.Command+c.Entry.Input) {
+				c.Entry.Command, c.Entry.Input = end.Entry.Command, end.Entry.Input
+			}
 			c.Entry.Output, c.Entry.ExitCode, c.Entry.Failed = end.Entry.Output, end.Entry.ExitCode, end.Entry.Failed
 			c.Entry.Ended, c.ends, c.endOrder, c.Duration, c.Background = note.At, n, note.Order, end.Duration, end.Background
 		case note.Kind == Ended && !ended[note.Hook]:
