@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/autocode/autocode/engine/internal/host/text"
 	"github.com/autocode/autocode/engine/internal/read/evidence"
 	"github.com/autocode/autocode/engine/internal/supply/turnlog"
 	"github.com/autocode/autocode/events"
@@ -30,7 +31,7 @@ type Turn struct {
 	// From and To are the trees at its two ends. If Notes.Hooked, only the calls' changes between them are the agent's.
 	From, To events.Digest
 	// Paths are the files that the agent changed, in order.
-	Paths []string
+	Paths text.Paths
 	Calls []Call
 	// Rest is what changed after the last step, where that is the agent's because no hooks told otherwise.
 	Rest Call `json:",omitzero"`
@@ -48,9 +49,9 @@ type Call struct {
 	From, To events.Digest
 	Sure     events.Digest `json:",omitzero"`
 	// Paths are the files that it changed itself, Doubtful some of those, and Git the files that Git changed meanwhile.
-	Paths    []string `json:",omitempty"`
-	Doubtful []string `json:",omitempty"`
-	Git      []string `json:",omitempty"`
+	Paths    text.Paths `json:",omitempty"`
+	Doubtful text.Paths `json:",omitempty"`
+	Git      text.Paths `json:",omitempty"`
 	// Local is what it did that no tree shows.
 	Local []turnlog.Local `json:",omitempty"`
 	// Checkout is where Git stood when it ended, if that is known.

@@ -17,6 +17,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/host/config"
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
 	"github.com/autocode/autocode/engine/internal/host/sealed"
+	"github.com/autocode/autocode/engine/internal/host/text"
 	"github.com/autocode/autocode/events"
 	"github.com/autocode/autocode/refusal"
 )
@@ -48,7 +49,7 @@ type Facts struct {
 	// Opening is set for a fork of a session.
 	Opening Opening `json:"opening,omitzero"`
 	// Outputs are the files in the workspace to which a command that advanced the run wrote its own output. They are never source.
-	Outputs []string `json:"outputs,omitempty"`
+	Outputs text.Paths `json:"outputs,omitempty"`
 	// Folder identifies the run's folder on this disk, so that a run which came from elsewhere cannot pass for the user's own.
 	Folder string `json:"folder,omitempty"`
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/autocode/autocode/engine/internal/host/config"
 	"github.com/autocode/autocode/engine/internal/host/sealed"
+	"github.com/autocode/autocode/engine/internal/host/text"
 	"github.com/autocode/autocode/engine/internal/run"
 	"github.com/autocode/autocode/engine/internal/run/rundir"
 	"github.com/autocode/autocode/engine/internal/secret"
@@ -26,7 +27,7 @@ const latestFile = "latest"
 type latest struct {
 	witness.Sight
 	// LeftOut and SecretFiles are some of the paths that are not in the tree, and those among them whose values are masked.
-	LeftOut, SecretFiles []string
+	LeftOut, SecretFiles text.Paths
 	// Skipped says that some files could not be captured.
 	Skipped bool `json:",omitzero"`
 }

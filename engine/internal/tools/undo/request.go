@@ -9,6 +9,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/host/caller"
 	"github.com/autocode/autocode/engine/internal/host/sealed"
 	"github.com/autocode/autocode/engine/internal/host/shell"
+	"github.com/autocode/autocode/engine/internal/host/text"
 	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/tree/patch"
 	"github.com/autocode/autocode/engine/internal/tree/source"
@@ -34,7 +35,7 @@ type Asked struct {
 	// Position is that of an undo, where it may be zero, of a rewind or of a restore. For an apply it has the name of the source.
 	Position history.Position
 	// Paths narrow an undo or a restore, and Before belongs to a restore.
-	Paths  []string
+	Paths  text.Paths
 	Before bool
 	// All also takes back doubtful changes, and Merge goes on past conflicts.
 	All, Merge bool

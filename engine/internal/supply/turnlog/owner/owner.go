@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/autocode/autocode/engine/internal/host/text"
 )
 
 // Kind says what a call can write.
@@ -34,7 +36,7 @@ type Call struct {
 	// Interrupted is when the user stopped a call that reported no end.
 	Interrupted time.Time `json:"interrupted,omitzero"`
 	// Changed lists all that differs between the captures at its two ends. It is nil if that is not known.
-	Changed []string `json:"changed,omitzero"`
+	Changed text.Paths `json:"changed,omitzero"`
 	// Captured says that the tree was captured after its end, and before this change.
 	Captured bool `json:"captured,omitzero"`
 	// Background says that it goes on after its reported end.
