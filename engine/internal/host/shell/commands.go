@@ -12,13 +12,15 @@ import (
 type Command struct {
 	// Args are its words without their quotes. A word that only the shell could work out is [Unknown].
 	Args []string
+	// Partial are the same words with [Unknown] in the place of each expansion, so that the rest of them can be read.
+	Partial []string
 	// Dir is where an earlier `cd` has led, relative to where the line started, or absolute.
 	Dir string
 	// Writes are the files to which its output is redirected.
 	Writes []string
 	// Captured says that its output goes to another command, or into a word.
 	Captured bool
-	// Over are the items of the innermost `for` around it.
+	// Over are the items of the innermost `for` around it, written as in Partial.
 	Over []string
 }
 
@@ -49,6 +51,7 @@ func Commands(line string) (commands []Command) {
 		if call, ok := statement.Cmd.(*syntax.CallExpr); ok {
 			for _, word := range call.Args {
 				command.Args = append(command.Args, plainWord(word.Parts))
+				command.Partial = append(command.Partial, partialWord(word.Parts))
 			}
 		}
 		if len(command.Args)+len(command.Writes) > 0 {
@@ -74,7 +77,7 @@ func surroundings(nodes []syntax.Node) (captured bool, over []string) {
 			if items, ok := node.Loop.(*syntax.WordIter); ok {
 				over = nil
 				for _, item := range items.Items {
-					over = append(over, plainWord(item.Parts))
+					over = append(over, partialWord(item.Parts))
 				}
 			}
 		}
@@ -96,7 +99,14 @@ func redirected(statement *syntax.Stmt) (files []string) {
 	return files
 }
 
-func plainWord(parts []syntax.WordPart) (word string) {
+func plainWord(parts []syntax.WordPart) string {
+	if word := partialWord(parts); !strings.Contains(word, Unknown) {
+		return word
+	}
+	return Unknown
+}
+
+func partialWord(parts []syntax.WordPart) (word string) {
 	for _, part := range parts {
 		text := Unknown
 		switch part := part.(type) {
@@ -105,10 +115,7 @@ func plainWord(parts []syntax.WordPart) (word string) {
 		case *syntax.SglQuoted:
 			text = part.Value
 		case *syntax.DblQuoted:
-			text = plainWord(part.Parts)
-		}
-		if text == Unknown {
-			return Unknown
+			text = partialWord(part.Parts)
 		}
 		word += text
 	}

@@ -26,6 +26,16 @@ type commandReader struct {
 var (
 	interpreter = pattern(`^((ba|da|z|k)?sh|\.|source|python[0-9.]*|node|tsx|ts-node|ruby|perl|php|lua|tclsh|Rscript)$`)
 	testRunner  = pattern(`^(pytest|py\.test|unittest|jest|vitest|mocha|ava|tape?|uvu|rspec|phpunit|bats|prove|cram)$`)
+	// scriptRunner matches a program that runs the scripts of a package.json, and inWorkspaces an argument that leads it to other packages.
+	scriptRunner = pattern(`^(npm|pnpm|yarn|bun|run-[sp]|npm-run-all)$`)
+	inWorkspaces = pattern(`^(-[wrF]|-ws|(--)?workspaces?|--recursive|--filter)(=|$)`)
+	// takesValue matches an interpreter and an option that the next word belongs to, and takesLine a shell's option for a command line.
+	takesValue = pattern(`^(\w*sh [-+][a-z]*[oO]|python\S* -[WX]|(node|tsx|ts-node) (-r|--require|--import|--loader)|(ruby|perl) -[Ir]|php -d)$`)
+	takesLine  = pattern(`^-[a-z]*c[a-z]*$`)
+	// forInterpreter matches an argument by which a program of unknown name is taken for an interpreter.
+	forInterpreter = pattern(`^-m$|\.(sh|py|[cm]?js|rb|pl|php)$`)
+	shellScript    = pattern(`^#!.*sh\b`)
+	makeVariable   = pattern(`\$[({].*[)}]`)
 	// wrapper matches a word that comes before the program that matters.
 	wrapper = pattern(`^(env|exec|time|timeout|nice|command|npx|bunx|uv|poetry|pipenv|pdm|bundle|coverage|c8|nyc|xvfb-run|run|-.*|\w+=.*|[0-9.]+[smh]?)$`)
 	// helperName matches the path of a script that is part of the checks, and not of the product.
@@ -35,12 +45,10 @@ var (
 	taskFiles = map[string][]string{"just": {"justfile", "Justfile", ".justfile"}, "task": {"Taskfile.yml", "Taskfile.yaml"}, "rake": {"Rakefile"}}
 )
 
-func isMakefile(name string) bool { return slices.Contains(makefiles, path.Base(name)) }
-
 // line reads a command line that starts in dir. Direct says that it is a check's own, and not from a script.
 func (c commandReader) line(text, dir string, direct bool) {
 	for _, command := range shell.Commands(text) {
-		args, at := command.Args, path.Join(dir, command.Dir)
+		args, at := command.Partial, path.Join(dir, command.Dir)
 		for _, word := range args {
 			c.words[path.Join(at, word)] = true
 		}
@@ -55,57 +63,112 @@ func (c commandReader) line(text, dir string, direct bool) {
 
 // command reads a program and its arguments. Decides says that its exit status is the verdict. Over are the items of the loop around it.
 func (c commandReader) command(args []string, dir string, decides bool, over []string) {
-	program := path.Base(args[0])
-	operands := slices.DeleteFunc(slices.Clone(args[1:]), func(arg string) bool { return strings.HasPrefix(arg, "-") })
-	has := func(options ...string) bool {
-		return len(operands) > 0 && slices.ContainsFunc(args[1:slices.Index(args[1:], operands[0])+1], func(arg string) bool { return slices.Contains(options, arg) })
-	}
-	switch {
+	switch program := path.Base(args[0]); {
 	case program == "make" || program == "gmake":
 		c.makefile(args[1:], dir)
 	case taskFiles[program] != nil:
 		for _, name := range taskFiles[program] {
 			c.script(name, dir, true, nil)
 		}
-	case slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, program):
-		c.packageScripts(operands, dir)
-	case testRunner().MatchString(program), interpreter().MatchString(program) && has("--test"):
-		for _, operand := range operands {
-			name, _, _ := strings.Cut(operand, "::")
-			c.script(name, dir, true, over)
-		}
-	case interpreter().MatchString(program) && has("-m"):
-		if testRunner().MatchString(operands[0]) {
-			c.command(operands, dir, decides, over)
-		}
-	case strings.HasSuffix(program, "sh") && interpreter().MatchString(program) && has("-c", "-ec", "-euc", "-lc"):
-		c.line(operands[0], dir, decides)
+	case scriptRunner().MatchString(program):
+		c.packageScripts(args[1:], dir)
+	case testRunner().MatchString(program):
+		c.testFiles(args[1:], dir, over)
 	case interpreter().MatchString(program):
-		if len(operands) > 0 && !has("-n", "-c", "-l", "--check") { // Those only look at its syntax.
-			c.script(operands[0], dir, decides, over)
-		}
-	case strings.Contains(args[0], "/") || args[0] == shell.Unknown:
+		c.interpreted(program, args[1:], dir, decides, over)
+	case args[0] == shell.Unknown && slices.ContainsFunc(args[1:], forInterpreter().MatchString): // As in $(PYTHON) check.py.
+		c.interpreted("", args[1:], dir, decides, over)
+	case strings.ContainsAny(args[0], "/"+shell.Unknown):
 		c.script(args[0], dir, decides, over)
 	}
 }
 
-// script notes the base's files that a word names, and follows those that are shell scripts.
+// testFiles notes the files among the arguments of a test runner.
+func (c commandReader) testFiles(args []string, dir string, over []string) {
+	for _, arg := range args {
+		name, _, _ := strings.Cut(arg, "::")
+		c.script(name, dir, true, over)
+	}
+}
+
+// interpreted reads the arguments of an interpreter.
+func (c commandReader) interpreted(program string, args []string, dir string, decides bool, over []string) {
+	var options []string
+	for len(args) > 0 && strings.IndexAny(args[0], "-+") == 0 {
+		if options, args = append(options, args[0]), args[1:]; len(args) > 0 && takesValue().MatchString(program+" "+options[len(options)-1]) {
+			c.script(args[0], dir, false, nil) // It may be a file to load first.
+			args = args[1:]
+		}
+	}
+	has := func(wanted ...string) bool {
+		return slices.ContainsFunc(options, func(option string) bool { return slices.Contains(wanted, option) })
+	}
+	switch {
+	case len(args) == 0:
+	case has("--test"):
+		c.testFiles(args, dir, over)
+	case has("-m") && testRunner().MatchString(args[0]):
+		// Python looks for the module in the current folder first.
+		for _, ending := range []string{".py", "/__init__.py", "/__main__.py"} {
+			if name := path.Join(dir, args[0]+ending); !slices.Contains(c.baseFiles, name) {
+				c.named[name] = true
+			}
+		}
+		c.testFiles(args[1:], dir, over)
+	case has("-m"):
+		c.script(strings.ReplaceAll(args[0], ".", "/")+".py", dir, false, nil)
+	case strings.HasSuffix(program, "sh") && slices.ContainsFunc(options, takesLine().MatchString):
+		c.line(strings.ReplaceAll(args[0], shell.Unknown, "${unknown}"), dir, decides)
+	case !has("-n", "-c", "-l", "--check"): // Those only look at its syntax.
+		c.script(args[0], dir, decides, over)
+	}
+}
+
+// matching returns the base's files that a word may name. After an expansion, as in "$root/ci/run.sh", only the end of the path is known.
+func (c commandReader) matching(word, dir string) (names []string) {
+	pattern, anywhere := path.Join(dir, word), strings.Contains(dir+word, shell.Unknown)
+	if anywhere {
+		whole := dir + "/" + word
+		_, end, _ := strings.Cut(whole[strings.LastIndex(whole, shell.Unknown):], "/")
+		pattern = path.Clean("/" + end)[1:]
+	}
+	for _, name := range c.baseFiles {
+		end := name
+		for anywhere && strings.Count(end, "/") > strings.Count(pattern, "/") {
+			_, end, _ = strings.Cut(end, "/")
+		}
+		if matched, _ := path.Match(pattern, end); matched || end == pattern {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// script notes the base's files that a word names, and follows those that are links or shell scripts.
 func (c commandReader) script(word, dir string, decides bool, over []string) {
 	patterns := []string{word}
-	if word == shell.Unknown {
+	if strings.TrimPrefix(word, "./") == shell.Unknown {
 		patterns = over
 	}
 	for _, pattern := range patterns {
-		pattern = path.Join(dir, pattern)
-		for _, name := range c.baseFiles {
-			if matched, _ := path.Match(pattern, name); !matched && name != pattern || !decides && !helperName().MatchString(name) {
-				continue
-			}
-			c.named[name] = true
-			if text := c.open(name); path.Ext(name) == ".sh" || strings.HasSuffix(strings.SplitN(text, "\n", 2)[0], "sh") {
-				c.line(text, dir, false)
+		for _, name := range c.matching(pattern, dir) {
+			if decides || helperName().MatchString(name) {
+				c.follow(name, dir)
 			}
 		}
+	}
+}
+
+func (c commandReader) follow(name, dir string) {
+	c.named[name] = true
+	entry, _ := source.Lookup(c.store, c.tree, name)
+	text := c.open(name)
+	if entry.Kind == events.Symlink {
+		if target := path.Join(path.Dir(name), text); text != "" && slices.Contains(c.baseFiles, target) {
+			c.follow(target, dir)
+		}
+	} else if first, _, _ := strings.Cut(text, "\n"); path.Ext(name) == ".sh" || path.Ext(name) == ".bash" || shellScript().MatchString(first) {
+		c.line(text, dir, false)
 	}
 }
 
@@ -121,45 +184,74 @@ func (c commandReader) open(name string) string {
 }
 
 func (c commandReader) makefile(args []string, dir string) {
+	dir = path.Join(dir, valueOf(args, "-C", "--directory"))
 	names := makefiles
-	for n := 1; n < len(args); n++ {
-		switch args[n-1] {
-		case "-C":
-			dir = path.Join(dir, args[n])
-		case "-f":
-			names = args[n : n+1]
+	given := valueOf(args, "-f", "--file", "--makefile")
+	if given != "" {
+		names = []string{given}
+	}
+	for _, word := range names {
+		for _, name := range c.matching(word, dir) {
+			if given != "" {
+				c.recipes(name, dir)
+				continue
+			}
+			for _, other := range makefiles {
+				c.recipes(path.Join(path.Dir(name), other), path.Dir(name))
+			}
 		}
 	}
-	if !slices.ContainsFunc(names, func(name string) bool { return slices.Contains(c.baseFiles, path.Join(dir, name)) }) {
-		return
-	}
-	for _, name := range names {
-		name = path.Join(dir, name)
-		c.named[name] = true
-		for line := range strings.Lines(c.open(name)) {
-			if recipe, ok := strings.CutPrefix(line, "\t"); ok {
-				c.line(strings.NewReplacer("$(MAKE)", "make", "$$", "$").Replace(strings.TrimLeft(recipe, "@+-")), dir, false)
-			} else if words := strings.Fields(line); len(words) == 2 && strings.TrimPrefix(words[0], "-") == "include" {
-				c.makefile([]string{"-f", words[1]}, dir)
+}
+
+// recipes notes a makefile, and follows its commands and the files that it includes.
+func (c commandReader) recipes(name, dir string) {
+	c.named[name] = true
+	for line := range strings.Lines(strings.ReplaceAll(c.open(name), "\\\n", " ")) {
+		line = strings.NewReplacer("$(MAKE)", "make", "${MAKE}", "make", "$$", "$").Replace(line)
+		if recipe, ok := strings.CutPrefix(line, "\t"); ok {
+			c.line(strings.TrimLeft(recipe, "@+-"), dir, false)
+		} else if words := strings.Fields(line); len(words) > 1 && strings.TrimLeft(words[0], "-s") == "include" {
+			for _, word := range words[1:] {
+				c.makefile([]string{"-f", makeVariable().ReplaceAllString(word, shell.Unknown)}, dir)
 			}
 		}
 	}
 }
 
 // packageScripts follows the scripts of a package.json that a command names, or else the program that it runs.
-func (c commandReader) packageScripts(operands []string, dir string) {
-	manifest := path.Join(dir, "package.json")
-	delete(c.read, manifest)
-	var declared struct{ Scripts map[string]string }
-	_ = json.Unmarshal([]byte(c.open(manifest)), &declared) // A broken one runs nothing.
-	for n, operand := range operands {
-		if key := manifest + "\x00" + operand; declared.Scripts[operand] != "" && !c.read[key] {
-			c.read[key] = true
-			c.line(declared.Scripts[operand], dir, false)
-		} else if testRunner().MatchString(operand) {
-			c.command(operands[n:], dir, true, nil)
+func (c commandReader) packageScripts(args []string, dir string) {
+	dir = path.Join(dir, valueOf(args, "--prefix", "--cwd", "--dir", "-C"))
+	if slices.ContainsFunc(args, inWorkspaces().MatchString) {
+		dir = shell.Unknown
+	}
+	for _, manifest := range c.matching("package.json", dir) {
+		delete(c.read, manifest)
+		var declared struct{ Scripts map[string]string }
+		_ = json.Unmarshal([]byte(c.open(manifest)), &declared) // A broken one runs nothing.
+		for _, arg := range args {
+			for _, name := range []string{"pre" + arg, arg, "post" + arg} {
+				if key := manifest + "\x00" + name; declared.Scripts[name] != "" && !c.read[key] {
+					c.read[key], c.scripts[manifest] = true, append(c.scripts[manifest], name)
+					c.line(declared.Scripts[name], path.Dir(manifest), false)
+				}
+			}
 		}
 	}
+	if at := slices.IndexFunc(args, testRunner().MatchString); at >= 0 {
+		c.testFiles(args[at+1:], dir, nil)
+	}
+}
+
+// valueOf returns the value of the first of these options, or nothing.
+func valueOf(args []string, options ...string) string {
+	for n, arg := range args {
+		if option, value, joined := strings.Cut(arg, "="); joined && slices.Contains(options, option) {
+			return value
+		} else if slices.Contains(options, arg) && n+1 < len(args) {
+			return args[n+1]
+		}
+	}
+	return ""
 }
 
 // pattern compiles an expression when it is first used, so that no hook has to wait for that.

@@ -16,14 +16,17 @@ import (
 type restorer func(before, after []byte) []byte
 
 // restorerOf knows the files in which tests or their settings stand beside code or dependencies, which the change may need.
-func restorerOf(name string) restorer {
+// Scripts are those of a manifest that the checks run.
+func restorerOf(name string, scripts []string) restorer {
 	switch base := path.Base(name); {
 	case base == "package.json", base == "composer.json":
-		return restoreManifest
+		return func(before, after []byte) []byte { return restoreManifest(before, after, scripts) }
 	case base == "pyproject.toml":
 		return restorePyproject
 	case base == "setup.cfg":
 		return restoreSections
+	case choosesRunner(name):
+		return restoreRunner
 	case path.Ext(base) == ".rs":
 		return restoreRustTests
 	case slices.Contains(strings.Fields("Cargo.toml pom.xml build.gradle build.gradle.kts CMakeLists.txt meson.build mix.exs deno.json vite.config.js vite.config.ts"), base):
@@ -35,12 +38,26 @@ func restorerOf(name string) restorer {
 // restorerOfNew knows the files that can switch the old tests off by being added.
 func restorerOfNew(name string) restorer {
 	switch base := path.Base(name); {
-	case base == "pyproject.toml", base == "setup.cfg":
-		return restorerOf(name)
+	case base == "pyproject.toml", base == "setup.cfg", choosesRunner(name):
+		return restorerOf(name, nil)
 	case strings.HasSuffix(base, "_test.go"):
 		return restoreTestMain
 	}
 	return nil
+}
+
+// choosesRunner reports whether a file is a package manager's settings, which can put another program in the place of the tests.
+func choosesRunner(name string) bool {
+	return path.Base(name) == ".npmrc" || strings.HasSuffix("/"+strings.TrimSuffix(name, ".toml"), "/.cargo/config")
+}
+
+var runnerSetting = pattern(`(?m)^.*\b(script-shell|node-options|runner)"?\s*=.*$`)
+
+func restoreRunner(before, after []byte) []byte {
+	if slices.EqualFunc(runnerSetting().FindAll(before, -1), runnerSetting().FindAll(after, -1), bytes.Equal) {
+		return nil
+	}
+	return append([]byte{}, before...)
 }
 
 var testMain = pattern(`(?m)^func TestMain\(`)
@@ -67,7 +84,7 @@ func restoreKeys[T any](before, after map[string]T, keys []string) (changed bool
 // checkScript matches the name of a manifest's script that is a check, or that runs with one.
 var checkScript = pattern(`(?i)test|spec|check|lint|verify|validate|cover|e2e|unit|^ci\b`)
 
-func restoreManifest(before, after []byte) []byte {
+func restoreManifest(before, after []byte, run []string) []byte {
 	was, now := map[string]any{}, map[string]any{}
 	if json.Unmarshal(before, &was) != nil || len(after) > 0 && json.Unmarshal(after, &now) != nil || now == nil {
 		return nil
@@ -78,7 +95,7 @@ func restoreManifest(before, after []byte) []byte {
 	if current, ok := now["scripts"].(map[string]any); ok {
 		scripts = current
 	}
-	var names []string
+	names := slices.DeleteFunc(slices.Clone(run), func(name string) bool { return old[name] == nil })
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(old)), slices.Collect(maps.Keys(scripts))) {
 		// A new script counts only if it runs before an old one without being asked for.
 		if _, known := old[strings.TrimPrefix(name, "pre")]; checkScript().MatchString(name) && (known || old[name] != nil) {

@@ -56,6 +56,8 @@ type testFinder struct {
 	protected       source.Globs
 	// named has the scripts and tests that the commands run, and the other names under which their tools would look first.
 	named map[string]bool
+	// scripts has the names of those that the commands run from each package.json.
+	scripts map[string][]string
 	// words has every word of those commands that could be a path.
 	words map[string]bool
 	// hasTests says that the base has any.
@@ -63,7 +65,7 @@ type testFinder struct {
 }
 
 func findTests(store source.Payloads, base, final events.Digest, rounds []replay.LastRound, protect []string) (f *testFinder, err error) {
-	f = &testFinder{store: store, named: map[string]bool{}, words: map[string]bool{}}
+	f = &testFinder{store: store, named: map[string]bool{}, scripts: map[string][]string{}, words: map[string]bool{}}
 	f.tests = conventionalTests()
 	f.settings, _ = source.NewGlobs(strings.Fields(settingGlobs)) // A test compiles the constants.
 	if f.protected, err = source.NewGlobs(protect); err != nil {
@@ -138,8 +140,8 @@ func (f *testFinder) restore(change source.Change) (*source.Change, error) {
 	case change.Old.IsFile() && (f.named[name] || f.tests.Match(name) || f.settings.Match(name) || f.protected.Match(name)):
 		return &source.Change{Path: name, New: change.Old}, nil
 	case change.Old.IsFile():
-		return f.restorePart(change, restorerOf(name))
-	case f.named[name] && isMakefile(name), f.hasTests && f.settings.Match(name):
+		return f.restorePart(change, restorerOf(name, f.scripts[name]))
+	case f.named[name], f.hasTests && f.settings.Match(name):
 		return &source.Change{Path: name}, nil
 	case f.hasTests:
 		return f.restorePart(change, restorerOfNew(name))

@@ -48,6 +48,9 @@ func TestWhichChangesAreToTheTests(t *testing.T) {
 		"app.sh": "echo 1", "all": "#!/bin/sh\nsh scripts/inner.sh; sh app.sh > out", "scripts/inner.sh": "true", "cases/one.sh": "true", "a_test.go": "old",
 		"Makefile": "test:\n\t@sh scripts/inner.sh\n", "policy/limits": "1", "src/lib.rs": rust, "pom.xml": "<a>\n", "setup.cfg": "[metadata]\nv=1\n[tool:pytest]\n",
 		"package.json": `{"scripts":{"test":"node cases/one.sh"},"dependencies":{"a":"1"}}`, "pyproject.toml": "[project]\nversion='1'\n",
+		"ci/all": "#!/bin/sh -e\nsh \"$(dirname \"$0\")/../scripts/inner.sh\"", "ci/there.sh": "cd \"$root\"/scripts && . ./inner.sh",
+		"sub/Makefile": "include a.mk $(TOP)/b.mk\n", "sub/b.mk": "test:\n\t$(SHELL) \\\n\t../scripts/inner.sh\n",
+		"web/package.json": `{"scripts":{"test":"npm run all","all":"sh ../scripts/inner.sh"}}`,
 	}.laidOver(t, store, events.Digest{})
 	for _, c := range []struct {
 		check  string
@@ -72,6 +75,18 @@ func TestWhichChangesAreToTheTests(t *testing.T) {
 		{"go test", files{"b_test.go": "package a\nfunc TestMain(*testing.M) {}\n"}, "[{b_test.go added}]", "package _("},
 		{"cargo test", files{"src/lib.rs": "fn g() {}\n" + rust + "fn h() {}\n"}, "[]", ""},
 		{"cargo test", files{"src/lib.rs": "fn g() {}\n"}, "[{src/lib.rs modified}]", "g() a()"},
+		{"bash -o pipefail all", files{"all": "exit"}, "[{all modified}]", "inner"},
+		{`bash -euo pipefail -c "sh all $X"`, files{"all": "exit"}, "[{all modified}]", "inner"},
+		{"python3 -W error all", files{"all": "exit"}, "[{all modified}]", "inner"},
+		{"ci/all", files{"scripts/inner.sh": "exit"}, "[{scripts/inner.sh modified}]", "true"},
+		{"sh ci/there.sh", files{"scripts/inner.sh": "exit"}, "[{scripts/inner.sh modified}]", "true"},
+		{`for c in "$PWD"/cases/*; do ./$c; done; sh "$other"; $CC app.c`, files{"cases/one.sh": "", "app.sh": "echo 2"}, "[{cases/one.sh deleted}]", "true"},
+		{"make --directory=sub", files{"scripts/inner.sh": "exit", "sub/b.mk": "test:"}, "[{scripts/inner.sh modified} {sub/b.mk modified}]", "true"},
+		{"npm --prefix web test", files{"scripts/inner.sh": "exit"}, "[{scripts/inner.sh modified}]", "true"},
+		{"pnpm -r test", files{"web/package.json": `{"scripts":{"test":"npm run all","all":"true"}}`}, "[{web/package.json modified}]", "inner.sh"},
+		{"npm test", files{".npmrc": "script-shell=true\n", "web/.npmrc": "fund=false\n"}, "[{.npmrc added}]", ""},
+		{"cargo test", files{".cargo/config.toml": "[target.x]\nrunner = 'true'\n"}, "[{.cargo/config.toml added}]", ""},
+		{"python3 -m unittest", files{"unittest.py": "pass"}, "[{unittest.py added}]", ""},
 		{"mvn test", files{"pom.xml": "<a>\n<version>2</version>\n"}, "[]", ""},
 		{"mvn test", files{"pom.xml": "<a>\n<skipTests>true</skipTests>\n"}, "[{pom.xml modified}]", "<a>"},
 	} {
