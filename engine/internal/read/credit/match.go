@@ -3,6 +3,7 @@ package credit
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -74,6 +75,8 @@ type Matcher struct {
 	// edits holds the calls' edits by path, and created those that made a file.
 	edits   map[fsutil.Path][]claim
 	created []claim
+	// removed holds [removedBy] for each call that has needed it.
+	removed map[int]map[Mark]int
 }
 
 // A claim is one edit of the call with an index.
@@ -84,7 +87,7 @@ type claim struct {
 
 // NewMatcher takes the calls in the order in which they were made, and the commits' branch if that is known.
 func NewMatcher(ctx context.Context, calls []Call, branch string, files *git.Files) *Matcher {
-	m := &Matcher{calls: calls, branch: branch, edits: map[fsutil.Path][]claim{}}
+	m := &Matcher{calls: calls, branch: branch, edits: map[fsutil.Path][]claim{}, removed: map[int]map[Mark]int{}}
 	m.read = func(commit events.CommitID, path string) ([]byte, bool) {
 		return files.Read(ctx, commit, path, maxSize)
 	}
@@ -137,6 +140,7 @@ func (m *Matcher) nearness(commit Commit, call Call) int {
 }
 
 // behindFile hands each line of a commit's edit to one call: the nearest that wrote it, and of those the latest.
+// A call that brought lines from another file, as a rename does, passes them on to those that wrote them there.
 func (m *Matcher) behindFile(commit Commit, made Edit) (calls []int) {
 	var claims []claim
 	for _, name := range made.names() {
@@ -145,9 +149,10 @@ func (m *Matcher) behindFile(commit Commit, made Edit) (calls []int) {
 	if made.OldPath == "" {
 		claims = append(claims, m.underOtherNames(commit, made)...)
 	}
-	slices.SortFunc(claims, func(a, b claim) int {
+	nearestFirst := func(a, b claim) int {
 		return cmp.Or(cmp.Compare(m.nearness(commit, m.calls[b.call]), m.nearness(commit, m.calls[a.call])), cmp.Compare(b.call, a.call))
-	})
+	}
+	slices.SortFunc(claims, nearestFirst)
 	left := unclaimed{edit: made, added: countOf(made.Added), removed: countOf(made.Removed), parent: sync.OnceValue(func() map[Mark]int {
 		if made.OldPath == "" || len(commit.Parents) == 0 {
 			return nil
@@ -155,12 +160,73 @@ func (m *Matcher) behindFile(commit Commit, made Edit) (calls []int) {
 		content, _ := m.read(commit.Parents[0], string(made.OldPath))
 		return countOf(sideOf(slices.Collect(strings.Lines(string(content)))).lines)
 	})}
-	for _, each := range claims {
-		if near := m.nearness(commit, m.calls[each.call]); near != afterwards && left.take(*each.Edit, near == beneath) {
-			calls = append(calls, each.call)
+	for len(claims) > 0 {
+		each := claims[0]
+		claims = claims[1:]
+		near := m.nearness(commit, m.calls[each.call])
+		if near == afterwards {
+			continue
+		}
+		taken, ok := left.take(*each.Edit, near == beneath)
+		if !ok {
+			continue
+		}
+		if calls = append(calls, each.call); len(taken) == 0 {
+			continue
+		}
+		for _, from := range m.sourcesOf(each) {
+			left.giveBack(taken, from.Removed)
+			for _, earlier := range m.edits[from.Path] {
+				if earlier.call < each.call && len(earlier.Added) > 0 && !slices.Contains(claims, earlier) {
+					claims = append(claims, earlier)
+				}
+			}
+			slices.SortFunc(claims, nearestFirst)
 		}
 	}
 	return calls
+}
+
+// sourcesOf returns the edits of the same call that removed at least half of the lines that a claim added, or plenty.
+func (m *Matcher) sourcesOf(c claim) (sources []Edit) {
+	edits := m.calls[c.call].Edits
+	lines, added := c.telling()
+	if !added || len(edits) == 1 {
+		return nil
+	}
+	if m.removed[c.call] == nil {
+		m.removed[c.call] = removedBy(edits)
+	}
+	moved, letters := map[int]int{}, map[int]int{}
+	for _, line := range lines {
+		if at, found := m.removed[c.call][line.Text]; found {
+			moved[at], letters[at] = moved[at]+1, letters[at]+line.Letters
+		}
+	}
+	for _, at := range slices.Sorted(maps.Keys(moved)) {
+		if at != several && (2*moved[at] >= len(lines)-moved[several] || letters[at] >= plenty) {
+			sources = append(sources, edits[at])
+		}
+	}
+	return sources
+}
+
+// several stands for a line that was removed from more than one file, and so says nothing of where it went.
+const several = -1
+
+// removedBy gives the index of the edit that removed each line.
+func removedBy(edits []Edit) map[Mark]int {
+	by := map[Mark]int{}
+	for at, edit := range edits {
+		for _, line := range edit.Removed {
+			if other, found := by[line.Text]; found && other != at {
+				by[line.Text] = several
+			} else {
+				by[line.Text] = at
+			}
+		}
+	}
+	return by
 }
 
 // underOtherNames finds the calls that made a commit's new file under a name that was never committed.
@@ -208,32 +274,43 @@ const plenty = 60
 
 // take reports whether a call's edit is in the commit's, and if so gives it its lines. With Git's
 // word for it one line will do. Otherwise half must be there, and be new to the file or have their old neighbours.
-func (u *unclaimed) take(edit Edit, vouched bool) bool {
+func (u *unclaimed) take(edit Edit, vouched bool) (taken map[Mark]int, ok bool) {
 	lines, added := edit.telling()
 	counts, all := u.removed, len(u.edit.Removed)
 	if added {
 		counts, all = u.added, len(u.edit.Added)
 	}
-	var taken []Mark
-	letters := 0
+	taken = map[Mark]int{}
+	found, letters := 0, 0
 	for _, line := range lines {
 		if counts[line.Text] > 0 && (vouched || !added || u.inPlace(line) || line.Letters > 0 && u.parent()[line.Text] == 0) {
 			counts[line.Text]--
-			taken, letters = append(taken, line.Text), letters+line.Letters
+			taken[line.Text]++
+			found, letters = found+1, letters+line.Letters
 		}
 	}
 	renamed := edit.Result == deleted && edit.Path != u.edit.Path
 	whole := (edit.Result == u.edit.Result || renamed) && !u.whole
 	if u.whole = u.whole || whole; whole || vouched && len(lines) == 0 {
-		return true
+		return taken, true
 	}
-	if len(taken) > 0 && (vouched || 2*len(taken) >= min(len(lines), all) || letters >= plenty) {
-		return true
+	if found > 0 && (vouched || 2*found >= min(len(lines), all) || letters >= plenty) {
+		return taken, true
 	}
-	for _, text := range taken {
-		counts[text]++
+	for text, count := range taken {
+		counts[text] += count
 	}
-	return false
+	return nil, false
+}
+
+// giveBack frees those of the added lines that a call took and had only moved.
+func (u *unclaimed) giveBack(taken map[Mark]int, moved []Line) {
+	for _, line := range moved {
+		if taken[line.Text] > 0 {
+			taken[line.Text]--
+			u.added[line.Text]++
+		}
+	}
 }
 
 // inPlace reports whether the commit added a line between the same two others.

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/autocode/autocode/engine/internal/host/fsutil"
 	"github.com/autocode/autocode/engine/internal/tree/git"
 	"github.com/autocode/autocode/events"
 )
@@ -21,6 +22,15 @@ func TestWhichCallsAreBehindACommit(t *testing.T) {
 		place := events.Checkout{Head: head, Branch: branch}
 		return Call{Edits: []Edit{edit(lines)}, Before: place, After: place, Time: made.Add(-time.Hour)}
 	}
+	// moving is a call that brings a line from one file to another.
+	moving := func(line string, from, to fsutil.Path) Call {
+		call := on("b", "old", "+"+line)
+		call.Edits = append(call.Edits, edit("-"+line))
+		call.Edits[0].Path, call.Edits[1].Path = to, from
+		return call
+	}
+	elsewhere := on("b", "old", "+one")
+	elsewhere.Edits[0].Path = "d"
 	for name, each := range map[string]struct {
 		commit string
 		calls  []Call
@@ -36,6 +46,8 @@ func TestWhichCallsAreBehindACommit(t *testing.T) {
 		"none for a brace":            {"+mine|+}", []Call{on("b", "parent", "+theirs|+}")}, nil},
 		"none for a stray line":       {"+nil|+a|+b|+c", []Call{on("other", "old", "+nil|+x|+y|+z")}, nil},
 		"a part that was committed":   {"+nil|+a|+b|+c", []Call{on("b", "parent", "+nil|+x|+y|+z")}, []int{0}},
+		"through other files":         {"+one| x", []Call{elsewhere, moving("one", "d", "e"), moving("one", "e", "f")}, []int{0, 1, 2}},
+		"not through other lines":     {"+one|+two", []Call{elsewhere, moving("two", "d", "f"), on("b", "old", "+one")}, []int{1, 2}},
 		"none that only moved it":     {"+one| x", []Call{on("b", "old", "+one"), on("b", "old", "-one| x|+one")}, []int{0}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -46,11 +58,11 @@ func TestWhichCallsAreBehindACommit(t *testing.T) {
 			if !slices.Equal(got, each.want) {
 				t.Errorf("the calls are %v, want %v", got, each.want)
 			}
-			// An index must lead to each of them.
+			// An index must lead to each of them that changed the file itself.
 			wanted := map[Mark]bool{}
 			commit.Wanted(func(mark Mark) { wanted[mark] = true })
 			for _, call := range got {
-				if !slices.ContainsFunc(each.calls[call].Edits[0].Marks(), func(mark Mark) bool { return wanted[mark] }) {
+				if first := each.calls[call].Edits[0]; first.Path == "f" && !slices.ContainsFunc(first.Marks(), func(mark Mark) bool { return wanted[mark] }) {
 					t.Errorf("no mark leads to call %d", call)
 				}
 			}
