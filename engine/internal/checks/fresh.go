@@ -66,7 +66,7 @@ func (f *Fresh) Run(ctx context.Context, r Round, scope events.Scope, recorded *
 	// What a check left among the dependencies must have no part in the proof.
 	proof := recorded != nil && IsLastRound(f.Recorded, r.State.Seq)
 	if proof {
-		f.installed = nil
+		f.ForgetInstalls()
 	}
 	if r, summary.Conditions, err = f.Prepare(ctx, r); err != nil {
 		return summary, nil, err
@@ -90,7 +90,7 @@ func (f *Fresh) Run(ctx context.Context, r Round, scope events.Scope, recorded *
 	})
 	if r.completes(last) && (unseen || !last.steady()) {
 		if proof {
-			f.installed = nil
+			f.ForgetInstalls()
 		}
 		if tree, err = f.again(ctx, r, &summary, last, tree); err != nil {
 			return summary, nil, err
@@ -113,6 +113,9 @@ func (f *Fresh) Run(ctx context.Context, r Round, scope events.Scope, recorded *
 	summary, err = r.conclude(ctx, summary)
 	return summary, putBack, err
 }
+
+// ForgetInstalls makes the next round install its dependencies anew.
+func (f *Fresh) ForgetInstalls() { f.installed = nil }
 
 // again makes the second pass, from a clean start on the tree that the replica holds. It returns the tree that this leaves.
 func (f *Fresh) again(ctx context.Context, r Round, summary *events.Summary, first pass, tree events.Digest) (_ events.Digest, err error) {
