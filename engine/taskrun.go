@@ -70,6 +70,9 @@ func (r *TaskRun) Advance(ctx context.Context) error {
 	return r.run.Advance(ctx, r.live)
 }
 
+// LeaveSandbox lets the run's commands do without the sandbox from now on. A run gets one unasked if its folder was copied.
+func (r *TaskRun) LeaveSandbox() error { return r.run.LeaveSandbox() }
+
 // Approve approves the plan or the human review that the token asks for. Like
 // every decision it only journals; call [TaskRun.Advance] to go on.
 func (r *TaskRun) Approve(ctx context.Context, token string) error {

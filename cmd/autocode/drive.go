@@ -19,6 +19,7 @@ import (
 // decisionAction declares the flags that pick a run, and returns the action that makes a decision on it and then drives it on.
 func decisionAction(flags *pflag.FlagSet, check func(args []string) error, decide func(context.Context, *engine.TaskRun, []string) error) action {
 	which := declareRun(flags)
+	noSandbox := flags.Bool("no-sandbox", false, "from now on run its commands with no sandbox, though it was copied or is not yours")
 	return func(ctx context.Context, a *app, args []string) error {
 		if check != nil {
 			if err := check(args); err != nil {
@@ -30,6 +31,11 @@ func decisionAction(flags *pflag.FlagSet, check func(args []string) error, decid
 			return err
 		}
 		defer run.Close()
+		if *noSandbox {
+			if err := run.LeaveSandbox(); err != nil {
+				return err
+			}
+		}
 		if err := decide(ctx, run, args); err != nil {
 			view, _ := run.Status(ctx) // A run that cannot say what it is does not count as a replay.
 			a.replaying = view.ReplayProgress != nil

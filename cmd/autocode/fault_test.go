@@ -172,7 +172,7 @@ type faultView struct {
 func (r *faultRig) finish(run string) {
 	r.Helper()
 	var answer struct{ View faultView }
-	o := r.try("", "resume", "--run-dir", run, "--json")
+	o := r.try("", "resume", "--run-dir", run, "--no-sandbox", "--json")
 	if o.status == 4 {
 		r.must(json.Unmarshal([]byte(o.stdout), &answer))
 		o = r.try("", "approve", "--run-dir", run, "--json", "--token", answer.View.Needs.Token)

@@ -8,12 +8,31 @@ import (
 	"github.com/autocode/autocode/engine/internal/host/config"
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
 	"github.com/autocode/autocode/engine/internal/run/rundir"
+	"github.com/autocode/autocode/engine/internal/sandbox/isolation"
+	"github.com/autocode/autocode/engine/internal/sandbox/process"
 	"github.com/autocode/autocode/engine/internal/supply/turnlog"
 	"github.com/autocode/autocode/events"
 )
 
 // prepareFolder gives the run's new folder its local facts, and shows that this process is at work in it.
 func (r *Run) prepareFolder() error { return errors.Join(r.lock.Attend(r.Dir), r.Facts.Save(r.Dir)) }
+
+// adopt takes in a run that nothing shows to have been made here. Its commands get the sandbox, whatever its facts allowed them.
+func (r *Run) adopt() error {
+	policy, _ := isolation.Ask(nil, true, false) // Where there is no sandbox, the first command meets the error.
+	policy.Foreign = true
+	r.Facts = r.Facts.Adopted(policy)
+	return errors.Join(r.Facts.Save(r.Dir), process.Reap(r.Tag()))
+}
+
+// LeaveSandbox lets the run's commands do without the sandbox from now on.
+func (r *Run) LeaveSandbox() error {
+	if err := r.Claim(); err != nil || !r.Facts.Sandbox.Sandbox {
+		return err
+	}
+	r.Facts.Sandbox.Sandbox = false
+	return r.SaveFacts()
+}
 
 // SaveFacts stores the run's local facts.
 func (r *Run) SaveFacts() error {

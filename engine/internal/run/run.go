@@ -214,9 +214,8 @@ func (r *Run) Claim() (err error) {
 		return errors.Join(err, r.Close())
 	}
 	r.projectConfig = fsutil.ReadSmall(config.ProjectPath(r.Workspace))
-	if r.Facts.Secret == "" {
-		r.Facts = rundir.NewFacts()
-		return r.Facts.Save(r.Dir)
+	if !r.Facts.MadeHere() {
+		return r.adopt()
 	}
 	return process.Reap(r.Tag())
 }

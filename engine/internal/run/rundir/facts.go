@@ -99,6 +99,15 @@ func NewFacts() Facts {
 // MadeHere reports whether the run is still in the folder in which it was created, and not in a copy of that.
 func (f Facts) MadeHere() bool { return f.madeHere }
 
+// Adopted returns the facts for a run that may be somebody else's: they hand over no file or variable of this machine.
+func (f Facts) Adopted(policy SandboxPolicy) Facts {
+	if f.Secret == "" {
+		f = NewFacts()
+	}
+	f.Sandbox, f.PassEnv, f.CopyIn, f.madeHere = policy, nil, nil, true
+	return f
+}
+
 func folderID(dir string) string {
 	inode, created := fsutil.Birth(dir)
 	return fmt.Sprintf("%d-%d", inode, created)
@@ -115,7 +124,7 @@ func LoadFacts(dir string) (facts Facts, err error) {
 	}
 	if !sealed.Decode(data, &facts) {
 		return Facts{}, refusal.New(refusal.Format, "%s is damaged.", path).
-			WithHint("The journal does not depend on it. Delete it and run `autocode resume`: the run gets new tokens and new sessions.")
+			WithHint("The journal does not depend on it. Delete it and run `autocode resume --no-sandbox` if the run is yours: it gets new tokens and new sessions.")
 	}
 	facts.madeHere = facts.Folder == folderID(dir)
 	return facts, nil
