@@ -124,8 +124,12 @@ var (
 	// loginLine matches a setting by its name, in the INI, TOML, YAML and XML that these files are written in.
 	// Bundler names a login after its host, so that is matched by the value.
 	loginLine = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(token|pass(word|phrase)?|secret|_auth|authident|key|extraheader|authorization)["']?\s*[=:>]` +
+		return regexp.MustCompile(`(?i)(token|pass(w|wd|word|phrase)?|pwd|secret|auth|authident|credentials?|cookie|key|extraheader|authorization)["']?\s*[=:>]` +
 			`|_authtoken|^\s*(-u|(--)?(proxy-)?user)[\s=]+\S+:|^BUNDLE_[A-Z0-9_]+__(COM|ORG|NET|IO|DEV)\w*[:=]`)
+	})
+	// loginElement matches what holds a login in Maven's settings, on however many lines.
+	loginElement = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?s)<password>.*?</password>|<passphrase>.*?</passphrase>|<httpHeaders>.*?</httpHeaders>`)
 	})
 	// signingLine matches a setting that has Git sign. No key is in reach, so every commit that a test makes would fail.
 	signingLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^\s*(gpgsign|forcesignannotated)\b`) })
@@ -136,6 +140,12 @@ var (
 func withoutLogins(settings string) string {
 	var kept strings.Builder
 	shapes := secret.New(nil)
+	settings = loginElement().ReplaceAllStringFunc(settings, func(element string) string {
+		if strings.Contains(element, "${") {
+			return element
+		}
+		return ""
+	})
 	for line := range strings.Lines(settings) {
 		fromVariable := strings.Contains(line, "${")
 		if !fromVariable {

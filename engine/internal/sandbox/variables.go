@@ -19,6 +19,9 @@ const (
 
 // Lists reports whether a NAME=VALUE of the user's is one that confined commands get, if it holds no secret.
 func Lists(variable string) bool {
+	if urlLogin().MatchString(variable) { // A token can stand in the place of the user's name.
+		return false
+	}
 	name, _, _ := strings.Cut(strings.ToUpper(variable), "=")
 	return slices.Contains(strings.Fields(listedNames+" "+toolVariables), name) ||
 		slices.ContainsFunc(strings.Fields(listedPrefixes), func(prefix string) bool { return strings.HasPrefix(name, prefix) }) && !loginLine().MatchString(variable)
