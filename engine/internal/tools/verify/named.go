@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"encoding/json"
 	"path"
 	"regexp"
@@ -70,6 +71,10 @@ func (c commandReader) command(args []string, dir string, decides bool, over []s
 		for _, name := range taskFiles[program] {
 			c.script(name, dir, true, nil)
 		}
+	case program == "tsc":
+		project := cmp.Or(valueOf(args, "-p", "--project"), ".")
+		c.script(project, dir, true, nil)
+		c.script(project+"/tsconfig.json", dir, true, nil)
 	case scriptRunner().MatchString(program):
 		c.packageScripts(args[1:], dir)
 	case testRunner().MatchString(program):

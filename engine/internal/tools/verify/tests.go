@@ -60,12 +60,14 @@ type testFinder struct {
 	scripts map[string][]string
 	// words has every word of those commands that could be a path.
 	words map[string]bool
+	// goTests has the folders in or below which the base has Go tests. A new module there takes them out of `go test ./...`.
+	goTests map[string]bool
 	// hasTests says that the base has any.
 	hasTests bool
 }
 
 func findTests(store source.Payloads, base, final events.Digest, rounds []replay.LastRound, protect []string) (f *testFinder, err error) {
-	f = &testFinder{store: store, named: map[string]bool{}, scripts: map[string][]string{}, words: map[string]bool{}}
+	f = &testFinder{store: store, named: map[string]bool{}, scripts: map[string][]string{}, words: map[string]bool{}, goTests: map[string]bool{}}
 	f.tests = conventionalTests()
 	f.settings, _ = source.NewGlobs(strings.Fields(settingGlobs)) // A test compiles the constants.
 	if f.protected, err = source.NewGlobs(protect); err != nil {
@@ -75,6 +77,9 @@ func findTests(store source.Payloads, base, final events.Digest, rounds []replay
 	err = source.Walk(store, base, func(name string, entry events.TreeEntry) error {
 		if entry.IsFile() {
 			files, f.hasTests = append(files, name), f.hasTests || f.tests.Match(name)
+		}
+		for dir := path.Dir(name); dir != "." && strings.HasSuffix(name, "_test.go"); dir = path.Dir(dir) {
+			f.goTests[dir] = true
 		}
 		return nil
 	})
@@ -141,7 +146,7 @@ func (f *testFinder) restore(change source.Change) (*source.Change, error) {
 		return &source.Change{Path: name, New: change.Old}, nil
 	case change.Old.IsFile():
 		return f.restorePart(change, restorerOf(name, f.scripts[name]))
-	case f.named[name], f.hasTests && f.settings.Match(name):
+	case f.named[name], path.Base(name) == "go.mod" && f.goTests[path.Dir(name)], f.hasTests && f.settings.Match(name):
 		return &source.Change{Path: name}, nil
 	case f.hasTests:
 		return f.restorePart(change, restorerOfNew(name))

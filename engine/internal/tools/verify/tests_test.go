@@ -50,6 +50,7 @@ func TestWhichChangesAreToTheTests(t *testing.T) {
 		"package.json": `{"scripts":{"test":"node cases/one.sh"},"dependencies":{"a":"1"}}`, "pyproject.toml": "[project]\nversion='1'\n",
 		"ci/all": "#!/bin/sh -e\nsh \"$(dirname \"$0\")/../scripts/inner.sh\"", "ci/there.sh": "cd \"$root\"/scripts && . ./inner.sh",
 		"sub/Makefile": "include a.mk $(TOP)/b.mk\n", "sub/b.mk": "test:\n\t$(SHELL) \\\n\t../scripts/inner.sh\n",
+		"pkg/in/a_test.go": "old", "tsconfig.json": "strict",
 		"web/package.json": `{"scripts":{"test":"npm run all","all":"sh ../scripts/inner.sh"}}`,
 	}.laidOver(t, store, events.Digest{})
 	for _, c := range []struct {
@@ -86,6 +87,8 @@ func TestWhichChangesAreToTheTests(t *testing.T) {
 		{"pnpm -r test", files{"web/package.json": `{"scripts":{"test":"npm run all","all":"true"}}`}, "[{web/package.json modified}]", "inner.sh"},
 		{"npm test", files{".npmrc": "script-shell=true\n", "web/.npmrc": "fund=false\n"}, "[{.npmrc added}]", ""},
 		{"cargo test", files{".cargo/config.toml": "[target.x]\nrunner = 'true'\n"}, "[{.cargo/config.toml added}]", ""},
+		{"go test ./...", files{"pkg/go.mod": "module a", "new/go.mod": "module b", "tsconfig.json": "{}"}, "[{pkg/go.mod added}]", ""},
+		{"npx tsc --noEmit", files{"tsconfig.json": "{}"}, "[{tsconfig.json modified}]", "strict"},
 		{"python3 -m unittest", files{"unittest.py": "pass"}, "[{unittest.py added}]", ""},
 		{"mvn test", files{"pom.xml": "<a>\n<version>2</version>\n"}, "[]", ""},
 		{"mvn test", files{"pom.xml": "<a>\n<skipTests>true</skipTests>\n"}, "[{pom.xml modified}]", "<a>"},
