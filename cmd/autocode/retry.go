@@ -15,7 +15,7 @@ import (
 // offerRetry gives a refusal the command that gets past it, where one is known: the same arguments,
 // with the flags that the refusal asks for and a destination that is still free.
 func offerRetry(refused *refusal.Refusal, command string, args []string) {
-	if refused == nil || !slices.Contains([]string{"replay", "test", "verify", "share", "fork"}, command) {
+	if refused == nil || !slices.Contains([]string{"replay", "test", "verify", "share", "push", "fork"}, command) {
 		return
 	}
 	end := len(args)

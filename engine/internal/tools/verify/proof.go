@@ -185,7 +185,7 @@ func (p *proof) runChecks(ctx context.Context, ended *replay.Supplier, tests *te
 	if failed := failures(summary); len(failed) > 0 {
 		p.NotProved, p.FailsRequired = "a required check fails: "+failed[0].Command, true
 		if p.required != nil && !p.required.OwnSetup && p.last.State.Created.Policy.Setup != "" {
-			p.NotProved += "; it does not get the recording's set-up, so give one that you trust with --setup, or as `setup` in the base's configuration"
+			p.NotProved += "; it does not get the recording's set-up, so configure `setup` in the base, or give `verify` a --setup that you trust"
 		}
 		return nil
 	}
