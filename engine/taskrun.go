@@ -70,7 +70,7 @@ func (r *TaskRun) Advance(ctx context.Context) error {
 	return r.run.Advance(ctx, r.live)
 }
 
-// LeaveSandbox lets the run's commands do without the sandbox from now on. A run gets one unasked if its folder was copied.
+// LeaveSandbox lets the run's commands do without the sandbox from now on. A replay or a fork gets one unasked if its folder was copied.
 func (r *TaskRun) LeaveSandbox() error { return r.run.LeaveSandbox() }
 
 // Approve approves the plan or the human review that the token asks for. Like

@@ -19,7 +19,7 @@ import (
 // decisionAction declares the flags that pick a run, and returns the action that makes a decision on it and then drives it on.
 func decisionAction(flags *pflag.FlagSet, check func(args []string) error, decide func(context.Context, *engine.TaskRun, []string) error) action {
 	which := declareRun(flags)
-	noSandbox := flags.Bool("no-sandbox", false, "from now on run its commands with no sandbox, though it was copied or is not yours")
+	noSandbox := flags.Bool("no-sandbox", false, "from now on run a replay's or a fork's commands with no sandbox")
 	return func(ctx context.Context, a *app, args []string) error {
 		if check != nil {
 			if err := check(args); err != nil {

@@ -52,7 +52,7 @@ func newCrashSuite(t *testing.T) crashSuite {
 		r.take(unstarted, "project")
 		var answer struct{ View faultView }
 		r.must(json.Unmarshal([]byte(r.expect(4, append(faultStart, "--json")...).stdout), &answer))
-		return []string{"approve", "--run-dir", faultRun, "--no-sandbox", "--token", answer.View.Needs.Token}
+		return []string{"approve", "--run-dir", faultRun, "--token", answer.View.Needs.Token}
 	}
 	from := func(origin *faultRig, folder string, args ...string) func(*faultRig) []string {
 		return func(r *faultRig) []string {

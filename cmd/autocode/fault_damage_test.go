@@ -35,7 +35,7 @@ func damageTargets(t *testing.T) (targets []damageTarget) {
 		{origin, "recording", "journal verify SOURCE"},
 		{origin, faultRun, "status --json --run-dir SOURCE"},
 		{origin, faultReplica, "resume --json --run-dir SOURCE"},
-		{waiting, faultRun, "approve --run-dir SOURCE --no-sandbox --token " + answer.View.Needs.Token},
+		{waiting, faultRun, "approve --run-dir SOURCE --token " + answer.View.Needs.Token},
 	} {
 		target := damageTarget{origin: subject.origin, folder: strings.Split(subject.dir, "/")[0]}
 		lines := []string{subject.extra, "journal diff SOURCE 1 end", "replay SOURCE --into out/.autocode/runs/r"}

@@ -17,7 +17,7 @@ import (
 // prepareFolder gives the run's new folder its local facts, and shows that this process is at work in it.
 func (r *Run) prepareFolder() error { return errors.Join(r.lock.Attend(r.Dir), r.Facts.Save(r.Dir)) }
 
-// adopt takes in a run that nothing shows to have been made here. Its commands get the sandbox, whatever its facts allowed them.
+// adopt takes in a replay or a fork that nothing shows to have been made here. Its commands get the sandbox, whatever its facts allowed them.
 func (r *Run) adopt() error {
 	policy, _ := isolation.Ask(nil, true, false) // Where there is no sandbox, the first command meets the error.
 	policy.Foreign = true

@@ -19,14 +19,11 @@ func (r *Run) Runner() *isolation.Runner {
 	return r.runner
 }
 
-// LiveRound is [Run.Round] for checks that run for the first time. Those of a fork, or of a run from elsewhere, are still a recording's code.
+// LiveRound is [Run.Round] for checks that run for the first time. A fork's are still the recording's code.
 func (r *Run) LiveRound() checks.Round {
 	created := r.State().Created
 	if created.Origin.Kind != events.OriginFork {
-		if !r.Facts.Sandbox.Sandbox {
-			return r.Round(r.Host.Environ(), r.Runner().StartOwn)
-		}
-		r.Host.Observer.Warn("this run was not made in this folder, so its checks run in the sandbox; if it is yours, go on with --no-sandbox")
+		return r.Round(r.Host.Environ(), r.Runner().StartOwn)
 	}
 	return r.Round(dependencies.Activate(r.Runner().Env(), r.Workspace, created.Dependencies), r.Runner().Start)
 }

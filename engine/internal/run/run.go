@@ -214,8 +214,11 @@ func (r *Run) Claim() (err error) {
 		return errors.Join(err, r.Close())
 	}
 	r.projectConfig = fsutil.ReadSmall(config.ProjectPath(r.Workspace))
-	if !r.Facts.MadeHere() {
+	if !r.Facts.MadeHere() && r.State().Created.Origin.Kind != events.OriginLive {
 		return r.adopt()
+	} else if r.Facts.Secret == "" {
+		r.Facts = rundir.NewFacts()
+		return r.Facts.Save(r.Dir)
 	}
 	return process.Reap(r.Tag())
 }

@@ -125,7 +125,7 @@ func LoadFacts(dir string) (facts Facts, err error) {
 	}
 	if !sealed.Decode(data, &facts) {
 		return Facts{}, refusal.New(refusal.Format, "%s is damaged.", path).
-			WithHint("The journal does not depend on it. Delete it and run `autocode resume --no-sandbox` if the run is yours: it gets new tokens and new sessions.")
+			WithHint("The journal does not depend on it. Delete it and run `autocode resume`: the run gets new tokens and new sessions.")
 	}
 	facts.madeHere = facts.Folder == folderID(dir)
 	return facts, nil
