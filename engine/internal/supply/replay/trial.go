@@ -11,6 +11,7 @@ import (
 	"github.com/autocode/autocode/controller"
 	"github.com/autocode/autocode/engine/internal/checks"
 	"github.com/autocode/autocode/engine/internal/checks/dependencies"
+	"github.com/autocode/autocode/engine/internal/host/shell"
 	"github.com/autocode/autocode/engine/internal/read/evidence"
 	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/tree/source"
@@ -62,8 +63,8 @@ func (l LastRound) WithSetup(command string) LastRound {
 // project's own takes the place of one on the user's PATH, and of the recording's variables only search paths such as PYTHONPATH are set.
 func (l LastRound) WithChecks(commands []string) LastRound {
 	created := *l.State.Created
-	if !l.OwnSetup {
-		created.Policy.Setup = "" // It could put anything in the place of a tool. The inferred installs run instead.
+	if created.Workdir != "." && created.Workdir != "" && created.Policy.Setup != "" && !l.OwnSetup {
+		created.Policy.Setup = fmt.Sprintf("%s || exit\n%s", shell.Join([]string{"cd", "./" + created.Workdir}), created.Policy.Setup)
 	}
 	created.Workdir, created.Policy.Checks, created.Policy.ProtectChecks, created.Policy.Protect = ".", commands, nil, nil
 	l.State.Created, l.State.Plan, l.Results, l.apart = &created, nil, nil, true

@@ -73,7 +73,7 @@ func (p *proof) plan(ctx context.Context) (err error) {
 }
 
 // planRequired gives the required checks a round of their own, unless the recording's round begins with just them.
-// Otherwise its folder, variables or set-up, or an earlier check of its own could make them pass.
+// Otherwise its folder, its variables or an earlier check of its own could make them pass.
 func (p *proof) planRequired() {
 	for _, command := range slices.Concat(p.settings.Checks, p.options.Checks) {
 		if !slices.Contains(p.Required, command) {
@@ -84,10 +84,10 @@ func (p *proof) planRequired() {
 	if p.settings.Setup != nil && p.options.Setup == nil {
 		round = round.WithSetup(*p.settings.Setup)
 	}
-	round = round.WithChecks(p.Required)
 	recorded := p.last.Checks()
-	same := slices.Equal(recorded[:min(len(recorded), len(p.Required))], p.Required) && slices.Equal(round.Setup(), p.last.Setup()) && p.last.Plain()
+	same := slices.Equal(recorded[:min(len(recorded), len(p.Required))], p.Required) && slices.Equal(round.Setup(), p.last.Setup()) && round.Plain()
 	if len(p.Required) > 0 && !same {
+		round = round.WithChecks(p.Required)
 		p.required = &round
 	}
 }
@@ -184,15 +184,12 @@ func (p *proof) runChecks(ctx context.Context, ended *replay.Supplier, tests *te
 	}
 	if failed := failures(summary); len(failed) > 0 {
 		p.NotProved, p.FailsRequired = "a required check fails: "+failed[0].Command, true
-		if p.required != nil && !p.required.OwnSetup && p.last.State.Created.Policy.Setup != "" {
-			p.NotProved += "; it does not get the recording's set-up, so configure `setup` in the base, or give `verify` a --setup that you trust"
-		}
 		return nil
 	}
 	if p.settings.Setup != nil || p.options.Setup != nil {
 		return nil
 	}
-	// An install can run the author's scripts. Those may choose neither what a required check means, nor the code that it sees.
+	// The set-up is the author's. It may choose neither what a required check means, nor the code that it sees.
 	for _, change := range changes {
 		if edit, err := tests.restore(change); err != nil {
 			return err
