@@ -115,7 +115,8 @@ func (c Catalog) behind(ctx context.Context, ends git.Range, selection ...string
 	return r, ctx.Err()
 }
 
-// gather reads the runs that may have a part in a range, and the undos of those. It returns their edits by their folders.
+// gather reads the runs that may have a part in a range, the undos of those, and the runs whose lines they moved.
+// It returns their edits by their folders.
 func (c Catalog) gather(ctx context.Context, r *Range, known index) (map[string]edits, error) {
 	wanted, made := markSet{}, map[string]edits{}
 	for _, commit := range r.Commits {
@@ -144,6 +145,9 @@ func (c Catalog) gather(ctx context.Context, r *Range, known index) (map[string]
 				r.all = append(r.all, turns[n]...)
 			}
 			wanted.add(targetMark(entry.Name))
+			for _, call := range changed[n] {
+				credit.MovedFrom(call, wanted.add)
+			}
 		}
 		entries = slices.DeleteFunc(known.with(wanted), func(entry Entry) bool {
 			_, read := made[entry.Dir]

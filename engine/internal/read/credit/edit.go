@@ -229,6 +229,21 @@ func (e Edit) Marks() []Mark {
 	return marks
 }
 
+// MovedFrom gives the marks that lead to the calls which wrote the lines that one call moved between its files.
+func MovedFrom(edits []Edit, want func(Mark)) {
+	if len(edits) < 2 {
+		return
+	}
+	removed := removedBy(edits)
+	for at, edit := range edits {
+		for _, line := range edit.Added {
+			if from, found := removed[line.Text]; found && from != several && from != at && line.Letters > 0 {
+				want(lineMark(PathMark(string(edits[from].Path)), line, true))
+			}
+		}
+	}
+}
+
 var noLines = MarkOf("no lines")
 
 func lineMark(path Mark, line Line, added bool) Mark {
