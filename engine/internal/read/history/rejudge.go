@@ -14,10 +14,16 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-// judgeAgain applies the rules of package owner to a turn of format 2, which gave each change to whichever call
+// judgeAgain applies the rules of package owner to a turn of an earlier format, which gave each change to whichever call
 // was open. The evidence is only each call's input and times, so more is doubtful than in a later format.
 func (h *History) judgeAgain(turn *Turn, steps []events.Step, transcript events.Ref) error {
-	if !slices.ContainsFunc(turn.Calls, func(call Call) bool { return len(call.Paths) > 0 }) {
+	if !turn.Dispatch.Stage().Writable() {
+		for n := range turn.Calls {
+			turn.Calls[n].Paths = nil
+		}
+		turn.Rest = Call{}
+	}
+	if !turn.Notes.Hooked || !slices.ContainsFunc(turn.Calls, func(call Call) bool { return len(call.Paths) > 0 }) {
 		return nil
 	}
 	var entries []events.Entry

@@ -166,7 +166,7 @@ func (h *History) completeTurn(ctx context.Context, turn *Turn, started int) (er
 	if err := h.addCalls(ctx, turn, steps); err != nil {
 		return err
 	}
-	if turn.Notes.Hooked && !h.Created().Version().Features().Authors && turn.Notes.Operation.Kind == "" {
+	if !h.Created().Version().Features().Authors && turn.Notes.Operation.Kind == "" {
 		if err := h.judgeAgain(turn, steps, transcript); err != nil {
 			return err
 		}
@@ -174,7 +174,7 @@ func (h *History) completeTurn(ctx context.Context, turn *Turn, started int) (er
 	for _, call := range turn.Work() {
 		turn.Paths = append(turn.Paths, call.Paths...)
 	}
-	if !turn.Notes.Hooked && !slices.ContainsFunc(turn.Calls, func(call Call) bool { return len(call.Git) > 0 }) {
+	if !turn.Notes.Hooked && turn.Dispatch.Stage().Writable() && !slices.ContainsFunc(turn.Calls, func(call Call) bool { return len(call.Git) > 0 }) {
 		turn.Paths, err = h.changedPaths(turn.From, turn.To, turn.Notes)
 	}
 	slices.Sort(turn.Paths)

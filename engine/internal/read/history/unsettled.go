@@ -33,7 +33,7 @@ func (h *History) addLogs(turns []turnlog.Turn) error {
 	h.store, h.local = Layer(h.store, newMemory()), map[events.DispatchID][]turnlog.Local{}
 	if last := turns[len(turns)-1]; last.OfTask() {
 		if request := draft.Next(); request.Kind == controller.Finish && last.Turn > draft.State().Dispatches {
-			work, _ := turnlog.Assemble(h.store, request.Dispatch.Source, last.Notes, h.Created().Version()) // Steps that are damaged are left out.
+			work, _ := WorkOfTask(h.store, request.Dispatch, request.Dispatch.Source, last.Notes, h.Created().Version()) // Steps that are damaged are left out.
 			h.pending, h.pendingNotes, h.local[request.Dispatch.ID()] = work.Steps, work.Notes, work.Local
 		}
 		return nil

@@ -12,11 +12,11 @@ import (
 	"github.com/autocode/autocode/engine/internal/agent/provider"
 	"github.com/autocode/autocode/engine/internal/agent/schema"
 	"github.com/autocode/autocode/engine/internal/read/evidence"
+	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/run/rundir"
 	"github.com/autocode/autocode/engine/internal/sandbox/process"
 	"github.com/autocode/autocode/engine/internal/secret"
 	"github.com/autocode/autocode/engine/internal/secret/masking"
-	"github.com/autocode/autocode/engine/internal/supply/turnlog"
 	"github.com/autocode/autocode/engine/internal/tree/source"
 	"github.com/autocode/autocode/events"
 )
@@ -122,7 +122,7 @@ func (s *Supplier) finish(ctx context.Context, dispatch events.Dispatch, watch *
 	}
 	known := s.run.Secrets()
 	state := s.run.State()
-	work, err := turnlog.Assemble(s.run.Pack(), dispatch.Source, watch.notes, state.Created.Version())
+	work, err := history.WorkOfTask(s.run.Pack(), dispatch, end.Source, watch.notes, state.Created.Version())
 	if err != nil {
 		return nil, err
 	}
@@ -153,7 +153,7 @@ func (s *Supplier) finish(ctx context.Context, dispatch events.Dispatch, watch *
 		return nil, err
 	}
 	if !dispatch.Stage.Writable() && end.Source != dispatch.Source {
-		s.run.Host.Observer.Warn("files changed during %s, which is read-only; the change is recorded", dispatch.ID())
+		s.run.Host.Observer.Warn("files changed during %s, which is read-only; that is recorded as an outside edit", dispatch.ID())
 	}
 	return end, nil
 }

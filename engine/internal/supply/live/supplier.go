@@ -94,7 +94,7 @@ func (s *Supplier) abandon(ctx context.Context) (events.Data, error) {
 	work := turnlog.Work{Steps: rundir.OldSteps(s.run.Dir, dispatch.ID())}
 	for _, turn := range turnlog.Read(s.run.Dir) {
 		if turn.OfTask() && turn.Turn > s.run.State().Dispatches {
-			work, err = turnlog.Assemble(pack, dispatch.Source, turn.Notes, s.run.State().Created.Version())
+			work, err = history.WorkOfTask(pack, dispatch, tree, turn.Notes, s.run.State().Created.Version())
 		}
 	}
 	// Steps only serve the tools, and are not worth a run that cannot be exported.
