@@ -62,11 +62,12 @@ func PrintTurn(out *term.Stream, turn engine.Turn, here string, detail Detail) {
 		}
 	}
 	said(">", turn.Prompt)
-	quiet, told := 0, false
+	quiet, unsure, told := 0, false, map[string]bool{}
 	for _, call := range turn.Calls {
 		effects := effectsOf(call, call.Undone && !turn.Undone)
 		if len(effects) == 0 && detail < AllCalls {
-			quiet++
+			// The capture of an earlier call may already hold what this one changed.
+			quiet, unsure = quiet+1, unsure || !call.Exact && len(told) > 0
 			continue
 		}
 		// A call of a turn that went on after its end has a position of its own.
@@ -74,14 +75,18 @@ func PrintTurn(out *term.Stream, turn engine.Turn, here string, detail Detail) {
 		for _, effect := range effects {
 			out.Printf("       %s\n", out.Paint(term.Dim, term.Fit(effect, out.Width()-7)))
 		}
-		told = told || len(call.Paths) > 0
+		for _, path := range call.Paths {
+			told[path] = true
+		}
 	}
-	if !told && len(turn.Paths) > 0 {
-		line(" ", "changed "+strings.Join(turn.Paths, ", "))
+	if rest := slices.DeleteFunc(slices.Clone(turn.Paths), func(path string) bool { return told[path] }); len(rest) > 0 {
+		line(" ", "changed "+strings.Join(rest, ", "))
 	}
 	if known := " changed nothing"; quiet > 0 {
 		if (events.Notes{NotCaptured: turn.NotCaptured}).Gap() != "" {
 			known = " may have changed files"
+		} else if unsure {
+			known = " showed no further change"
 		} else if len(turn.NotCaptured) > 0 {
 			known = " changed no captured file"
 		}
