@@ -140,7 +140,7 @@ func (h *History) Turns(ctx context.Context, skip int) (turns []Turn, err error)
 
 // completeTurn adds what follows the event that started a dispatch.
 func (h *History) completeTurn(ctx context.Context, turn *Turn, started int) (err error) {
-	steps, transcript := h.pending, events.Ref{}
+	steps, transcript, crashed := h.pending, events.Ref{}, false
 	turn.To, turn.Trouble, turn.Notes = turn.From, turnlog.ReasonOpen, *cmp.Or(h.pendingNotes, &events.Notes{})
 	turn.Open = started == len(h.events) || h.open && started+1 == len(h.events)
 	if started < len(h.events) {
@@ -153,6 +153,8 @@ func (h *History) completeTurn(ctx context.Context, turn *Turn, started int) (er
 		turn.Notes, turn.Trouble = *cmp.Or(activity.Notes, &events.Notes{}), "it was cut short"
 		if finished, ok := end.Data.(*events.DispatchFinished); ok {
 			turn.Trouble, turn.Answer = finished.Reason, answerOf(turn.Dispatch.Stage(), finished)
+		} else {
+			crashed = true
 		}
 		if transcript = activity.Transcript; turn.Agent == events.ProviderTerminal {
 			if err := h.addConversation(turn, activity.Transcript); err != nil {
@@ -165,6 +167,9 @@ func (h *History) completeTurn(ctx context.Context, turn *Turn, started int) (er
 	turn.Order = cmp.Or(turn.Notes.Order, events.OrderAt(turn.At))
 	if err := h.addCalls(ctx, turn, steps); err != nil {
 		return err
+	}
+	if crashed { // Its last tree was captured only when the run was resumed.
+		turn.Rest.Doubtful, turn.Rest.Exact = turn.Rest.Paths, false
 	}
 	if !h.Created().Version().Features().Authors && turn.Notes.Operation.Kind == "" {
 		if err := h.judgeAgain(turn, steps, transcript); err != nil {

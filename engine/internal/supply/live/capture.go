@@ -20,7 +20,7 @@ func (s *Supplier) record(ctx context.Context, dispatch events.Dispatch, interva
 	if err != nil {
 		return nil, err
 	}
-	pack, keepIgnored, now := s.run.Pack(), s.ignoredKeeper(files), time.Now().UTC()
+	pack, keepIgnored, now := s.run.Pack(), s.ignoredKeeper(files, false), time.Now().UTC()
 	last := witness.Sight{Tree: dispatch.Source, At: now, Git: git.StateOf(ctx, s.run.Workspace)}
 	keepIgnored(ctx, last.Tree, true) // What changed before the dispatch is none of its work.
 	first := turnlog.Note{Kind: turnlog.Dispatch, At: now, Order: events.OrderAt(now), Evidence: turnlog.Evidence{Tree: last.Tree, Checkout: last.Git.Checkout}}
@@ -51,12 +51,13 @@ func (s *Supplier) record(ctx context.Context, dispatch events.Dispatch, interva
 }
 
 // ignoredKeeper returns the function that keeps safety copies after a capture. They lie with those of the workspace's sessions.
-func (s *Supplier) ignoredKeeper(files *worktree.Worktree) func(ctx context.Context, tree events.Digest, large bool) []safety.Change {
+// It does nothing until there is something to keep, unless it goes on from a process that may have kept some.
+func (s *Supplier) ignoredKeeper(files *worktree.Worktree, goesOn bool) func(ctx context.Context, tree events.Digest, large bool) []safety.Change {
 	var keeper safety.Keeper
 	var options safety.Options
 	var failed bool
 	return func(ctx context.Context, tree events.Digest, large bool) (changes []safety.Change) {
-		if failed || keeper.Dir == "" && len(files.Omitted())+len(files.UnusualPermissions()) == 0 {
+		if failed || !goesOn && keeper.Dir == "" && len(files.Omitted())+len(files.UnusualPermissions()) == 0 {
 			return nil
 		}
 		var err error

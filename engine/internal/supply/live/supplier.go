@@ -7,12 +7,7 @@ import (
 
 	"github.com/autocode/autocode/controller"
 	"github.com/autocode/autocode/engine/internal/checks"
-	"github.com/autocode/autocode/engine/internal/read/evidence"
-	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/run"
-	"github.com/autocode/autocode/engine/internal/run/rundir"
-	"github.com/autocode/autocode/engine/internal/sandbox/process"
-	"github.com/autocode/autocode/engine/internal/supply/turnlog"
 	"github.com/autocode/autocode/events"
 )
 
@@ -77,38 +72,4 @@ func (s *Supplier) check(ctx context.Context, scope events.Scope) (events.Data, 
 		return nil, err
 	}
 	return s.run.RoundFinished(summary, false)
-}
-
-// abandon ends the dispatch that a crash cut short. An agent's processes were ended when the run was claimed.
-func (s *Supplier) abandon(ctx context.Context) (events.Data, error) {
-	if s.run.State().OwnCommand() {
-		if err := process.ReapGuests(s.ownTag()); err != nil {
-			return nil, err
-		}
-	}
-	tree, err := s.run.Capture(ctx)
-	if err != nil {
-		return nil, err
-	}
-	end, pack, dispatch := &events.DispatchAbandoned{Source: tree}, s.run.Pack(), s.run.Next().Dispatch
-	work := turnlog.Work{Steps: rundir.OldSteps(s.run.Dir, dispatch.ID())}
-	for _, turn := range turnlog.Read(s.run.Dir) {
-		if turn.OfTask() && turn.Turn > s.run.State().Dispatches {
-			work, err = history.WorkOfTask(pack, dispatch, tree, turn.Notes, s.run.State().Created.Version())
-		}
-	}
-	// Steps only serve the tools, and are not worth a run that cannot be exported.
-	listing := history.NewListing(pack)
-	if err != nil || listing.AddSteps(work.Steps) != nil || history.VerifyAll(context.WithoutCancel(ctx), pack, listing.Payloads) != nil {
-		s.run.Host.Observer.Warn("the tool steps before the crash are damaged, and are left out")
-		return end, nil //nolint:nilerr // The run goes on without them.
-	}
-	if end.Notes = work.Notes; len(work.Steps) > 0 {
-		linkCalls(work.Steps, nil)
-		end.Steps, err = evidence.Save(pack, work.Steps)
-	}
-	if err := errors.Join(err, s.run.SaveLocalSteps(dispatch.ID(), work.Local)); err != nil {
-		return nil, err
-	}
-	return end, nil
 }
