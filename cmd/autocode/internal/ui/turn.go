@@ -66,8 +66,8 @@ func PrintTurn(out *term.Stream, turn engine.Turn, here string, detail Detail) {
 	for _, call := range turn.Calls {
 		effects := effectsOf(call, call.Undone && !turn.Undone)
 		if len(effects) == 0 && detail < AllCalls {
-			// The capture of an earlier call may already hold what this one changed.
-			quiet, unsure = quiet+1, unsure || !call.Exact && len(told) > 0
+			// Its changes may be in the capture of an earlier call, or in none yet.
+			quiet, unsure = quiet+1, unsure || !call.Exact && (len(told) > 0 || turn.Open)
 			continue
 		}
 		// A call of a turn that went on after its end has a position of its own.
@@ -86,7 +86,7 @@ func PrintTurn(out *term.Stream, turn engine.Turn, here string, detail Detail) {
 		if (events.Notes{NotCaptured: turn.NotCaptured}).Gap() != "" {
 			known = " may have changed files"
 		} else if unsure {
-			known = " showed no further change"
+			known = " showed no change"
 		} else if len(turn.NotCaptured) > 0 {
 			known = " changed no captured file"
 		}
