@@ -62,9 +62,14 @@ func (s *Supplier) workUntilNow(ctx context.Context, dispatch events.Dispatch, t
 		return turnlog.Work{}, err
 	}
 	last := witness.Sight{Tree: dispatch.Source}
-	for _, note := range notes {
+	hooked, notes := history.HasHooks(dispatch, notes), slices.Clone(notes)
+	for n, note := range notes {
 		if _, stored := pack.Size(note.Tree); stored {
 			last.Tree = note.Tree
+		}
+		// The recorder's last look is usually left to the dispatch's end, which never came.
+		if !hooked && note.Kind == turnlog.Seen && !note.Since.IsZero() {
+			notes[n].Kind, notes[n].Text, notes[n].Inexact = turnlog.Mark, treeChanged, true
 		}
 	}
 	now := turnlog.Note{Kind: turnlog.Seen, At: time.Now().UTC(), Evidence: turnlog.Evidence{Tree: tree, Ignored: s.ignoredKeeper(files, true)(ctx, tree, false)}}
@@ -73,10 +78,10 @@ func (s *Supplier) workUntilNow(ctx context.Context, dispatch events.Dispatch, t
 		return turnlog.Work{}, err
 	}
 	now.Checkout = events.Checkout{} // A person may have moved it long after the crash.
-	if !history.HasHooks(dispatch, notes) && (tree != last.Tree || len(now.Ignored) > 0) {
+	if !hooked && (tree != last.Tree || len(now.Ignored) > 0) {
 		now.Kind, now.Text, now.Inexact = turnlog.Mark, "(after the last capture)", true
 	}
-	work, err := history.WorkOfTask(pack, dispatch, tree, append(slices.Clip(notes), now), version)
+	work, err := history.WorkOfTask(pack, dispatch, tree, append(notes, now), version)
 	if err == nil && now.Kind == turnlog.Mark {
 		doubtLastStep(&work, dispatch.Source)
 	}

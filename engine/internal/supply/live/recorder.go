@@ -11,6 +11,9 @@ import (
 	"github.com/autocode/autocode/engine/internal/supply/turnlog"
 )
 
+// treeChanged labels a step that only a look at the files has found.
+const treeChanged = "(the tree changed)"
+
 // A recorder captures the tree inside a dispatch, and keeps a note of each capture in the dispatch's log.
 //
 // Captures run beside the agent and never hold it up, so only a mark or a hook, whose
@@ -123,7 +126,7 @@ func (r *recorder) look(ctx context.Context, last bool) {
 	_ = r.observe(ctx, &next) // Nobody waits for it, and the trouble is kept.
 	special := !next.ByGit.IsZero() || len(next.Ignored) > 0
 	if !r.prompted && (special || !last && !next.Since.IsZero()) {
-		next.Kind, next.Text, next.Inexact = turnlog.Mark, "(the tree changed)", true
+		next.Kind, next.Text, next.Inexact = turnlog.Mark, treeChanged, true
 	}
 	if last || special || !next.Since.IsZero() {
 		r.add(next.Note)
