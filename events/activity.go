@@ -25,8 +25,8 @@ type Activity struct {
 
 // Notes are what else is known of a dispatch.
 type Notes struct {
-	// Hooked says that hooks reported each call of a dispatch. The steps then hold all
-	// that the agent changed, and any other difference between the trees is an outside edit.
+	// Hooked says that hooks reported each call of a dispatch, or that its stage only reads. The steps
+	// then hold all that the agent changed, and any other difference between the trees is an outside edit.
 	Hooked bool `json:"hooked,omitzero"`
 	// Commits are those that were made during the turn, oldest first.
 	Commits []Commit `json:"commits,omitempty"`
