@@ -77,7 +77,6 @@ func (s *Supplier) workUntilNow(ctx context.Context, dispatch events.Dispatch, t
 	if _, err := (witness.Witness{Root: s.run.Workspace, Store: pack, Running: anyCall}).Look(ctx, last, now.At, &now.Evidence); err != nil {
 		return turnlog.Work{}, err
 	}
-	now.Checkout = events.Checkout{} // A person may have moved it long after the crash.
 	if !hooked && (tree != last.Tree || len(now.Ignored) > 0) {
 		now.Kind, now.Text, now.Inexact = turnlog.Mark, "(after the last capture)", true
 	}
