@@ -53,6 +53,10 @@ func openConversation(name, id string, host caller.Host) (*conversation, error) 
 func (c *conversation) deliver(ctx context.Context, hook agent.Hook) (parts []*Session, err error) {
 	home := c.home(&hook)
 	workspaces := c.open(home)
+	if hook.Kind == agent.HookCallEnded && c.noteDeleted() {
+		clear(c.found) // A new folder in the place of a deleted one now has its history.
+		return c.deliver(ctx, hook)
+	}
 	switch hook.Kind {
 	case agent.HookPrompt:
 		if queued := hook.Turn != "" && hook.Turn == c.turn.Opening.TurnID; !queued {
@@ -216,6 +220,16 @@ func (c *conversation) open(home *Workspace) (open []*Workspace) {
 		}
 	}
 	return open
+}
+
+// noteDeleted marks the turn's worktrees that [conversation.open] did not find, and reports whether any was not yet marked.
+func (c *conversation) noteDeleted() (marked bool) {
+	for _, root := range c.turn.Roots {
+		if w, searched := c.found[string(root)]; searched && (w == nil || w.name == "") {
+			marked = markDeleted(string(root), c.state) || marked
+		}
+	}
+	return marked
 }
 
 // find returns the recorded worktree that holds a path, which need not exist, or nil. An agent that has gone into a

@@ -44,6 +44,8 @@ type identity struct {
 type place struct {
 	ID, Name string
 	HadGit   bool
+	// Deleted says that a call has reported its end, and the folder was no longer there.
+	Deleted bool `json:",omitzero"`
 }
 
 func readID(path string) string {
@@ -88,7 +90,8 @@ func (w *Workspace) placeFiles() (byPath, byFolder string) {
 }
 
 // recall finds the ids of a folder that has no Git folder, or a new one. A new folder in the place of an old one gets
-// its ids only if neither had Git, as after a restore from a backup, or if the whole repository went during an agent's call.
+// its ids only if neither had Git, as after a restore from a backup, or if an agent's call deleted the whole repository.
+// An agent may not outlive that to report it, so an empty folder needs only an unfinished call.
 func (w *Workspace) recall() (id, name string) {
 	var known place
 	byPath, byFolder := w.placeFiles()
@@ -97,7 +100,7 @@ func (w *Workspace) recall() (id, name string) {
 	}
 	if sealed.Load(byPath, &known) {
 		w.id, w.name = known.ID, known.Name
-		if w.rootOf(w.name) == w.Root && (!known.HadGit && w.git.Own == "" || w.hasRunningCall() && !w.isCopy()) {
+		if w.rootOf(w.name) == w.Root && (!known.HadGit && w.git.Own == "" || w.hasRunningCall() && (known.Deleted || isEmpty(w.Root)) && !w.isCopy()) {
 			return known.ID, known.Name
 		}
 		return "", ""
@@ -107,6 +110,22 @@ func (w *Workspace) recall() (id, name string) {
 		return old, "0"
 	}
 	return "", ""
+}
+
+func isEmpty(dir string) bool {
+	entries, err := os.ReadDir(dir)
+	return err == nil && len(entries) == 0
+}
+
+// markDeleted notes that the folder which was recorded at root is gone, and reports whether that is news.
+func markDeleted(root, state string) bool {
+	var known place
+	byPath, _ := (&Workspace{Root: root, state: state}).placeFiles()
+	if !sealed.Load(byPath, &known) || known.Deleted {
+		return false
+	}
+	known.Deleted = true
+	return sealed.SaveDurably(byPath, known) == nil
 }
 
 // removedAt returns the worktree that was at root, if it is gone and its repository is still there. Otherwise it returns nil.
@@ -209,7 +228,7 @@ func (w *Workspace) rememberPlace() (err error) {
 	if w.rootOf(w.name) != w.Root {
 		err = sealed.SaveDurably(filepath.Join(w.folder(), rundir.RootFile), fsutil.Path(w.Root))
 	}
-	now := place{w.id, w.name, w.git.Own != ""}
+	now := place{ID: w.id, Name: w.name, HadGit: w.git.Own != ""}
 	byPath, byFolder := w.placeFiles()
 	for _, file := range []string{byFolder, byPath} {
 		if known := (place{}); err == nil && (!sealed.Load(file, &known) || known != now) {
