@@ -38,6 +38,8 @@ type identity struct {
 	id, name string
 	// copied says that the Git folder's ids are those of the repository from which it was copied, and inherited that this was recorded.
 	copied, inherited bool
+	// guest says that this is a copy of a linked worktree. The Git folder is still the original's, and holds that one's name.
+	guest bool
 }
 
 // A place is what placesFolder remembers.
@@ -67,6 +69,8 @@ func (w *Workspace) identify() {
 	case w.id == "":
 		w.name = ""
 	case w.name != "" && w.rootOf(w.name) == w.Root:
+	case w.isGuest():
+		w.name, w.guest = w.guestName(), true
 	default:
 		if w.name == "" {
 			w.name = w.oldName()
@@ -75,6 +79,22 @@ func (w *Workspace) identify() {
 			w.identity = identity{copied: true, inherited: fsutil.Exists(filepath.Join(w.Store(), enabledFile))}
 		}
 	}
+}
+
+// isGuest reports whether the Git folder belongs to another worktree that is still there, or did so when this one was first recorded.
+func (w *Workspace) isGuest() bool {
+	if w.name == "" || w.git.Own == filepath.Join(w.Root, ".git") {
+		return false
+	}
+	other := w.rootOf(w.name)
+	same := fsutil.Inside(other, w.Root) && fsutil.Inside(w.Root, other)
+	return w.rootOf(w.guestName()) != "" || other != "" && !same && gitdir.Of(other).Own == w.git.Own
+}
+
+// guestName comes from the folder itself, since a guest has nowhere to store a name.
+func (w *Workspace) guestName() string {
+	_, byFolder := w.placeFiles()
+	return "w" + events.Sum([]byte(filepath.Base(byFolder))).Short()
 }
 
 // placeFiles returns the file that knows the folder by its path, and the one that knows it wherever it moves on its disk.
@@ -194,7 +214,7 @@ func (w *Workspace) isCopy() bool {
 // saveIDs makes the ids that are missing, and puts them in the Git folder. Of several processes, the first wins.
 func (w *Workspace) saveIDs() error {
 	idPath, namePath := filepath.Join(w.git.Common, idFile), filepath.Join(w.git.Own, nameFile)
-	if w.name != "" && (w.git.Own == "" || readID(idPath) == w.id && readID(namePath) == w.name) {
+	if w.name != "" && (w.git.Own == "" || w.guest || readID(idPath) == w.id && readID(namePath) == w.name) {
 		return nil
 	}
 	if err := os.MkdirAll(filepath.Join(w.state, placesFolder), 0o700); err != nil {
@@ -209,7 +229,7 @@ func (w *Workspace) saveIDs() error {
 	w.identify()
 	// A name begins with a letter, so that it is never taken for an inode.
 	w.id, w.name = cmp.Or(w.id, events.Sum([]byte(rand.Text())).Short()), cmp.Or(w.name, "w"+events.Sum([]byte(rand.Text())).Short())
-	if w.git.Own != "" {
+	if w.git.Own != "" && !w.guest {
 		// The id comes last, since a copy is known as one for as long as it has the old id.
 		for _, each := range [][2]string{{namePath, w.name}, {idPath, w.id}} {
 			if err == nil && readID(each[0]) != each[1] {
