@@ -98,11 +98,15 @@ func (c *conversation) deliver(ctx context.Context, hook agent.Hook) (parts []*S
 	return parts, errors.Join(err, c.save(hook, parts, len(c.turn.Roots) != before))
 }
 
+// enters reports whether a worktree is new to the turn. It may be in the place of one that the turn has removed.
+func (c *conversation) enters(w *Workspace) bool {
+	return w != nil && (w.name == "" || !slices.Contains(c.turn.Roots, fsutil.Path(w.Root)))
+}
+
 // beganAt returns when the call began whose end a hook reports. It is zero unless that
 // is a shell command that brings the turn to another worktree.
 func (c *conversation) beganAt(hook agent.Hook, workspaces []*Workspace) time.Time {
-	enters := func(w *Workspace) bool { return w != nil && !slices.Contains(c.turn.Roots, fsutil.Path(w.Root)) }
-	if hook.Kind != agent.HookCallEnded || !slices.ContainsFunc(workspaces, enters) {
+	if hook.Kind != agent.HookCallEnded || !slices.ContainsFunc(workspaces, c.enters) {
 		return time.Time{}
 	}
 	for _, w := range workspaces {
@@ -122,13 +126,14 @@ func (c *conversation) beganAt(hook agent.Hook, workspaces []*Workspace) time.Ti
 
 // record adds a hook to the conversation's session in one worktree. Began is as [conversation.beganAt] returns it.
 func (c *conversation) record(ctx context.Context, hook agent.Hook, w *Workspace, began time.Time) (_ *Session, err error) {
+	enters := c.enters(w)
 	if w.name == "" {
 		if err := w.prepare(); err != nil {
 			return w.Session(c.agent, c.id), err
 		}
 	}
 	var opening turnlog.Note
-	if !slices.Contains(c.turn.Roots, fsutil.Path(w.Root)) {
+	if enters {
 		opening = c.turn.Opening
 		opening.Joined, c.turn.Roots = len(c.turn.Roots) > 0, append(c.turn.Roots, fsutil.Path(w.Root))
 	}
