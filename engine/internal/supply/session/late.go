@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/autocode/autocode/engine/internal/agent"
+	"github.com/autocode/autocode/engine/internal/host/fsutil"
 	"github.com/autocode/autocode/engine/internal/host/shell"
 	"github.com/autocode/autocode/engine/internal/run"
 	"github.com/autocode/autocode/engine/internal/supply/turnlog"
@@ -18,10 +19,15 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-// addedSince reports whether this is a linked worktree that Git made after a time.
+// addedSince reports whether Git made this worktree after a time, as a linked one or as a clone.
 func (w *Workspace) addedSince(began time.Time) bool {
+	since := began.Add(-owner.FileClockLag)
+	if w.git.Own == w.git.Common {
+		_, born := fsutil.Birth(w.git.Own) // A copy of a clone is new too, and Git's log has only whole seconds.
+		return w.git.Own != "" && (born == 0 || born > since.UnixNano()) && w.git.ClonedAt().Unix() >= since.Unix()
+	}
 	info, err := os.Stat(filepath.Join(w.git.Own, "commondir"))
-	return err == nil && w.git.Own != w.git.Common && info.ModTime().After(began.Add(-owner.FileClockLag))
+	return err == nil && info.ModTime().After(since)
 }
 
 // beginLate stands in for the first hook of a call that brings its turn to this worktree only as it ends, and is given

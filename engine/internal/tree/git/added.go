@@ -12,7 +12,7 @@ import (
 	"github.com/autocode/autocode/events"
 )
 
-// FirstHead returns the commit on which the worktree in dir was added, or "" if HEAD's log does not tell.
+// FirstHead returns the commit on which the worktree in dir was added or cloned, or "" if HEAD's log does not tell.
 func FirstHead(ctx context.Context, dir string) events.CommitID {
 	heads := strings.Fields(repository{ctx, dir}.ask("log", "-g", "--no-show-signature", "--format=%H", "HEAD", "--"))
 	if len(heads) == 0 {

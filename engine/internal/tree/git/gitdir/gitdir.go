@@ -2,9 +2,11 @@ package gitdir
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
 )
@@ -45,6 +47,17 @@ func (f Folders) Worktrees() (roots []string) {
 		}
 	}
 	return roots
+}
+
+// ClonedAt returns the second in which HEAD's log began with a clone, or zero.
+func (f Folders) ClonedAt() time.Time {
+	first, _, _ := strings.Cut(string(fsutil.ReadSmall(filepath.Join(f.Own, "logs", "HEAD"))), "\n")
+	entry, _, cloned := strings.Cut(first, "\tclone: ")
+	var seconds int64
+	if _, err := fmt.Sscan(entry[strings.LastIndexByte(entry, '>')+1:], &seconds); err != nil || !cloned {
+		return time.Time{}
+	}
+	return time.Unix(seconds, 0)
 }
 
 // follow returns the path that a file holds after a prefix, or "" if it holds none.
