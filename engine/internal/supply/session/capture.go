@@ -13,7 +13,6 @@ import (
 	"github.com/autocode/autocode/engine/internal/host/text"
 	"github.com/autocode/autocode/engine/internal/run"
 	"github.com/autocode/autocode/engine/internal/run/rundir"
-	"github.com/autocode/autocode/engine/internal/secret"
 	"github.com/autocode/autocode/engine/internal/secret/masking"
 	"github.com/autocode/autocode/engine/internal/supply/witness"
 	"github.com/autocode/autocode/engine/internal/tree/worktree"
@@ -122,14 +121,4 @@ func (s *Session) remember(files *worktree.Worktree, sight witness.Sight) error 
 		}
 	}
 	return sealed.Save(filepath.Join(s.Dir, latestFile), latest{sight, files.LeftOut(), s.secretFiles, len(files.Skipped()) > 0})
-}
-
-// secrets returns what to mask, in the light of the latest capture.
-func (s *Session) secrets() *secret.Set {
-	files := s.secretFiles
-	if s.files == nil || files == nil {
-		files = s.latest().SecretFiles
-	}
-	files = slices.Concat(files, []string{filepath.Join(s.workspace.Root, ".env")}) // That one may be newer than the capture.
-	return new(masking.Known).Refresh(s.workspace.host.Environ(), append(rundir.ShownIDs(s.workspace.Store()), s.id), files)
 }

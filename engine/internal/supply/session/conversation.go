@@ -15,6 +15,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/host/caller"
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
 	"github.com/autocode/autocode/engine/internal/host/sealed"
+	"github.com/autocode/autocode/engine/internal/host/text"
 	"github.com/autocode/autocode/engine/internal/run/dirlock"
 	"github.com/autocode/autocode/engine/internal/run/rundir"
 	"github.com/autocode/autocode/engine/internal/supply/turnlog"
@@ -39,6 +40,8 @@ type currentTurn struct {
 	Opening turnlog.Note
 	// Roots are the worktrees in which the turn has a part, in the order in which it entered them.
 	Roots []fsutil.Path
+	// SecretFiles are masked in each of the conversation's sessions, in later turns too.
+	SecretFiles text.Paths `json:",omitzero"`
 }
 
 func openConversation(name, id string, host caller.Host) (*conversation, error) {
@@ -63,7 +66,7 @@ func (c *conversation) deliver(ctx context.Context, hook agent.Hook) (parts []*S
 			// No hook has told of the end of the last turn in the other worktrees.
 			for _, w := range workspaces {
 				if home == nil || w.Root != home.Root {
-					s := w.Session(c.agent, c.id)
+					s := c.session(w)
 					err = errors.Join(err, s.record(ctx, agent.Hook{Kind: agent.HookInterrupted, At: hook.At, Session: c.id, TranscriptPath: hook.TranscriptPath}, turnlog.Note{}), s.Close())
 				}
 			}
@@ -87,7 +90,7 @@ func (c *conversation) deliver(ctx context.Context, hook agent.Hook) (parts []*S
 			workspaces = append(workspaces, home)[:1]
 		}
 	}
-	before, began := len(c.turn.Roots), c.beganAt(hook, workspaces)
+	before, began, learned := len(c.turn.Roots), c.beganAt(hook, workspaces), c.learnSecretFiles(hook, home, workspaces)
 	for _, w := range workspaces {
 		if w == nil || slices.ContainsFunc(parts, func(s *Session) bool { return s.workspace.Root == w.Root }) {
 			continue
@@ -95,7 +98,14 @@ func (c *conversation) deliver(ctx context.Context, hook agent.Hook) (parts []*S
 		s, partErr := c.record(ctx, hook, w, began)
 		parts, err = append(parts, s), errors.Join(err, partErr)
 	}
-	return parts, errors.Join(err, c.save(hook, parts, len(c.turn.Roots) != before))
+	return parts, errors.Join(err, c.save(hook, parts, learned || len(c.turn.Roots) != before))
+}
+
+// session returns the conversation's session in a worktree, to be added to.
+func (c *conversation) session(w *Workspace) *Session {
+	s := w.Session(c.agent, c.id)
+	s.secretFilesElsewhere = c.turn.SecretFiles
+	return s
 }
 
 // enters reports whether a worktree is new to the turn. It may be in the place of one that the turn has removed.
@@ -137,7 +147,7 @@ func (c *conversation) record(ctx context.Context, hook agent.Hook, w *Workspace
 		opening = c.turn.Opening
 		opening.Joined, c.turn.Roots = len(c.turn.Roots) > 0, append(c.turn.Roots, fsutil.Path(w.Root))
 	}
-	s := w.Session(c.agent, c.id)
+	s := c.session(w)
 	defer s.Close() // This is for a panic.
 	if !began.IsZero() && opening.Joined {
 		err = s.beginLate(ctx, hook, opening, began)
@@ -146,7 +156,7 @@ func (c *conversation) record(ctx context.Context, hook agent.Hook, w *Workspace
 }
 
 // save writes down what later hooks need. Where nothing is recorded it writes nothing, unless the agent stands above a folder that is.
-func (c *conversation) save(hook agent.Hook, parts []*Session, entered bool) error {
+func (c *conversation) save(hook agent.Hook, parts []*Session, changed bool) error {
 	switch hook.Kind {
 	case agent.HookSessionEnded:
 		return os.RemoveAll(c.path)
@@ -164,7 +174,7 @@ func (c *conversation) save(hook agent.Hook, parts []*Session, entered bool) err
 			return os.RemoveAll(c.path)
 		}
 	default:
-		if !entered {
+		if !changed {
 			return nil
 		}
 	}
@@ -179,6 +189,7 @@ func (c *conversation) save(hook agent.Hook, parts []*Session, entered bool) err
 	// A call that runs beside this one may have entered another worktree meanwhile.
 	if saved := (currentTurn{}); hook.Kind != agent.HookPrompt && sealed.Load(c.path, &saved) {
 		c.turn.Roots = slices.Concat(saved.Roots, slices.DeleteFunc(c.turn.Roots, func(root fsutil.Path) bool { return slices.Contains(saved.Roots, root) }))
+		c.turn.SecretFiles = slices.Compact(slices.Sorted(slices.Values(slices.Concat(saved.SecretFiles, c.turn.SecretFiles))))
 	}
 	return sealed.Save(c.path, c.turn)
 }

@@ -11,10 +11,8 @@ import (
 
 	"github.com/autocode/autocode/engine/internal/agent"
 	"github.com/autocode/autocode/engine/internal/host/sealed"
-	"github.com/autocode/autocode/engine/internal/host/shell"
 	"github.com/autocode/autocode/engine/internal/read/transcript"
 	"github.com/autocode/autocode/engine/internal/run"
-	"github.com/autocode/autocode/engine/internal/secret/masking"
 	"github.com/autocode/autocode/engine/internal/supply/turnlog"
 	"github.com/autocode/autocode/engine/internal/supply/turnlog/owner"
 	"github.com/autocode/autocode/engine/internal/supply/witness"
@@ -24,11 +22,7 @@ import (
 // needsNoCapture reports whether a hook's call only reads. A .env that it names may be newer
 // than the last capture, and it takes another to learn that its values are to be masked.
 func (s *Session) needsNoCapture(hook agent.Hook) bool {
-	names := slices.Clip(hook.Call.Paths)
-	for _, command := range shell.Commands(hook.Call.Command) {
-		names = append(names, command.Args...)
-	}
-	return turnlog.BareCall(hook, s.workspace.Root).Facts().Kind == owner.Reads && !slices.ContainsFunc(names, masking.SetsSecrets)
+	return turnlog.BareCall(hook, s.workspace.Root).Facts().Kind == owner.Reads && len(namedSecretFiles(hook, "")) == 0
 }
 
 // observe captures the files, and returns a hook's note with all that the capture shows. Whatever keeps

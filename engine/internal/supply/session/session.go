@@ -39,6 +39,8 @@ type Session struct {
 	// files are as the latest capture of this process found them.
 	files       *worktree.Worktree
 	secretFiles []string
+	// secretFilesElsewhere are those that its conversation has met in other folders.
+	secretFilesElsewhere []string
 	// settleLater says that a turn has begun or ended, and that journalling it was left to another process.
 	settleLater bool
 	// shared is what the worktree's sessions know of each other. It is read when the lock is taken, and saved when that is given up.

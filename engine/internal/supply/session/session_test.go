@@ -55,8 +55,10 @@ func expect(a *sessiontest.Agent, want string) {
 	}
 }
 
-func holds(a *sessiontest.Agent, text string) bool {
-	saved, err := history.Open(a.Dir())
+func holds(a *sessiontest.Agent, text string) bool { return holdsIn(a, a.Dir(), text) }
+
+func holdsIn(a *sessiontest.Agent, dir, text string) bool {
+	saved, err := history.Open(dir)
 	a.Must(err)
 	defer saved.Close()
 	matches, err := saved.Grep(a.Context(), text)
@@ -173,6 +175,28 @@ func TestSecretsAreMaskedBeforeTheyReachTheDisk(t *testing.T) {
 	// The agent's id is kept on this machine for a rewind, but in nothing that is recorded.
 	if a.Stop(); holds(a, "own-session-id") || !holds(a, "API_KEY=[masked] in [masked]") {
 		t.Error("the agent's own id is not masked")
+	}
+}
+
+func TestSecretsOfOtherFoldersAreMasked(t *testing.T) {
+	t.Parallel()
+	p := sessiontest.New(t, "echo .env > .gitignore; mkdir api ../other; touch api/main.go; echo API_KEY=k3y-fr0m-the-main > api/.env; echo API_KEY=k3y-fr0m-the-other > ../other/.env")
+	a := p.Agent("one")
+	a.Prompt("go")
+	a.Begin("Bash", "cd ../other; cat .env")("k3y-fr0m-the-other")
+	a.Call("git worktree add -q --detach ../side; echo API_KEY=k3y-fr0m-the-side > ../side/.env")
+	a.Begin("Bash", "make settings")("k3y-fr0m-the-main k3y-fr0m-the-side")
+	a.Stop()
+	a.Prompt("were they k3y-fr0m-the-other and k3y-fr0m-the-side?")
+	a.Stop()
+	dirs := p.Workspace().Sessions()
+	for _, dir := range dirs {
+		if holdsIn(a, dir, "-fr0m-the-") {
+			t.Errorf("a secret is in %s", dir)
+		}
+	}
+	if len(dirs) != 2 {
+		t.Errorf("the sessions are %v", dirs)
 	}
 }
 
