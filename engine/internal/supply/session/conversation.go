@@ -15,6 +15,7 @@ import (
 	"github.com/autocode/autocode/engine/internal/host/caller"
 	"github.com/autocode/autocode/engine/internal/host/fsutil"
 	"github.com/autocode/autocode/engine/internal/host/sealed"
+	"github.com/autocode/autocode/engine/internal/host/text"
 	"github.com/autocode/autocode/engine/internal/run/dirlock"
 	"github.com/autocode/autocode/engine/internal/run/rundir"
 	"github.com/autocode/autocode/engine/internal/supply/turnlog"
@@ -39,6 +40,8 @@ type currentTurn struct {
 	Opening turnlog.Note
 	// Roots are the worktrees in which the turn has a part, in the order in which it entered them.
 	Roots []fsutil.Path
+	// SecretFiles are masked in each of the conversation's sessions, in later turns too.
+	SecretFiles text.Paths `json:",omitzero"`
 }
 
 func openConversation(name, id string, host caller.Host) (*conversation, error) {
@@ -53,13 +56,17 @@ func openConversation(name, id string, host caller.Host) (*conversation, error) 
 func (c *conversation) deliver(ctx context.Context, hook agent.Hook) (parts []*Session, err error) {
 	home := c.home(&hook)
 	workspaces := c.open(home)
+	if hook.Kind == agent.HookCallEnded && c.noteDeleted() {
+		clear(c.found) // A new folder in the place of a deleted one now has its history.
+		return c.deliver(ctx, hook)
+	}
 	switch hook.Kind {
 	case agent.HookPrompt:
 		if queued := hook.Turn != "" && hook.Turn == c.turn.Opening.TurnID; !queued {
 			// No hook has told of the end of the last turn in the other worktrees.
 			for _, w := range workspaces {
 				if home == nil || w.Root != home.Root {
-					s := w.Session(c.agent, c.id)
+					s := c.session(w)
 					err = errors.Join(err, s.record(ctx, agent.Hook{Kind: agent.HookInterrupted, At: hook.At, Session: c.id, TranscriptPath: hook.TranscriptPath}, turnlog.Note{}), s.Close())
 				}
 			}
@@ -83,7 +90,7 @@ func (c *conversation) deliver(ctx context.Context, hook agent.Hook) (parts []*S
 			workspaces = append(workspaces, home)[:1]
 		}
 	}
-	before, began := len(c.turn.Roots), c.beganAt(hook, workspaces)
+	before, began, learned := len(c.turn.Roots), c.beganAt(hook, workspaces), c.learnSecretFiles(hook, home, workspaces)
 	for _, w := range workspaces {
 		if w == nil || slices.ContainsFunc(parts, func(s *Session) bool { return s.workspace.Root == w.Root }) {
 			continue
@@ -91,14 +98,25 @@ func (c *conversation) deliver(ctx context.Context, hook agent.Hook) (parts []*S
 		s, partErr := c.record(ctx, hook, w, began)
 		parts, err = append(parts, s), errors.Join(err, partErr)
 	}
-	return parts, errors.Join(err, c.save(hook, parts, len(c.turn.Roots) != before))
+	return parts, errors.Join(err, c.save(hook, parts, learned || len(c.turn.Roots) != before))
+}
+
+// session returns the conversation's session in a worktree, to be added to.
+func (c *conversation) session(w *Workspace) *Session {
+	s := w.Session(c.agent, c.id)
+	s.secretFilesElsewhere = c.turn.SecretFiles
+	return s
+}
+
+// enters reports whether a worktree is new to the turn. It may be in the place of one that the turn has removed.
+func (c *conversation) enters(w *Workspace) bool {
+	return w != nil && (w.name == "" || !slices.Contains(c.turn.Roots, fsutil.Path(w.Root)))
 }
 
 // beganAt returns when the call began whose end a hook reports. It is zero unless that
 // is a shell command that brings the turn to another worktree.
 func (c *conversation) beganAt(hook agent.Hook, workspaces []*Workspace) time.Time {
-	enters := func(w *Workspace) bool { return w != nil && !slices.Contains(c.turn.Roots, fsutil.Path(w.Root)) }
-	if hook.Kind != agent.HookCallEnded || !slices.ContainsFunc(workspaces, enters) {
+	if hook.Kind != agent.HookCallEnded || !slices.ContainsFunc(workspaces, c.enters) {
 		return time.Time{}
 	}
 	for _, w := range workspaces {
@@ -118,17 +136,18 @@ func (c *conversation) beganAt(hook agent.Hook, workspaces []*Workspace) time.Ti
 
 // record adds a hook to the conversation's session in one worktree. Began is as [conversation.beganAt] returns it.
 func (c *conversation) record(ctx context.Context, hook agent.Hook, w *Workspace, began time.Time) (_ *Session, err error) {
+	enters := c.enters(w)
 	if w.name == "" {
 		if err := w.prepare(); err != nil {
 			return w.Session(c.agent, c.id), err
 		}
 	}
 	var opening turnlog.Note
-	if !slices.Contains(c.turn.Roots, fsutil.Path(w.Root)) {
+	if enters {
 		opening = c.turn.Opening
 		opening.Joined, c.turn.Roots = len(c.turn.Roots) > 0, append(c.turn.Roots, fsutil.Path(w.Root))
 	}
-	s := w.Session(c.agent, c.id)
+	s := c.session(w)
 	defer s.Close() // This is for a panic.
 	if !began.IsZero() && opening.Joined {
 		err = s.beginLate(ctx, hook, opening, began)
@@ -137,7 +156,7 @@ func (c *conversation) record(ctx context.Context, hook agent.Hook, w *Workspace
 }
 
 // save writes down what later hooks need. Where nothing is recorded it writes nothing, unless the agent stands above a folder that is.
-func (c *conversation) save(hook agent.Hook, parts []*Session, entered bool) error {
+func (c *conversation) save(hook agent.Hook, parts []*Session, changed bool) error {
 	switch hook.Kind {
 	case agent.HookSessionEnded:
 		return os.RemoveAll(c.path)
@@ -155,7 +174,7 @@ func (c *conversation) save(hook agent.Hook, parts []*Session, entered bool) err
 			return os.RemoveAll(c.path)
 		}
 	default:
-		if !entered {
+		if !changed {
 			return nil
 		}
 	}
@@ -170,6 +189,7 @@ func (c *conversation) save(hook agent.Hook, parts []*Session, entered bool) err
 	// A call that runs beside this one may have entered another worktree meanwhile.
 	if saved := (currentTurn{}); hook.Kind != agent.HookPrompt && sealed.Load(c.path, &saved) {
 		c.turn.Roots = slices.Concat(saved.Roots, slices.DeleteFunc(c.turn.Roots, func(root fsutil.Path) bool { return slices.Contains(saved.Roots, root) }))
+		c.turn.SecretFiles = slices.Compact(slices.Sorted(slices.Values(slices.Concat(saved.SecretFiles, c.turn.SecretFiles))))
 	}
 	return sealed.Save(c.path, c.turn)
 }
@@ -216,6 +236,16 @@ func (c *conversation) open(home *Workspace) (open []*Workspace) {
 		}
 	}
 	return open
+}
+
+// noteDeleted marks the turn's worktrees that [conversation.open] did not find, and reports whether any was not yet marked.
+func (c *conversation) noteDeleted() (marked bool) {
+	for _, root := range c.turn.Roots {
+		if w, searched := c.found[string(root)]; searched && (w == nil || w.name == "") {
+			marked = markDeleted(string(root), c.state) || marked
+		}
+	}
+	return marked
 }
 
 // find returns the recorded worktree that holds a path, which need not exist, or nil. An agent that has gone into a

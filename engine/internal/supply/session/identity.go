@@ -38,12 +38,16 @@ type identity struct {
 	id, name string
 	// copied says that the Git folder's ids are those of the repository from which it was copied, and inherited that this was recorded.
 	copied, inherited bool
+	// guest says that this is a copy of a linked worktree. The Git folder is still the original's, and holds that one's name.
+	guest bool
 }
 
 // A place is what placesFolder remembers.
 type place struct {
 	ID, Name string
 	HadGit   bool
+	// Deleted says that a call has reported its end, and the folder was no longer there.
+	Deleted bool `json:",omitzero"`
 }
 
 func readID(path string) string {
@@ -65,6 +69,8 @@ func (w *Workspace) identify() {
 	case w.id == "":
 		w.name = ""
 	case w.name != "" && w.rootOf(w.name) == w.Root:
+	case w.isGuest():
+		w.name, w.guest = w.guestName(), true
 	default:
 		if w.name == "" {
 			w.name = w.oldName()
@@ -73,6 +79,22 @@ func (w *Workspace) identify() {
 			w.identity = identity{copied: true, inherited: fsutil.Exists(filepath.Join(w.Store(), enabledFile))}
 		}
 	}
+}
+
+// isGuest reports whether the Git folder belongs to another worktree that is still there, or did so when this one was first recorded.
+func (w *Workspace) isGuest() bool {
+	if w.name == "" || w.git.Own == filepath.Join(w.Root, ".git") {
+		return false
+	}
+	other := w.rootOf(w.name)
+	same := fsutil.Inside(other, w.Root) && fsutil.Inside(w.Root, other)
+	return w.rootOf(w.guestName()) != "" || other != "" && !same && gitdir.Of(other).Own == w.git.Own
+}
+
+// guestName comes from the folder itself, since a guest has nowhere to store a name.
+func (w *Workspace) guestName() string {
+	_, byFolder := w.placeFiles()
+	return "w" + events.Sum([]byte(filepath.Base(byFolder))).Short()
 }
 
 // placeFiles returns the file that knows the folder by its path, and the one that knows it wherever it moves on its disk.
@@ -88,7 +110,8 @@ func (w *Workspace) placeFiles() (byPath, byFolder string) {
 }
 
 // recall finds the ids of a folder that has no Git folder, or a new one. A new folder in the place of an old one gets
-// its ids only if neither had Git, as after a restore from a backup, or if the whole repository went during an agent's call.
+// its ids only if neither had Git, as after a restore from a backup, or if an agent's call deleted the whole repository.
+// An agent may not outlive that to report it, so an empty folder needs only an unfinished call.
 func (w *Workspace) recall() (id, name string) {
 	var known place
 	byPath, byFolder := w.placeFiles()
@@ -97,7 +120,7 @@ func (w *Workspace) recall() (id, name string) {
 	}
 	if sealed.Load(byPath, &known) {
 		w.id, w.name = known.ID, known.Name
-		if w.rootOf(w.name) == w.Root && (!known.HadGit && w.git.Own == "" || w.hasRunningCall() && !w.isCopy()) {
+		if w.rootOf(w.name) == w.Root && (!known.HadGit && w.git.Own == "" || w.hasRunningCall() && (known.Deleted || isEmpty(w.Root)) && !w.isCopy()) {
 			return known.ID, known.Name
 		}
 		return "", ""
@@ -107,6 +130,22 @@ func (w *Workspace) recall() (id, name string) {
 		return old, "0"
 	}
 	return "", ""
+}
+
+func isEmpty(dir string) bool {
+	entries, err := os.ReadDir(dir)
+	return err == nil && len(entries) == 0
+}
+
+// markDeleted notes that the folder which was recorded at root is gone, and reports whether that is news.
+func markDeleted(root, state string) bool {
+	var known place
+	byPath, _ := (&Workspace{Root: root, state: state}).placeFiles()
+	if !sealed.Load(byPath, &known) || known.Deleted {
+		return false
+	}
+	known.Deleted = true
+	return sealed.SaveDurably(byPath, known) == nil
 }
 
 // removedAt returns the worktree that was at root, if it is gone and its repository is still there. Otherwise it returns nil.
@@ -175,7 +214,7 @@ func (w *Workspace) isCopy() bool {
 // saveIDs makes the ids that are missing, and puts them in the Git folder. Of several processes, the first wins.
 func (w *Workspace) saveIDs() error {
 	idPath, namePath := filepath.Join(w.git.Common, idFile), filepath.Join(w.git.Own, nameFile)
-	if w.name != "" && (w.git.Own == "" || readID(idPath) == w.id && readID(namePath) == w.name) {
+	if w.name != "" && (w.git.Own == "" || w.guest || readID(idPath) == w.id && readID(namePath) == w.name) {
 		return nil
 	}
 	if err := os.MkdirAll(filepath.Join(w.state, placesFolder), 0o700); err != nil {
@@ -190,7 +229,7 @@ func (w *Workspace) saveIDs() error {
 	w.identify()
 	// A name begins with a letter, so that it is never taken for an inode.
 	w.id, w.name = cmp.Or(w.id, events.Sum([]byte(rand.Text())).Short()), cmp.Or(w.name, "w"+events.Sum([]byte(rand.Text())).Short())
-	if w.git.Own != "" {
+	if w.git.Own != "" && !w.guest {
 		// The id comes last, since a copy is known as one for as long as it has the old id.
 		for _, each := range [][2]string{{namePath, w.name}, {idPath, w.id}} {
 			if err == nil && readID(each[0]) != each[1] {
@@ -209,7 +248,7 @@ func (w *Workspace) rememberPlace() (err error) {
 	if w.rootOf(w.name) != w.Root {
 		err = sealed.SaveDurably(filepath.Join(w.folder(), rundir.RootFile), fsutil.Path(w.Root))
 	}
-	now := place{w.id, w.name, w.git.Own != ""}
+	now := place{ID: w.id, Name: w.name, HadGit: w.git.Own != ""}
 	byPath, byFolder := w.placeFiles()
 	for _, file := range []string{byFolder, byPath} {
 		if known := (place{}); err == nil && (!sealed.Load(file, &known) || known != now) {
