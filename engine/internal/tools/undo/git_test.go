@@ -29,6 +29,8 @@ func TestUndoLeavesWhatGitBroughtIn(t *testing.T) {
 		"a soft reset":                {"", []string{"git reset -q --soft other; " + fix}, "1 20"},
 		"a commit that it drops":      {"git merge -q other", []string{"git reset -q --hard HEAD~"}, "one 20 theirs"},
 		"a draft that it discards":    {"echo draft >> list", []string{"git checkout -qf other"}, "one draft theirs"},
+		"a clash that a reset ends":   {"sed -i.x 1s/1/draft/ list; rm list.x", []string{"git reset -q --hard other"}, "draft 20 theirs"},
+		"a clash that it discards":    {"sed -i.x 1s/1/draft/ list; rm list.x", []string{"git checkout -qf other"}, "draft 20 theirs"},
 		"a stash that it applies":     {"echo draft >> list; touch mine; git stash -qu", []string{"git stash apply -q; touch made"}, "1 draft mine"},
 		"a stash that it drops":       {"echo draft >> list; git stash -q", []string{"git stash drop -q; sed -i.x 1s/1/x/ list; rm list.x"}, "1 20"},
 		"a conflict that it resolves": {"sed -i.x 1s/1/uno/ list; rm list.x; git commit -qam uno", []string{"git merge -q other || true", resolve + "; git commit -qm merged"}, "<<<<<<< 20 theirs"},

@@ -151,10 +151,15 @@ func (f *forecast) entry(change source.Change, edits []edit) (events.TreeEntry, 
 			}
 		}
 		merged, clean := f.merge(from, expected, to)
-		if !clean && (merged == file{} || each.removes || strings.Contains("\n"+actual.content, "\n<<<<<<< ")) {
-			merged = actual
+		switch marked := strings.Contains("\n"+actual.content, "\n<<<<<<< "); {
+		case clean:
+			expected = merged
+		case each.overwrites && !marked:
+		case merged == file{} || each.removes || marked:
+			expected = actual
+		default:
+			expected = merged
 		}
-		expected = merged
 	}
 	switch expected {
 	case actual:

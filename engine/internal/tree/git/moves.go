@@ -56,6 +56,8 @@ type move struct {
 	optional bool
 	// removes says that Git takes changes away here, so no conflict can remain.
 	removes bool
+	// overwrites says that Git merges nothing here. If an uncommitted edit clashed, the call has destroyed that.
+	overwrites bool
 }
 
 // moves works out what Git did to the files between two states. Commands are those of Git that calls were running.
@@ -140,11 +142,11 @@ func (r repository) headMoves(was, now events.CommitID, unfinished bool, command
 			moves = append(moves, move{from: r.mergeBase(at, next+"^2"), to: next + "^2"})
 		case !concludes && (strings.HasPrefix(action, "commit") || action == "revert" || action == "am"):
 		case action == "reset": // What it drops from the branch is not Git's doing.
-			moves = append(moves, move{from: r.mergeBase(at, next), to: next, optional: true})
+			moves = append(moves, move{from: r.mergeBase(at, next), to: next, optional: true, overwrites: true})
 		case last >= 0 && moves[last].to == at && !moves[last].optional:
-			moves[last].to = next
+			moves[last].to, moves[last].overwrites = next, moves[last].overwrites && action == "checkout"
 		default:
-			moves = append(moves, move{from: at, to: next})
+			moves = append(moves, move{from: at, to: next, overwrites: action == "checkout"})
 		}
 		at = next
 	}
