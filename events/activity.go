@@ -40,6 +40,8 @@ type Notes struct {
 	Order Order `json:"order,omitzero" since:"3"`
 	// Continues says that the agent went on with the turn before, with no new prompt.
 	Continues bool `json:"continues,omitzero" since:"3"`
+	// Joined says that the turn began in another worktree, where its usage is counted.
+	Joined bool `json:"joined,omitzero" since:"3"`
 	// Position is the one that the dispatch had in its own session, in a history that is made of several.
 	Position string `json:"position,omitzero" since:"3"`
 	// Skipped counts the steps that it had there before its first one here.

@@ -84,8 +84,10 @@ func (t *Tally) Add(ctx context.Context, turns, all []catalog.Turn, here string)
 	defer files.Close()
 	for _, turn := range turns {
 		row := t.rowOf(turn)
-		if row.Turns++; turn.Undone {
-			row.Undone++
+		if !isLaterPart(turn, turns) {
+			if row.Turns++; turn.Undone {
+				row.Undone++
+			}
 		}
 		if turn.Notes.Hooked || len(turn.Calls) > 0 {
 			row.Calls = plus(row.Calls, len(turn.Calls))
@@ -103,6 +105,13 @@ func (t *Tally) Add(ctx context.Context, turns, all []catalog.Turn, here string)
 		}
 	}
 	return nil
+}
+
+// isLaterPart reports whether a turn is what one of the others went on to do in another worktree.
+func isLaterPart(turn catalog.Turn, others []catalog.Turn) bool {
+	return turn.Notes.Joined && slices.ContainsFunc(others, func(first catalog.Turn) bool {
+		return !first.Notes.Joined && first.Agent == turn.Agent && first.Prompt == turn.Prompt
+	})
 }
 
 func (s *Stats) addUsage(usage events.Usage) {

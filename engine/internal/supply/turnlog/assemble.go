@@ -78,7 +78,7 @@ func (w *Work) sumUp(notes []Note, gap string, features events.Features) {
 		}
 	}
 	if len(notes) > 0 && notes[0].Joined {
-		w.Usage = events.Usage{}
+		w.Usage, all.Joined = events.Usage{}, features.Authors
 	}
 	if features.Sessions && !reflect.ValueOf(all).IsZero() {
 		w.Notes = &all
