@@ -7,7 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/autocode/autocode/events"
 )
@@ -61,4 +63,18 @@ func (r *faultRig) finishUpgradedTurn() {
 func TestASessionOfFormat2GoesOnAndIsUndoneByTodaysRules(t *testing.T) {
 	t.Parallel()
 	upgradedRig(t).finishUpgradedTurn()
+}
+
+func TestUndoNamesWhatACallOfFormat2HasLeftUnreported(t *testing.T) {
+	t.Parallel()
+	r := upgradedRig(t)
+	logs, _ := filepath.Glob(r.path("home/.local/state/autocode/stores/00/sessions/*/turns/*.open"))
+	began := `{"kind":"began","at":"` + time.Now().Add(-time.Minute).UTC().Format(time.RFC3339) + `","call":{"id":"left","entry":{"kind":"tool","command":"make"}}}`
+	log, err := os.ReadFile(logs[0])
+	r.must(err)
+	r.must(os.WriteFile(logs[0], fmt.Appendf(log, "\n"+`{"sha256":"%s","facts":%s}`+"\n", events.Sum([]byte(began)), began), 0o600))
+	r.write("project/unreported", "text")
+	if o := r.try("", "undo", "--workspace", "project"); !strings.Contains(o.stdout+o.stderr, "unreported") || len(r.read("project/unreported")) == 0 {
+		t.Errorf("the file is not kept and named: %s", o)
+	}
 }

@@ -75,7 +75,7 @@ func (e *Editor) catchUp(ctx context.Context, dir string) error {
 		return nil
 	}
 	log, open := turnlog.Current(dir)
-	if !open || len(s.running()) == 0 {
+	if !open || len(s.running()) == 0 && !leftRunningByEarlierRelease(log) {
 		return nil
 	}
 	e.busy = append(e.busy, log)
@@ -87,6 +87,19 @@ func (e *Editor) catchUp(ctx context.Context, dir string) error {
 	seen := note.AsSeen()
 	seen.Transcript.InterruptedAt, e.own.shared.Order = s.unreportedEnd(log, note).Transcript.InterruptedAt, note.Order
 	return log.Append(seen)
+}
+
+// leftRunningByEarlierRelease reports whether a log of format 2, whose calls are not in the worktree's activity, has one with no end.
+func leftRunningByEarlierRelease(log turnlog.Log) bool {
+	running := map[string]bool{}
+	for note := range log.Notes() {
+		if note.Kind == turnlog.Began && note.Order == 0 {
+			running[note.Call.ID] = true
+		} else if note.Kind == turnlog.Ended {
+			delete(running, note.Call.ID)
+		}
+	}
+	return len(running) > 0
 }
 
 // Caller returns the name of the session whose agent is running this very command, or "" if a person is.

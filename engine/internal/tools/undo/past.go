@@ -80,6 +80,8 @@ type place struct {
 	*history.History
 	name  string
 	point history.Point
+	// call says that the position named a call. The last point of an unfinished dispatch is a step too.
+	call bool
 }
 
 func locate(ctx context.Context, known catalog.Catalog, position history.Position) (place, error) {
@@ -99,7 +101,7 @@ func locate(ctx context.Context, known catalog.Catalog, position history.Positio
 		h.Close()
 		return place{}, err
 	}
-	return place{h, nameOf(h), point}, nil
+	return place{h, nameOf(h), point, point.Tool > 0 && position.At != string(point.Dispatch)}, nil
 }
 
 func (p place) position() history.Position {

@@ -167,12 +167,12 @@ func (o *operation) reverse(ctx context.Context, at place, undone map[string]boo
 	turn := turns[index]
 	calls := turn.Work()
 	t.prompt, t.notes, t.own = turn.Prompt, turn.Notes, turn.Notes.Operation.Kind != ""
-	if at.point.Tool > 0 && !t.own {
+	if at.call && !t.own {
 		calls, undone = slices.DeleteFunc(slices.Clone(calls), func(call history.Call) bool { return call.At != t.name.At }), nil
 	} else {
 		t.name.At, t.commits, t.was, t.now = string(turn.Dispatch), turn.Notes.Commits, turn.Notes.Checkout, turn.LastCheckout()
 	}
-	if err := t.reverseCalls(turn, calls, undone, o.All, at.point.Tool > 0, turn.Checkout().Branch); err != nil {
+	if err := t.reverseCalls(turn, calls, undone, o.All, at.call, turn.Checkout().Branch); err != nil {
 		return nil, err
 	}
 	if t.own { // It created only files that were not there.

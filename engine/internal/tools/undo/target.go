@@ -85,7 +85,7 @@ func (p place) turn(ctx context.Context) (history.Turn, error) {
 func restorePlace(ctx context.Context, at place, before bool) (*target, error) {
 	turn, err := at.turn(ctx)
 	t := &target{history: at.History, name: at.position(), notes: turn.Notes}
-	switch whole := at.point.Dispatch != "" && at.point.Tool == 0; {
+	switch whole := at.point.Dispatch != "" && !at.call; {
 	case before && whole:
 		at.point, _ = at.Locate(fmt.Sprint(at.StartOf(at.point))) // That event is there.
 		t.name = at.position()
