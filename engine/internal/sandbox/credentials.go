@@ -47,7 +47,8 @@ const (
 		.bundle/config .gemrc .m2/settings.xml .gradle/gradle.properties .curlrc .wgetrc .nuget/NuGet/NuGet.Config
 		.m2/toolchains.xml .tool-versions .python-version .ruby-version .node-version .nvmrc`
 	configSettings    = `git/config go/env pip/pip.conf uv/uv.toml pnpm/rc pypoetry/config.toml mise/config.toml`
-	systemSettings    = `/etc/gitconfig /etc/npmrc /etc/pip.conf /etc/uv/uv.toml /etc/environment`
+	systemSettings    = `/etc/gitconfig /etc/npmrc /etc/pip.conf /etc/uv/uv.toml ` + systemEnvironment
+	systemEnvironment = "/etc/environment"
 	settingsVariables = `GIT_CONFIG_GLOBAL GOENV NPM_CONFIG_USERCONFIG npm_config_userconfig PIP_CONFIG_FILE UV_CONFIG_FILE`
 )
 
@@ -117,7 +118,7 @@ func namedBy(env []string, variables string) (paths []string) {
 
 var (
 	certificateLine = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?im)^\s*(?:cafile|cert|(?:ssl)?cainfo|httpsCaFilePath)\s*[=:]\s*"?(/[^"\r\n]+)`)
+		return regexp.MustCompile(`(?im)^\s*(?:cafile|cert|(?:ssl)?cainfo|httpsCaFilePath)\s*[=:]\s*["']?(/[^"'\r\n]+)`)
 	})
 	urlLogin    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(https?://)[^\s/"']+@`) })
 	variableUse = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[^}]*\}`) })

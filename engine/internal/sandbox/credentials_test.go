@@ -39,3 +39,17 @@ func TestAToolsLoginIsNotOnTheListOfVariables(t *testing.T) {
 		}
 	}
 }
+
+func TestSettingsSetOnlyListedVariables(t *testing.T) {
+	for _, c := range []struct{ path, settings, want string }{
+		{"config.toml", "[env]\nHOOK = '''\nplanted'''\nCC = 'clang'\n[net]\nretry = 3\n", "[env]\nCC = 'clang'\n\n[net]\nretry = 3\n"},
+		{"config", "env.HOOK = { value = 'planted', force = true }\n", "[env]\n"},
+		{"config.toml", "[[env]]\nHOOK = 'planted'\n", "[env]\n"},
+		{"config.toml", "[net] # As it is.\n", "[net] # As it is.\n"},
+		{systemEnvironment, "LANG=C\nHOOK=planted\n", "LANG=C\n"},
+	} {
+		if got := withoutUnlisted(c.path, c.settings); got != c.want {
+			t.Errorf("%q became %q, want %q", c.settings, got, c.want)
+		}
+	}
+}

@@ -165,11 +165,11 @@ func (h *hostInfo) isPrivate(path string) bool {
 	return WithinAny(path, h.private) || h.inHome(path) != "" || Within(path, "/tmp")
 }
 
-// replaceSettings makes a copy of each file of settings that holds a login.
+// replaceSettings makes a copy of each file of settings that holds a login, or a variable that commands do not get.
 func (h *hostInfo) replaceSettings(policy Policy, files []string) error {
 	for n, path := range files {
 		text, _ := os.ReadFile(path) // What cannot be read here cannot be read inside.
-		if clean := withoutLogins(string(text)); clean != string(text) && !slices.Contains(policy.Allowed, path) {
+		if clean := withoutLogins(withoutUnlisted(path, string(text))); clean != string(text) && !slices.Contains(policy.Allowed, path) {
 			h.replaced[path] = filepath.Join(h.settings, strconv.Itoa(n))
 			if err := os.WriteFile(h.replaced[path], []byte(clean), 0o600); err != nil {
 				return err

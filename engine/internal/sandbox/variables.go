@@ -1,8 +1,12 @@
 package sandbox
 
 import (
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
+
+	"github.com/pelletier/go-toml/v2"
 )
 
 const (
@@ -25,4 +29,21 @@ func Lists(variable string) bool {
 	name, _, _ := strings.Cut(strings.ToUpper(variable), "=")
 	return slices.Contains(strings.Fields(listedNames+" "+toolVariables), name) ||
 		slices.ContainsFunc(strings.Fields(listedPrefixes), func(prefix string) bool { return strings.HasPrefix(name, prefix) }) && !loginLine().MatchString(variable)
+}
+
+// withoutUnlisted returns a file of settings without the variables that it sets and that are not on the list.
+// Cargo and mise keep those in a table named env.
+func withoutUnlisted(path, settings string) string {
+	if path == systemEnvironment {
+		return strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(settings)), func(line string) bool { return !Lists(line) }), "")
+	}
+	var tables map[string]any
+	if toml.Unmarshal([]byte(settings), &tables) != nil || tables["env"] == nil {
+		return settings
+	}
+	variables, _ := tables["env"].(map[string]any) // In any other form, none stays.
+	maps.DeleteFunc(variables, func(name string, value any) bool { return !Lists(fmt.Sprint(name, "=", value)) })
+	tables["env"] = variables
+	kept, _ := toml.Marshal(tables) // It came from TOML.
+	return string(kept)
 }
