@@ -3,6 +3,7 @@ package replay
 import (
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -116,6 +117,13 @@ func create(draft run.Draft) (*run.Run, error) {
 		return nil, err
 	}
 	draft.Workspace, draft.Lock = claimed.workspace, claimed.lock
+	if draft.Scratch {
+		// With the run's own folder outside the files, a check may remove all that is untracked, as `git clean -fdx` does.
+		draft.Workspace = filepath.Join(claimed.workspace, "files")
+		if err := os.Mkdir(draft.Workspace, 0o777); err != nil {
+			return nil, errors.Join(err, claimed.lock.Close())
+		}
+	}
 	created, err := run.Create(draft)
 	if err != nil {
 		return nil, errors.Join(err, claimed.undo(), claimed.lock.Close())
