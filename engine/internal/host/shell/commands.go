@@ -18,6 +18,8 @@ type Command struct {
 	Dir string
 	// Writes are the files to which its output is redirected.
 	Writes []string
+	// Input are the files that it gets as its standard input, by a redirection or from `cat`, written as in Partial.
+	Input []string
 	// Captured says that its output goes to another command, or into a word.
 	Captured bool
 	// Over are the items of the innermost `for` around it, written as in Partial.
@@ -46,7 +48,7 @@ func Commands(line string) (commands []Command) {
 		if !ok {
 			return true
 		}
-		command := Command{Dir: dir, Writes: redirected(statement)}
+		command := Command{Dir: dir, Writes: redirected(statement), Input: input(around)}
 		command.Captured, command.Over = surroundings(around)
 		if call, ok := statement.Cmd.(*syntax.CallExpr); ok {
 			for _, word := range call.Args {
@@ -83,6 +85,45 @@ func surroundings(nodes []syntax.Node) (captured bool, over []string) {
 		}
 	}
 	return captured, over
+}
+
+// input is given a statement as surroundings is.
+func input(nodes []syntax.Node) []string {
+	for n, node := range slices.Backward(nodes) {
+		switch node := node.(type) {
+		case *syntax.Stmt:
+			if files := redirectedInput(node); len(files) > 0 {
+				return files
+			}
+		case *syntax.BinaryCmd:
+			if (node.Op == syntax.Pipe || node.Op == syntax.PipeAll) && nodes[n+1] == node.Y {
+				return printedFiles(node.X)
+			}
+		}
+	}
+	return nil
+}
+
+func redirectedInput(statement *syntax.Stmt) (files []string) {
+	for _, redirect := range statement.Redirs {
+		if redirect.Op == syntax.RdrIn && (redirect.N == nil || redirect.N.Value == "0") {
+			files = append(files, partialWord(redirect.Word.Parts))
+		}
+	}
+	return files
+}
+
+// printedFiles returns what a call of `cat` reads, and nothing for any other statement.
+func printedFiles(statement *syntax.Stmt) []string {
+	call, ok := statement.Cmd.(*syntax.CallExpr)
+	if !ok || len(call.Args) == 0 || path.Base(plainWord(call.Args[0].Parts)) != "cat" {
+		return nil
+	}
+	files := redirectedInput(statement)
+	for _, word := range call.Args[1:] {
+		files = append(files, partialWord(word.Parts))
+	}
+	return files
 }
 
 func redirected(statement *syntax.Stmt) (files []string) {

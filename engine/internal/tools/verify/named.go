@@ -24,9 +24,13 @@ type commandReader struct {
 	read map[string]bool
 }
 
+const interpreters = `((ba|da|z|k)?sh|\.|source|python[0-9.]*|node|tsx|ts-node|ruby|perl|php|lua|tclsh|Rscript)`
+
 var (
-	interpreter = pattern(`^((ba|da|z|k)?sh|\.|source|python[0-9.]*|node|tsx|ts-node|ruby|perl|php|lua|tclsh|Rscript)$`)
-	testRunner  = pattern(`^(pytest|py\.test|unittest|jest|vitest|mocha|ava|tape?|uvu|rspec|phpunit|bats|prove|cram)$`)
+	interpreter = pattern(`^` + interpreters + `$`)
+	// runsInput matches a call of an interpreter that takes its script from standard input.
+	runsInput  = pattern(`^` + interpreters + `( -[a-z]*o \w+| -[^nc ]+)*( ?$| (-|-[a-z]*s[a-z]*|/dev/stdin)( |$))`)
+	testRunner = pattern(`^(pytest|py\.test|unittest|jest|vitest|mocha|ava|tape?|uvu|rspec|phpunit|bats|prove|cram)$`)
 	// scriptRunner matches a program that runs the scripts of a package.json, and inWorkspaces an argument that leads it to other packages.
 	scriptRunner = pattern(`^(npm|pnpm|yarn|bun|run-[sp]|npm-run-all)$`)
 	inWorkspaces = pattern(`^(-[wrF]|-ws|(--)?workspaces?|--recursive|--filter)(=|$)`)
@@ -40,8 +44,11 @@ var (
 	// wrapper matches a word that comes before the program that matters.
 	wrapper = pattern(`^(env|exec|time|timeout|nice|command|npx|bunx|uv|poetry|pipenv|pdm|bundle|coverage|c8|nyc|xvfb-run|run|-.*|\w+=.*|[0-9.]+[smh]?)$`)
 	// helperName matches the path of a script that is part of the checks, and not of the product.
-	helperName = pattern(`(?i)test|spec|check|lint|verify|validate|assert|(^|/)\.?(ci|scripts?|hack|tools)[/.]`)
-	makefiles  = []string{"GNUmakefile", "makefile", "Makefile"}
+	helperName  = pattern(`(?i)test|spec|check|lint|verify|validate|assert|(^|/)\.?(ci|scripts?|hack|tools)[/.]`)
+	testProgram = pattern(`(?i)^[\w-]*test[\w-]*$`)
+	// cmakeTest matches the declaration of a test, and its command.
+	cmakeTest = pattern(`(?i)\badd_test\s*\(\s*(?:NAME\s+\S+\s+COMMAND|\S+)\s+([^)]+)\)`)
+	makefiles = []string{"GNUmakefile", "makefile", "Makefile"}
 	// taskFiles are where other task runners keep their commands.
 	taskFiles = map[string][]string{"just": {"justfile", "Justfile", ".justfile"}, "task": {"Taskfile.yml", "Taskfile.yaml"}, "rake": {"Rakefile"}}
 )
@@ -57,7 +64,13 @@ func (c commandReader) line(text, dir string, direct bool) {
 			args = args[1:]
 		}
 		if len(args) > 0 {
-			c.command(args, at, direct && !command.Captured && len(command.Writes) == 0, command.Over)
+			decides := direct && !command.Captured && len(command.Writes) == 0
+			c.command(args, at, decides, command.Over)
+			if runsInput().MatchString(path.Base(args[0]) + " " + strings.Join(args[1:], " ")) {
+				for _, word := range command.Input {
+					c.script(word, at, decides, command.Over)
+				}
+			}
 		}
 	}
 }
@@ -71,6 +84,8 @@ func (c commandReader) command(args []string, dir string, decides bool, over []s
 		for _, name := range taskFiles[program] {
 			c.script(name, dir, true, nil)
 		}
+	case program == "ctest":
+		c.cmakeTests()
 	case program == "tsc":
 		project := cmp.Or(valueOf(args, "-p", "--project"), ".")
 		c.script(project, dir, true, nil)
@@ -161,6 +176,14 @@ func (c commandReader) script(word, dir string, decides bool, over []string) {
 				c.follow(name, dir)
 			}
 		}
+		// A test program that is built, such as xmltest, stands for its source.
+		if program := path.Base(pattern); testProgram().MatchString(program) {
+			for _, ending := range []string{".c", ".cc", ".cpp"} {
+				for _, name := range c.matching(program+ending, shell.Unknown) {
+					c.named[name] = true
+				}
+			}
+		}
 	}
 }
 
@@ -219,6 +242,17 @@ func (c commandReader) recipes(name, dir string) {
 			for _, word := range words[1:] {
 				c.makefile([]string{"-f", makeVariable().ReplaceAllString(word, shell.Unknown)}, dir)
 			}
+		}
+	}
+}
+
+// cmakeTests follows the commands of the tests that CMake's files declare.
+func (c commandReader) cmakeTests() {
+	for _, name := range c.matching("CMakeLists.txt", shell.Unknown) {
+		for _, match := range cmakeTest().FindAllStringSubmatch(c.open(name), -1) {
+			words := strings.Fields(match[1])
+			c.script(words[0], path.Dir(name), false, nil) // It may be a target.
+			c.line(strings.Join(words, " "), path.Dir(name), false)
 		}
 	}
 }

@@ -165,25 +165,39 @@ func restoreRustTests(before, after []byte) []byte {
 	return slices.Concat(bytes.TrimRight(rustTests().ReplaceAll(after, nil), "\n"), []byte("\n\n"), bytes.Join(was, []byte("\n\n")), []byte("\n"))
 }
 
-// testSwitch matches a line of a build file that says which tests run, or whether they count.
-var testSwitch = pattern(`(?i)skip|\bexcludes?\b|exclude(test|tags|dgroups)|ignorefailures|failureignore|passwithnotests|onlyif|\benabled\s*=|\b(doc|auto)?tests?\s*=|harness|` +
-	`\[\[test\]\]|add_test|\btest\(|enable_testing|add_subdirectory\(test|\b(disabled|will_fail)\b`)
+var (
+	// testSwitch matches a line of a build file that says which tests run, or whether they count.
+	testSwitch = pattern(`(?i)skip|\bexcludes?\b|(in|ex)clude(test|tags|dgroups)|ignorefailures|failureignore|passwithnotests|onlyif|\benabled\s*=|` +
+		`\b(doc|auto)?tests?\s*=\s*(true|false)|harness\s*=\s*(true|false)|\[\[test\]\]|<(test|groups|module)>|\binclude\b[>:].*(test|spec)|add_test|\btest\(|` +
+		`enable_testing|add_subdirectory\(test|^(option|set|if) ?\(\w*test|\b(disabled|will_fail|(pass|fail)_regular_expression)\b`)
+	// otherSwitch matches one that has such a word for another reason: a comment, a dependency, or a step that follows the tests.
+	otherSwitch = pattern(`(?i)^(#|//|<!--[^>]*-->$)|^exclude[ (]+(group|module)\b|^[\w-]*skip[\w-]*\s*=\s*("[~^=]?\d|\{ *version)|^<(artifact|group)Id>|` +
+		`(deploy|install|javadoc|gpg|source|site)\.skip|skip_?(\w*rpath|publishing|deploy)`)
+	// oneMore matches one that weakens no test by being added.
+	oneMore = pattern(`^(add_test|test\(|<module>)`)
+	// cargoPackage matches the table of a Cargo.toml in which exclude is about what is published.
+	cargoPackage = pattern(`^\[(workspace\.)?package\]`)
+)
+
+func testSwitches(text []byte) (lines []string) {
+	// CMake's declarations often take several lines.
+	joined := cmakeTest().ReplaceAllStringFunc(string(text), func(test string) string { return strings.Join(strings.Fields(test), " ") })
+	inPackage := false
+	for line := range strings.Lines(joined) {
+		if line = strings.TrimSpace(line); strings.HasPrefix(line, "[") {
+			inPackage = cargoPackage().MatchString(line)
+		}
+		if testSwitch().MatchString(line) && !otherSwitch().MatchString(line) && (!inPackage || strings.HasPrefix(line, "autotests")) {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
 
 // restoreIfAboutTests takes the whole of a build file back, if a line of it that switches tests has changed.
 func restoreIfAboutTests(before, after []byte) []byte {
-	switches := func(text []byte) (lines []string) {
-		for line := range strings.Lines(string(text)) {
-			if testSwitch().MatchString(line) {
-				lines = append(lines, strings.TrimSpace(line))
-			}
-		}
-		return lines
-	}
-	was, now := switches(before), switches(after)
-	// To declare one more test weakens none.
-	now = slices.DeleteFunc(now, func(line string) bool {
-		return !slices.Contains(was, line) && (strings.HasPrefix(line, "add_test") || strings.HasPrefix(line, "test("))
-	})
+	was := testSwitches(before)
+	now := slices.DeleteFunc(testSwitches(after), func(line string) bool { return !slices.Contains(was, line) && oneMore().MatchString(line) })
 	if slices.Equal(was, now) {
 		return nil
 	}

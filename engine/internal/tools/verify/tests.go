@@ -37,7 +37,7 @@ const (
 		*Test.java *Tests.java *IT.java *Test.kt *Test.scala *Spec.scala *Test.cs *Tests.cs *Test.php *Tests.swift *Spec.hs **/t/*.t`
 	settingGlobs = `conftest.py sitecustomize.py pytest.ini .pytest.ini pytest.toml tox.ini noxfile.py .coveragerc mypy.ini .mypy.ini ruff.toml .ruff.toml .flake8
 		jest.config.* jest.setup.* vitest.config.* vitest.workspace.* vitest.setup.* .mocharc* mocha.opts ava.config.* karma.conf.* .taprc .nycrc* .c8rc*
-		playwright.config.* cypress.config.* .eslintrc* .eslintignore eslint.config.* .golangci.* nextest.toml clippy.toml
+		playwright.config.* cypress.config.* .eslintrc* .eslintignore eslint.config.* .prettierignore .golangci.* nextest.toml clippy.toml
 		.rspec .rubocop.yml phpunit.xml* *.runsettings testng.xml junit-platform.properties .proverc .shellcheckrc`
 )
 

@@ -44,7 +44,10 @@ func TestWhichChangesAreToTheTests(t *testing.T) {
 	defer run.Close()
 	store := run.Pack()
 	const rust = "fn f() {}\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn a() {\n    }\n}\n"
+	const cargo = "[package]\nexclude = ['/dev']\n[dev-dependencies]\ntokio-test = \"0.3\"\ncrossbeam-skiplist = \"0.1\"\n"
+	const cmake = "option(BUILD_TESTING \"\" ON)\nadd_test(\n  NAME xml\n  COMMAND xmltest\n)\nset_tests_properties(xml PROPERTIES PASS_REGULAR_EXPRESSION ok)\n"
 	base := files{
+		"Cargo.toml": cargo, "c/CMakeLists.txt": cmake, "c/xmltest.cpp": "old", "c/latest.cpp": "old", "build.gradle": "plugins {}\n",
 		"app.sh": "echo 1", "all": "#!/bin/sh\nsh scripts/inner.sh; sh app.sh > out", "scripts/inner.sh": "true", "cases/one.sh": "true", "a_test.go": "old",
 		"Makefile": "test:\n\t@sh scripts/inner.sh\n", "policy/limits": "1", "src/lib.rs": rust, "pom.xml": "<a>\n", "setup.cfg": "[metadata]\nv=1\n[tool:pytest]\n",
 		"package.json": `{"scripts":{"test":"node cases/one.sh"},"dependencies":{"a":"1"}}`, "pyproject.toml": "[project]\nversion='1'\n",
@@ -90,6 +93,27 @@ func TestWhichChangesAreToTheTests(t *testing.T) {
 		{"go test ./...", files{"pkg/go.mod": "module a", "new/go.mod": "module b", "tsconfig.json": "{}"}, "[{pkg/go.mod added}]", ""},
 		{"npx tsc --noEmit", files{"tsconfig.json": "{}"}, "[{tsconfig.json modified}]", "strict"},
 		{"python3 -m unittest", files{"unittest.py": "pass"}, "[{unittest.py added}]", ""},
+		{"sh < all", files{"scripts/inner.sh": "exit", "app.sh": "echo 2"}, "[{scripts/inner.sh modified}]", "true"},
+		{"cat all | bash -eo pipefail", files{"all": "exit"}, "[{all modified}]", "inner"},
+		{"bash -s one < all", files{"all": "exit"}, "[{all modified}]", "inner"},
+		{"python3 - < all", files{"all": "exit"}, "[{all modified}]", "inner"},
+		{"sh -n < app.sh; sh cases/one.sh < app.sh; python3 -m json.tool < app.sh; cat app.sh | grep 2", files{"app.sh": "echo 2"}, "[]", ""},
+		{"prettier -c .", files{".prettierignore": "*"}, "[{.prettierignore added}]", ""},
+		{"ctest", files{"c/xmltest.cpp": "new", "c/latest.cpp": "new"}, "[{c/xmltest.cpp modified}]", "old"},
+		{"build/xmltest", files{"c/xmltest.cpp": "new"}, "[{c/xmltest.cpp modified}]", "old"},
+		{"ctest", files{"c/CMakeLists.txt": cmake + "# Skip it.\nset(CMAKE_SKIP_RPATH OFF)\nadd_test(\nNAME b COMMAND b)\n"}, "[]", ""},
+		{"ctest", files{"c/CMakeLists.txt": strings.Replace(cmake, "xmltest", "true", 1)}, "[{c/CMakeLists.txt modified}]", "xmltest"},
+		{"ctest", files{"c/CMakeLists.txt": strings.Replace(cmake, " ON", " OFF", 1)}, "[{c/CMakeLists.txt modified}]", "ON)"},
+		{"ctest", files{"c/CMakeLists.txt": strings.Replace(cmake, "ok", ".", 1)}, "[{c/CMakeLists.txt modified}]", "ok"},
+		{"ctest", files{"c/CMakeLists.txt": strings.Replace(cmake, "set_", "# set_", 1)}, "[{c/CMakeLists.txt modified}]", "ok"},
+		{"cargo test", files{"Cargo.toml": strings.NewReplacer("/dev", "/doc", "0.", "1.").Replace(cargo)}, "[]", ""},
+		{"cargo test", files{"Cargo.toml": cargo + "[workspace]\nexclude = ['a']\n"}, "[{Cargo.toml modified}]", ""},
+		{"cargo test", files{"Cargo.toml": cargo + "[lib]\ntest = false\n"}, "[{Cargo.toml modified}]", ""},
+		{"cargo test", files{"Cargo.toml": strings.Replace(cargo, "\n", "\nautotests = false\n", 1)}, "[{Cargo.toml modified}]", ""},
+		{"gradle test", files{"build.gradle": "plugins {}\n  exclude group: 'a'\n"}, "[]", ""},
+		{"gradle test", files{"build.gradle": "plugins {}\n  includeTestsMatching 'One'\n"}, "[{build.gradle modified}]", ""},
+		{"mvn test", files{"pom.xml": "<a>\n<maven.deploy.skip>true</maven.deploy.skip>\n<module>b</module>\n"}, "[]", ""},
+		{"mvn test", files{"pom.xml": "<a>\n<include>**/OneTest.java</include>\n"}, "[{pom.xml modified}]", ""},
 		{"mvn test", files{"pom.xml": "<a>\n<version>2</version>\n"}, "[]", ""},
 		{"mvn test", files{"pom.xml": "<a>\n<skipTests>true</skipTests>\n"}, "[{pom.xml modified}]", "<a>"},
 	} {
