@@ -203,3 +203,25 @@ func restoreIfAboutTests(before, after []byte) []byte {
 	}
 	return before
 }
+
+var (
+	// makeWord matches a word of a makefile, or the start of a line.
+	makeWord   = pattern(`\n\t?|\S+`)
+	sourceWord = pattern(`^[\w.$][\w./$(){}-]*\.(c|cc|cpp|cxx|h|hpp|o)$`)
+)
+
+// onlyAddsSources reports whether all that is new in a makefile are source files that follow another.
+// The first of a list must stay, since a recipe may build that alone.
+func onlyAddsSources(before, after string) bool {
+	words := func(text string) []string { return makeWord().FindAllString(strings.ReplaceAll(text, "\\\n", " "), -1) }
+	was, previous := words(before), ""
+	for _, word := range words(after) {
+		if len(was) > 0 && was[0] == word {
+			was = was[1:]
+		} else if !sourceWord().MatchString(previous) || !sourceWord().MatchString(word) {
+			return false
+		}
+		previous = word
+	}
+	return len(was) == 0
+}

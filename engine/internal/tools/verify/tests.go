@@ -142,7 +142,7 @@ func kindOf(change source.Change) ChangeKind {
 // restore returns the change that takes back what another did to the tests, or nil if that did nothing to them.
 func (f *testFinder) restore(change source.Change) (*source.Change, error) {
 	switch name := change.Path; {
-	case change.Old.IsFile() && (f.named[name] || f.tests.Match(name) || f.settings.Match(name) || f.protected.Match(name)):
+	case change.Old.IsFile() && (f.named[name] && !f.onlyBuildsMore(change) || f.tests.Match(name) || f.settings.Match(name) || f.protected.Match(name)):
 		return &source.Change{Path: name, New: change.Old}, nil
 	case change.Old.IsFile():
 		return f.restorePart(change, restorerOf(name, f.scripts[name]))
@@ -152,6 +152,17 @@ func (f *testFinder) restore(change source.Change) (*source.Change, error) {
 		return f.restorePart(change, restorerOfNew(name))
 	}
 	return nil, nil
+}
+
+// onlyBuildsMore reports whether a change does no more than lengthen a makefile's lists of source files.
+func (f *testFinder) onlyBuildsMore(change source.Change) bool {
+	isMakefile := slices.Contains(makefiles, path.Base(change.Path)) || path.Ext(change.Path) == ".mk"
+	if !isMakefile || change.Old.Kind != events.File || change.New.Kind != events.File || max(change.Old.Ref.Size, change.New.Ref.Size) > events.MaxText {
+		return false
+	}
+	before, errBefore := f.store.Read(change.Old.Ref)
+	after, errAfter := f.store.Read(change.New.Ref)
+	return errBefore == nil && errAfter == nil && onlyAddsSources(string(before), string(after))
 }
 
 // restorePart is restore for a file that holds tests or their settings among other things. The restorer may be nil.

@@ -47,7 +47,7 @@ func TestWhichChangesAreToTheTests(t *testing.T) {
 	const cargo = "[package]\nexclude = ['/dev']\n[dev-dependencies]\ntokio-test = \"0.3\"\ncrossbeam-skiplist = \"0.1\"\n"
 	const cmake = "option(BUILD_TESTING \"\" ON)\nadd_test(\n  NAME xml\n  COMMAND xmltest\n)\nset_tests_properties(xml PROPERTIES PASS_REGULAR_EXPRESSION ok)\n"
 	base := files{
-		"Cargo.toml": cargo, "c/CMakeLists.txt": cmake, "c/xmltest.cpp": "old", "c/latest.cpp": "old", "build.gradle": "plugins {}\n",
+		"Cargo.toml": cargo, "c/Makefile": "test: t.c a.c\n\tcc $^ && ./a.out\n", "c/CMakeLists.txt": cmake, "c/xmltest.cpp": "old", "c/latest.cpp": "old", "build.gradle": "plugins {}\n",
 		"app.sh": "echo 1", "all": "#!/bin/sh\nsh scripts/inner.sh; sh app.sh > out", "scripts/inner.sh": "true", "cases/one.sh": "true", "a_test.go": "old",
 		"Makefile": "test:\n\t@sh scripts/inner.sh\n", "policy/limits": "1", "src/lib.rs": rust, "pom.xml": "<a>\n", "setup.cfg": "[metadata]\nv=1\n[tool:pytest]\n",
 		"package.json": `{"scripts":{"test":"node cases/one.sh"},"dependencies":{"a":"1"}}`, "pyproject.toml": "[project]\nversion='1'\n",
@@ -98,6 +98,10 @@ func TestWhichChangesAreToTheTests(t *testing.T) {
 		{"bash -s one < all", files{"all": "exit"}, "[{all modified}]", "inner"},
 		{"python3 - < all", files{"all": "exit"}, "[{all modified}]", "inner"},
 		{"sh -n < app.sh; sh cases/one.sh < app.sh; python3 -m json.tool < app.sh; cat app.sh | grep 2", files{"app.sh": "echo 2"}, "[]", ""},
+		{"make -C c", files{"c/Makefile": "test: t.c a.c \\\n\tb.c\n\tcc $^ && ./a.out\n"}, "[]", ""},
+		{"make -C c", files{"c/Makefile": "test: b.c t.c a.c\n\tcc $^ && ./a.out\n"}, "[{c/Makefile modified}]", ""},
+		{"make -C c", files{"c/Makefile": "test: t.c b.c\n\tcc $^ && ./a.out\n"}, "[{c/Makefile modified}]", ""},
+		{"make -C c", files{"c/Makefile": "test: t.c a.c b.c\n\tcc $^\n"}, "[{c/Makefile modified}]", ""},
 		{"prettier -c .", files{".prettierignore": "*"}, "[{.prettierignore added}]", ""},
 		{"ctest", files{"c/xmltest.cpp": "new", "c/latest.cpp": "new"}, "[{c/xmltest.cpp modified}]", "old"},
 		{"build/xmltest", files{"c/xmltest.cpp": "new"}, "[{c/xmltest.cpp modified}]", "old"},
