@@ -83,11 +83,12 @@ func PrintTurn(out *term.Stream, turn engine.Turn, here string, detail Detail) {
 		line(" ", "changed "+strings.Join(rest, ", "))
 	}
 	if known := " changed nothing"; quiet > 0 {
-		if (events.Notes{NotCaptured: turn.NotCaptured}).Gap() != "" {
+		switch {
+		case (events.Notes{NotCaptured: turn.NotCaptured}).Gap() != "":
 			known = " may have changed files"
-		} else if unsure {
+		case unsure:
 			known = " showed no change"
-		} else if len(turn.NotCaptured) > 0 {
+		case len(turn.NotCaptured) > 0:
 			known = " changed no captured file"
 		}
 		out.Printf("   %s\n", out.Paint(term.Dim, term.Safe(Plural(quiet, "call")+known)))
