@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 
@@ -43,28 +42,36 @@ func Save(path string, value any) error {
 	return fsutil.ReplaceUnsynced(path, data)
 }
 
-// Overwrite is [Save] for a file that is written and read under a lock. It spares the rename, which takes a millisecond on ext4.
-func Overwrite(path string, value any) error {
+// Update is [Save] for a file that changes at every hook, and whose writers hold a lock. It mostly appends, since a
+// rename takes most of a millisecond on ext4. If the new line is torn, the one before still counts.
+func Update(path string, value any) error {
+	const most = 16 << 10
 	data, err := Encode(value)
 	if err != nil {
 		return err
 	}
-	file, err := fsutil.OpenRegular(path, os.O_WRONLY|os.O_CREATE)
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size()+int64(len(data)) > most {
+		return fsutil.ReplaceUnsynced(path, data)
+	}
+	file, err := fsutil.OpenRegular(path, os.O_WRONLY|os.O_APPEND)
 	if err != nil {
 		return err
 	}
-	// Spaces cover the rest of the old value, since a kill could come between a write and a truncation.
-	size, err := file.Seek(0, io.SeekEnd)
-	if err == nil {
-		_, err = file.WriteAt(append(data, bytes.Repeat([]byte(" "), max(0, int(size)-len(data)))...), 0)
-	}
-	return errors.Join(err, file.Truncate(int64(len(data))), file.Close())
+	_, err = file.Write(append([]byte{'\n'}, data...)) // The first line end keeps it apart from a torn line.
+	return errors.Join(err, file.Close())
 }
 
-// Load reads what [Save] wrote, and reports whether there was any.
+// Load reads what [Save] or [Update] last wrote, and reports whether there was any.
 func Load(path string, pointer any) bool {
 	data, _ := fsutil.ReadRegular(path, events.MaxDocument)
-	return Decode(data, pointer)
+	for len(data) > 0 {
+		start := bytes.LastIndexByte(data, '\n') + 1
+		if start < len(data) && Decode(data[start:], pointer) {
+			return true
+		}
+		data = data[:max(start-1, 0)]
+	}
+	return false
 }
 
 // SaveDurably is [Save] for a file that must outlast a power loss.

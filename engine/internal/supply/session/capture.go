@@ -120,5 +120,5 @@ func (s *Session) remember(files *worktree.Worktree, sight witness.Sight) error 
 			return err
 		}
 	}
-	return sealed.Save(filepath.Join(s.Dir, latestFile), latest{sight, files.LeftOut(), s.secretFiles, len(files.Skipped()) > 0})
+	return sealed.Update(filepath.Join(s.Dir, latestFile), latest{sight, files.LeftOut(), s.secretFiles, len(files.Skipped()) > 0})
 }

@@ -53,7 +53,7 @@ func (w *Workspace) hasRunningCall() bool {
 }
 
 func (w *Workspace) saveActivity(shared activity) error {
-	return sealed.Overwrite(filepath.Join(w.folder(), callsFile), shared)
+	return sealed.Update(filepath.Join(w.folder(), callsFile), shared)
 }
 
 func (c activeCall) asOther() turnlog.OtherCall {

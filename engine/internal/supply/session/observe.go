@@ -77,7 +77,7 @@ func (s *Session) observeEdit(ctx context.Context, hook agent.Hook, last latest)
 	}
 	if last.Tree != tree {
 		last.Sight = sight
-		if sealed.Save(filepath.Join(s.Dir, latestFile), last) != nil {
+		if sealed.Update(filepath.Join(s.Dir, latestFile), last) != nil {
 			return note, false
 		}
 	}
