@@ -66,12 +66,7 @@ func (r *Range) Has(id events.CommitID) bool {
 // adds holds all that the commits add.
 func (r *Range) adds() credit.Known {
 	if r.added == nil {
-		r.added = credit.Known{}
-		for _, commit := range r.Commits {
-			for _, edit := range commit.Edits {
-				r.added.Add(edit)
-			}
-		}
+		r.added = credit.AddedBy(r.Commits)
 	}
 	return r.added
 }

@@ -327,8 +327,35 @@ func (u *unclaimed) inPlace(line Line) bool {
 // Known holds what some edits added.
 type Known map[Mark]bool
 
-// Add takes in an edit.
-func (k Known) Add(edit Edit) {
+// AddedBy returns all that some commits added.
+func AddedBy(commits []Commit) Known {
+	known := Known{}
+	for _, commit := range commits {
+		for _, edit := range commit.Edits {
+			known.add(edit)
+		}
+	}
+	return known
+}
+
+// Brought returns the marks by which [Known] knows the new content of some edits: each added line that has a letter,
+// and each file as a whole, which is all there is of one that is not text.
+func Brought(edits ...Edit) (marks []Mark) {
+	for _, edit := range edits {
+		path := PathMark(string(edit.Path))
+		if edit.Result != deleted && (len(edit.Added) > 0 || len(edit.Removed) == 0) {
+			marks = append(marks, path.and(edit.Result))
+		}
+		for _, line := range edit.Added {
+			if line.Letters > 0 {
+				marks = append(marks, lineMark(path, line, true))
+			}
+		}
+	}
+	return marks
+}
+
+func (k Known) add(edit Edit) {
 	for _, name := range edit.names() {
 		path := PathMark(string(name))
 		k[path], k[path.and(edit.Result)] = true, true

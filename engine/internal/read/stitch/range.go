@@ -33,6 +33,8 @@ type Range struct {
 	text   string
 	cloner *git.Cloner
 	clones map[events.CommitID]git.Clone
+	// borrowed holds the trees that have an unrelated branch's work, and where that is from.
+	borrowed map[events.Digest]events.Checkout
 	// body holds the events before the tip, and home is the folder of the newest own session among the turns.
 	body []events.Event
 	home string

@@ -56,7 +56,7 @@ func (r *Range) addRoundsAfter(d dispatch) error {
 	for _, round := range rounds {
 		view := round.Summary.Conditions.Git
 		switch {
-		case err != nil || d.cut || view == nil:
+		case err != nil || d.cut || view == nil || r.borrowed[round.Summary.Source].Head != "":
 		case round.Summary.Source == d.to && view.Branch == d.turn.LastCheckout().Branch, r.IsWholeBranch(view.Branch):
 			err = r.b.addRound(round)
 		}

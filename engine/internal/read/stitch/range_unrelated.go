@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/autocode/autocode/engine/internal/read/catalog"
 	"github.com/autocode/autocode/engine/internal/read/history"
 	"github.com/autocode/autocode/engine/internal/tree/git"
 	"github.com/autocode/autocode/events"
@@ -15,6 +16,7 @@ func (r *Range) choose(ctx context.Context) (chosen []dispatch, err error) {
 	for _, turn := range r.Damaged {
 		r.LeftOut = append(r.LeftOut, LeftOut{Position: history.Position{Run: turn.Name}, Why: "it cannot be read, and may have turns of the range: " + turn.Damage})
 	}
+	var turns [][]dispatch
 	for _, turn := range slices.Backward(r.Turns) {
 		parts, err := r.b.dispatchesOf(turn)
 		if err != nil {
@@ -27,19 +29,49 @@ func (r *Range) choose(ctx context.Context) (chosen []dispatch, err error) {
 		for n := range parts {
 			parts[n].dropUnplaced()
 		}
+		turns = append(turns, parts)
+	}
+	if err := r.findBorrowed(ctx, slices.Concat(turns...)); err != nil {
+		return nil, err
+	}
+	for _, parts := range turns {
 		places := r.placesOf(ctx, parts)
 		if at := slices.IndexFunc(places, func(place events.Checkout) bool { return r.IsUnrelated(ctx, place) }); at >= 0 {
 			harmless, err := r.holdsNothingElse(ctx, parts, places)
 			if err != nil {
 				return nil, err
 			} else if !harmless {
+				position := parts[0].turn.Position()
 				parts = r.cut(ctx, parts)
-				r.LeftOut = append(r.LeftOut, LeftOut{turn.Position(), whyUnrelated(places[at]), len(parts) > 0})
+				r.LeftOut = append(r.LeftOut, LeftOut{position, whyUnrelated(places[at]), len(parts) > 0})
 			}
 		}
 		chosen = append(chosen, parts...)
 	}
 	return chosen, ctx.Err()
+}
+
+// findBorrowed notes which trees of some dispatches, and of the rounds after them, hold an unrelated branch's work.
+func (r *Range) findBorrowed(ctx context.Context, parts []dispatch) (err error) {
+	var captures []catalog.Capture
+	for _, part := range parts {
+		captures = append(captures, catalog.Capture{Tree: part.Source, At: part.started.At})
+		for _, step := range part.steps {
+			for _, tree := range step.Trees() {
+				captures = append(captures, catalog.Capture{Tree: tree, At: cmp.Or(step.At, part.ended.At), ByAgent: tree != step.Before && tree != step.Git})
+			}
+		}
+		captures = append(captures, catalog.Capture{Tree: part.to, At: part.ended.At, ByAgent: true})
+		rounds, err := r.b.roundsAfter(part)
+		if err != nil {
+			return err
+		}
+		for _, round := range rounds {
+			captures = append(captures, catalog.Capture{Tree: round.Summary.Source, At: round.At})
+		}
+	}
+	r.borrowed, err = r.Borrowed(ctx, r.b.store, r.clones[r.Base].Files, captures)
+	return err
 }
 
 // dropUnplaced takes out the trees of which nobody noted the branch, since a person may have switched to another: the
@@ -60,7 +92,7 @@ func (d *dispatch) dropUnplaced() {
 func whyUnrelated(place events.Checkout) string {
 	switch {
 	case place.Branch != "":
-		return "it was on the branch " + place.Branch + ", which may hold other work"
+		return "it was on the branch " + place.Branch + ", or had files from there, which may hold other work"
 	case place.Head != "":
 		return "it was on the commit " + string(place.Head[:min(len(place.Head), 12)]) + ", which may hold other work"
 	}
@@ -75,15 +107,25 @@ func (r *Range) placesOf(ctx context.Context, parts []dispatch) (places []events
 	return slices.Compact(places)
 }
 
-// places lists where Git stood as a dispatch began, and after each step. A step that began in an unrelated place counts as staying there.
+// places lists where Git stood as a dispatch began, and after each step. A step that began in an unrelated
+// place counts as staying there, and one that had such a place's work in its files counts as being there.
 func (r *Range) places(ctx context.Context, d dispatch) []events.Checkout {
+	holding := func(at events.Checkout, trees ...events.Digest) events.Checkout {
+		for _, tree := range trees {
+			at = cmp.Or(r.borrowed[tree], at)
+		}
+		return at
+	}
 	at := d.notes.Checkout
-	places := []events.Checkout{at}
+	places := []events.Checkout{holding(at, d.Source)}
+	if !d.notes.Hooked { // Its last tree is no step's.
+		places[0] = holding(places[0], d.to)
+	}
 	for _, step := range d.steps {
 		if at = *cmp.Or(step.Checkout, &at); step.BeganOn != nil && r.IsUnrelated(ctx, *step.BeganOn) {
 			places = append(places, *step.BeganOn)
 		} else {
-			places = append(places, at)
+			places = append(places, holding(at, step.Trees()...))
 		}
 	}
 	return places

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -22,6 +23,15 @@ type CommitInfo struct {
 	Time, Authored time.Time
 }
 
+// Identity is what stays of a commit through a rebase or a cherry-pick.
+type Identity struct {
+	authored int64
+	subject  string
+}
+
+// Identity is the same for a commit and its copies.
+func (c CommitInfo) Identity() Identity { return Identity{c.Authored.Unix(), c.Subject} }
+
 // FilePatch is what a commit did to one file.
 type FilePatch struct {
 	// OldPath is empty for a new file. A deleted file has both paths.
@@ -32,6 +42,9 @@ type FilePatch struct {
 	Lines []string
 }
 
+// commitOptions make `git log` print the line that parseCommit reads.
+var commitOptions = []string{"--no-show-signature", "--no-notes", "--encoding=UTF-8", "--format=%x00%H %ct %at %P%x00%s"}
+
 // patchOptions override all of a user's settings that change how a patch is written.
 var patchOptions = []string{
 	"--patch", "--unified=1", "--full-index", "--find-renames", "--no-ext-diff", "--no-textconv", "--no-color", "--no-relative",
@@ -40,8 +53,11 @@ var patchOptions = []string{
 
 // Log visits the commits that some arguments of `git log` select, newest first, and after each the files that it changed. A merge has none.
 func Log(ctx context.Context, dir string, selection []string, commit func(CommitInfo), file func(FilePatch)) error {
-	args := append([]string{"log", "--root", "--topo-order", "--no-show-signature", "--no-notes", "--encoding=UTF-8", "--format=%x00%H %ct %at %P%x00%s"}, patchOptions...)
-	return readPatches(ctx, dir, append(append(args, selection...), "--"), commit, file)
+	args := append([]string{"log", "--root", "--topo-order"}, slices.Concat(commitOptions, patchOptions)...)
+	if args = append(args, selection...); !slices.Contains(selection, "--") {
+		args = append(args, "--")
+	}
+	return readPatches(ctx, dir, args, commit, file)
 }
 
 // Diff visits the files that differ between two commits.

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/autocode/autocode/engine/internal/tree/source"
@@ -77,6 +78,44 @@ func LastHead(ctx context.Context, dir, branch string) events.CommitID {
 	_, before, _ := strings.Cut(later, "\n")
 	id, _, _ := strings.Cut(before, " ")
 	return events.CommitID(id)
+}
+
+// BranchesWith lists the local branches that have a commit.
+func BranchesWith(ctx context.Context, dir string, id events.CommitID) []string {
+	return strings.Fields(ask(ctx, dir, "for-each-ref", "--format=%(refname:lstrip=2)", "--contains", string(id), "refs/heads"))
+}
+
+// MadeOn returns the commits that were written on some branches, as far as their reflogs tell. Those that were merged or picked are not among them.
+func MadeOn(ctx context.Context, dir string, branches []string) map[Identity]bool {
+	made := map[Identity]bool{}
+	for _, branch := range branches {
+		args := slices.Concat([]string{"log", "--walk-reflogs", "--grep-reflog=^commit"}, commitOptions, []string{"refs/heads/" + branch, "--"})
+		for line := range strings.Lines(ask(ctx, dir, args...)) {
+			made[parseCommit(line).Identity()] = true
+		}
+	}
+	return made
+}
+
+// OnOtherBranches selects for [Log] the commits that changed one of some paths, and that only local branches other
+// than the given ones have. They are in neither end of the range, nor on a remote's trunk.
+func OnOtherBranches(ends Range, trunk string, except, paths []string) []string {
+	const mostPaths = 500 // More may not fit on a command line, and selecting too much only takes longer.
+	selection := []string{"--full-history", "--full-diff"}
+	for _, branch := range except {
+		selection = append(selection, "--exclude="+branch)
+	}
+	selection = append(selection, "--branches", "--not")
+	if trunk != "" {
+		selection = append(selection, "--remotes=*/"+trunk)
+	}
+	selection = append(selection, "--end-of-options", ends.Left, ends.Right, "--")
+	if len(paths) <= mostPaths {
+		for _, path := range paths {
+			selection = append(selection, ":(literal)"+path)
+		}
+	}
+	return selection
 }
 
 // FormerNames returns the paths that a file had before it was renamed, as far as the commits of HEAD tell.
