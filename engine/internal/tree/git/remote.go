@@ -129,7 +129,7 @@ func CommitFile(ctx context.Context, dir, path, name, message string, parent eve
 
 // Push makes one ref of the remote name a commit, whatever it named before. No other ref goes with it.
 func (r Remote) Push(ctx context.Context, id events.CommitID, ref string) error {
-	_, err := output(connected(ctx, r.Dir, "push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", "--", r.Name, "+"+string(id)+":"+ref))
+	_, err := output(connected(ctx, r.Dir, "-c", "remote."+r.Name+".mirror=false", "push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", "--", r.Name, "+"+string(id)+":"+ref))
 	return err
 }
 
