@@ -64,7 +64,9 @@ type Call struct {
 	Git      []string `json:"git"`
 	// Ignored are the ignored paths that it deleted or overwrote.
 	Ignored []IgnoredChange `json:"ignored,omitempty"`
-	Undone  bool            `json:"undone,omitempty"`
+	// RemovedWorktree says that it removed the whole worktree in which the turn took place.
+	RemovedWorktree bool `json:"removed_worktree,omitempty"`
+	Undone          bool `json:"undone,omitempty"`
 }
 
 // IgnoredChange is an ignored path that a call deleted, or else overwrote.
@@ -114,6 +116,7 @@ func turnOf(turn catalog.Turn) Turn {
 			Doubtful: list(call.Doubtful), Git: list(call.Git), Undone: turn.UndoneCalls[call.At] && len(call.Paths) > 0,
 		}
 		for _, local := range call.Local {
+			made.RemovedWorktree = made.RemovedWorktree || local.RemovedWorktree
 			if change := local.Ignored; change.Path != "" {
 				made.Ignored = append(made.Ignored, IgnoredChange{string(change.Path), change.Deleted, !change.Old.IsZero() || !change.New.IsZero()})
 			}

@@ -151,5 +151,8 @@ func effectsOf(call engine.Call, undone bool) (effects []string) {
 	for _, what := range slices.Sorted(maps.Keys(ignored)) {
 		add(what, ignored[what])
 	}
+	if call.RemovedWorktree {
+		effects = append(effects, "removed this worktree; to get its files back, add a new one and run there:", "autocode restore --before "+call.Position.String())
+	}
 	return effects
 }

@@ -30,6 +30,7 @@ func (s *Session) needsNoCapture(hook agent.Hook) bool {
 func (s *Session) observe(ctx context.Context, hook agent.Hook) (turnlog.Note, error) {
 	if s.workspace.removed { // That is no gap: the turn's work there is known, and belongs to its branch.
 		note := turnlog.NoteOf(hook, s.workspace.Root, s.secrets())
+		note.Removed = true
 		s.place(&note)
 		return note, nil
 	}

@@ -98,6 +98,7 @@ type assembler struct {
 	claims   map[string]events.Ref
 	layout   *layout
 	local    []Local
+	removed  bool
 }
 
 func (a *assembler) add(n int, note Note, index int) error {
@@ -124,6 +125,7 @@ func (a *assembler) add(n int, note Note, index int) error {
 		}
 	}
 	a.seeIgnored(note, index)
+	a.seeRemoval(note, index)
 	a.active = slices.DeleteFunc(a.active, func(open int) bool { return a.isOver(open, n, note, index) })
 	if note.Kind == Began && index >= 0 {
 		a.begin(index)
@@ -236,6 +238,17 @@ func (a *assembler) seeIgnored(note Note, index int) {
 		if at := decide(owner.Change{Path: strings.TrimSuffix(string(change.Path), "/"), Deleted: change.Deleted, Written: change.Written}, false); at.part >= surePart {
 			a.local = append(a.local, Local{Step: at.step + 1, Ignored: change, Doubtful: at.part == doubtfulPart})
 		}
+	}
+}
+
+// seeRemoval looks for the call that removed the worktree, if this note is the first to find it gone.
+func (a *assembler) seeRemoval(note Note, index int) {
+	if !note.Removed || a.removed {
+		return
+	}
+	a.removed = true
+	if at := a.judge(note, index)(owner.Change{Path: ".", Deleted: true}, false); at.part >= surePart {
+		a.local = append(a.local, Local{Step: at.step + 1, RemovedWorktree: true})
 	}
 }
 

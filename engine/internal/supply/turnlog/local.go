@@ -23,6 +23,8 @@ type Local struct {
 	Doubtful bool          `json:",omitzero"`
 	// Moved is a file that the step added by moving it from where no tree has it.
 	Moved fsutil.Path `json:",omitzero"`
+	// RemovedWorktree says that the whole worktree was gone after the step.
+	RemovedWorktree bool `json:",omitzero"`
 }
 
 // SaveLocal keeps what a dispatch's steps did. Call it before the dispatch's end is journalled.

@@ -86,6 +86,8 @@ type Evidence struct {
 	NotCaptured []events.NotCaptured `json:"not_captured,omitempty"`
 	// OnlyNamed says that only the paths which file tools had named were read. The rest of the tree is as in the capture before.
 	OnlyNamed bool `json:"only_named,omitzero"`
+	// Removed says that there was nothing to capture, since the worktree is gone.
+	Removed bool `json:"removed,omitzero"`
 	// Gap says why a capture failed.
 	Gap      string          `json:"gap,omitzero"`
 	Checkout events.Checkout `json:"checkout,omitzero"`
