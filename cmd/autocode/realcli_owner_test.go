@@ -3,6 +3,8 @@
 package main_test
 
 import (
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -85,5 +87,25 @@ func TestRealCommandInTheBackground(t *testing.T) {
 	s.checkCall(turn, "ls; sleep 3", "", "")
 	if requests := s.model.stop(t); !strings.Contains(requests[len(requests)-1].Body, "<status>completed</status>") {
 		t.Error("the agent was never told that the command had ended")
+	}
+}
+
+func TestRealAbortedMergeStaysPrivate(t *testing.T) {
+	s := realCLIRecord(t, "claude", map[string][]realCLIStep{
+		"turn#1": {{Shell: "git merge private"}, {Shell: "cat plan.md"}, {Shell: "git merge --abort"}, {Say: "It conflicts."}},
+		"turn#2": {{Shell: "echo more >> a.txt; git commit -qam more"}, {Say: "Done."}},
+	})
+	s.sh(`git checkout -qb trunk; touch a.txt; git add .; git commit -qm start
+git checkout -qb private; echo unannounced | tee a.txt > plan.md; git add .; git commit -qm plan
+git checkout -qb feature trunk; echo feature > a.txt; git commit -qam feature`)
+	s.finish(1)
+	s.finish(2)
+	shared := filepath.Join(t.TempDir(), "feature.zip")
+	realCLIAutocode(t, s.project, s.model.Env, 0, "share", "trunk..HEAD", "--full", "--no-verify", "--check", "true", "--out", shared)
+	realCLIAutocode(t, s.project, s.model.Env, 0, "journal", "grep", shared, "echo more")
+	grep := exec.CommandContext(t.Context(), realCLIProgram(t, "autocode"), "journal", "grep", shared, "unannounced")
+	grep.Dir, grep.Env = s.project, s.model.Env
+	if found, _ := grep.CombinedOutput(); !strings.Contains(string(found), "Nothing matches") {
+		t.Errorf("the file holds the private branch's work: %s", found)
 	}
 }

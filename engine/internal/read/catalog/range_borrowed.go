@@ -106,7 +106,7 @@ func (r *Range) arrivals(between func(from, to events.Digest, paths []string) ([
 // lenders returns, for each line that an unrelated local branch had before it arrived, that branch and its commit.
 func (r *Range) lenders(ctx context.Context, arrived arrivals) (map[credit.Mark]events.Checkout, error) {
 	own := r.ownBranches(ctx)
-	commits, err := credit.Commits(ctx, r.dir, git.OnOtherBranches(r.Range, r.Trunk, own, arrived.paths())...)
+	commits, err := credit.Commits(ctx, r.dir, git.OnOtherBranches(ctx, r.dir, r.Range, r.Trunk, own, arrived.paths())...)
 	if err != nil || len(commits) == 0 {
 		return nil, err
 	}
@@ -127,9 +127,7 @@ func (r *Range) lenders(ctx context.Context, arrived arrivals) (map[credit.Mark]
 		var lender events.Checkout
 		for _, branch := range git.BranchesWith(ctx, r.dir, commit.ID) {
 			if _, known := taken[branch]; !known {
-				if taken[branch], err = r.takenFrom(ctx, branch); err != nil {
-					return nil, err
-				}
+				taken[branch] = r.takenFrom(ctx, branch)
 			}
 			if lender = (events.Checkout{Branch: branch, Head: commit.ID}); taken[branch].includes(commit) || !r.IsUnrelated(ctx, lender) {
 				lent = nil
@@ -161,22 +159,19 @@ type takenWork struct {
 	whole bool
 }
 
-func (r *Range) takenFrom(ctx context.Context, branch string) (takenWork, error) {
+// takenFrom counts nothing as taken that Git cannot compare.
+func (r *Range) takenFrom(ctx context.Context, branch string) takenWork {
 	tip, head := r.Commits[0].ID, git.LastHead(ctx, r.dir, branch)
-	fork, noneInCommon := git.MergeBase(ctx, r.dir, string(head), string(tip))
-	if noneInCommon != nil {
-		return takenWork{}, ctx.Err()
-	}
-	since, err := credit.Commits(ctx, r.dir, git.Range{Left: string(fork), Right: string(tip)}.String())
+	fork, err := git.MergeBase(ctx, r.dir, string(head), string(tip))
 	if err != nil {
-		return takenWork{}, err
+		return takenWork{}
 	}
-	taken := takenWork{added: credit.AddedBy(since), whole: true}
-	err = git.Diff(ctx, r.dir, fork, head, func(file git.FilePatch) { taken.whole = taken.whole && taken.added.Covers(credit.OfPatch(file)) })
-	return taken, err
+	since, _ := credit.Commits(ctx, r.dir, git.Range{Left: string(fork), Right: string(tip)}.String()) // Those before an error still count.
+	added := credit.AddedBy(since)
+	return takenWork{added, r.coversDiff(ctx, added, fork, head)}
 }
 
-// includes is content with half of a commit's lines, since resolving a conflict may have changed the others.
+// includes asks for only half of a commit's lines, since resolving a conflict may have changed the others.
 func (t takenWork) includes(commit credit.Commit) bool {
 	marks := credit.Brought(commit.Edits...)
 	all := len(marks)

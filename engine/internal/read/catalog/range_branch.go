@@ -108,8 +108,13 @@ func (r *Range) holdsAllOf(ctx context.Context, branch string, newest Turn) bool
 	case fork == head: // One that is still there, and whose commits came before the range, is where the range was begun from.
 		return r.Has(head) || !git.HasBranch(ctx, r.dir, branch)
 	}
+	return r.coversDiff(ctx, r.adds(), fork, head)
+}
+
+// coversDiff reports whether all that one commit has beyond another is known. What cannot be read is not.
+func (r *Range) coversDiff(ctx context.Context, known credit.Known, from, to events.CommitID) bool {
 	covered := true
-	err := git.Diff(ctx, r.dir, fork, head, func(file git.FilePatch) { covered = covered && r.adds().Covers(credit.OfPatch(file)) })
+	err := git.Diff(ctx, r.dir, from, to, func(file git.FilePatch) { covered = covered && known.Covers(credit.OfPatch(file)) })
 	return covered && err == nil
 }
 

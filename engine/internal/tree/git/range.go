@@ -99,14 +99,16 @@ func MadeOn(ctx context.Context, dir string, branches []string) map[Identity]boo
 
 // OnOtherBranches selects for [Log] the commits that changed one of some paths, and that only local branches other
 // than the given ones have. They are in neither end of the range, nor on a remote's trunk.
-func OnOtherBranches(ends Range, trunk string, except, paths []string) []string {
+func OnOtherBranches(ctx context.Context, dir string, ends Range, trunk string, except, paths []string) []string {
 	const mostPaths = 500 // More may not fit on a command line, and selecting too much only takes longer.
 	selection := []string{"--full-history", "--full-diff"}
 	for _, branch := range except {
 		selection = append(selection, "--exclude="+branch)
 	}
 	selection = append(selection, "--branches", "--not")
-	if trunk != "" {
+	if promisor(ctx, dir) != "" { // A partial clone lacks the files of commits that it has only fetched.
+		selection = append(selection, "--remotes")
+	} else if trunk != "" {
 		selection = append(selection, "--remotes=*/"+trunk)
 	}
 	selection = append(selection, "--end-of-options", ends.Left, ends.Right, "--")
