@@ -40,7 +40,8 @@ func (r *Range) Borrowed(ctx context.Context, store source.Payloads, base events
 		return nil, err
 	}
 	borrowed, paths := map[events.Digest]events.Checkout{}, arrived.paths()
-	for _, capture := range captures {
+	// Most calls change nothing, and most turns begin where the last one ended.
+	for _, capture := range slices.CompactFunc(slices.Clone(captures), func(a, b Capture) bool { return a.Tree == b.Tree }) {
 		edits, err := between(base, capture.Tree, paths)
 		if err != nil {
 			return nil, err
