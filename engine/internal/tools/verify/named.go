@@ -18,8 +18,7 @@ import (
 // a check only reads, or runs to look at its output, is what is being tested, and is no test.
 type commandReader struct {
 	*testFinder
-	tree      events.Digest
-	baseFiles []string
+	tree events.Digest
 	// read has the scripts that have been followed.
 	read map[string]bool
 }

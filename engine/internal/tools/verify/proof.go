@@ -191,7 +191,7 @@ func (p *proof) runChecks(ctx context.Context, ended *replay.Supplier, tests *te
 	}
 	// The set-up is the author's. It may choose neither what a required check means, nor the code that it sees.
 	for _, change := range changes {
-		if edit, err := tests.restore(change); err != nil {
+		if edit, err := tests.restore(change, p.tree); err != nil {
 			return err
 		} else if edit != nil || change.Old.IsFile() && !lockFile().MatchString(change.Path) {
 			p.NotProved, p.FailsRequired = "the recording's set-up changes what a required check runs: "+change.Path, true

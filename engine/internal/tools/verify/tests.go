@@ -64,6 +64,8 @@ type testFinder struct {
 	goTests map[string]bool
 	// hasTests says that the base has any.
 	hasTests bool
+	// baseFiles has the path of every file of the base.
+	baseFiles []string
 }
 
 func findTests(store source.Payloads, base, final events.Digest, rounds []replay.LastRound, protect []string) (f *testFinder, err error) {
@@ -73,10 +75,9 @@ func findTests(store source.Payloads, base, final events.Digest, rounds []replay
 	if f.protected, err = source.NewGlobs(protect); err != nil {
 		return nil, fmt.Errorf("protect, in the base's configuration: %w", err)
 	}
-	var files []string
 	err = source.Walk(store, base, func(name string, entry events.TreeEntry) error {
 		if entry.IsFile() {
-			files, f.hasTests = append(files, name), f.hasTests || f.tests.Match(name)
+			f.baseFiles, f.hasTests = append(f.baseFiles, name), f.hasTests || f.tests.Match(name)
 		}
 		for dir := path.Dir(name); dir != "." && strings.HasSuffix(name, "_test.go"); dir = path.Dir(dir) {
 			f.goTests[dir] = true
@@ -84,7 +85,7 @@ func findTests(store source.Payloads, base, final events.Digest, rounds []replay
 		return nil
 	})
 	for _, tree := range []events.Digest{base, final} {
-		reader := commandReader{testFinder: f, tree: tree, baseFiles: files, read: map[string]bool{}}
+		reader := commandReader{testFinder: f, tree: tree, read: map[string]bool{}}
 		for _, round := range rounds {
 			for _, command := range round.Checks() {
 				reader.line(command, path.Clean(round.State.Created.Workdir), true)
@@ -110,7 +111,7 @@ func (f *testFinder) compare(base, tree events.Digest) (found []TestChange, over
 	}
 	var back, newTests overlay
 	for _, change := range slices.DeleteFunc(changes, func(change source.Change) bool { return !source.OfFile(change) }) {
-		restored, err := f.restore(change)
+		restored, err := f.restore(change, tree)
 		if err != nil {
 			return nil, nil, err
 		} else if restored != nil {
@@ -140,9 +141,11 @@ func kindOf(change source.Change) ChangeKind {
 }
 
 // restore returns the change that takes back what another did to the tests, or nil if that did nothing to them.
-func (f *testFinder) restore(change source.Change) (*source.Change, error) {
+// The tree is the one to prove.
+func (f *testFinder) restore(change source.Change, tree events.Digest) (*source.Change, error) {
 	switch name := change.Path; {
-	case change.Old.IsFile() && (f.named[name] && !f.onlyBuildsMore(change) || f.tests.Match(name) || f.settings.Match(name) || f.protected.Match(name)):
+	case change.Old.IsFile() && (f.named[name] && !f.onlyBuildsMore(change) || f.tests.Match(name) || f.settings.Match(name) || f.protected.Match(name)),
+		f.dropsMember(change, tree):
 		return &source.Change{Path: name, New: change.Old}, nil
 	case change.Old.IsFile():
 		return f.restorePart(change, restorerOf(name, f.scripts[name]))
@@ -157,12 +160,20 @@ func (f *testFinder) restore(change source.Change) (*source.Change, error) {
 // onlyBuildsMore reports whether a change does no more than lengthen a makefile's lists of source files.
 func (f *testFinder) onlyBuildsMore(change source.Change) bool {
 	isMakefile := slices.Contains(makefiles, path.Base(change.Path)) || path.Ext(change.Path) == ".mk"
-	if !isMakefile || change.Old.Kind != events.File || change.New.Kind != events.File || max(change.Old.Ref.Size, change.New.Ref.Size) > events.MaxText {
+	if !isMakefile {
 		return false
 	}
-	before, errBefore := f.store.Read(change.Old.Ref)
-	after, errAfter := f.store.Read(change.New.Ref)
-	return errBefore == nil && errAfter == nil && onlyAddsSources(string(before), string(after))
+	before, after := f.text(change.Old), f.text(change.New)
+	return before != nil && after != nil && onlyAddsSources(string(before), string(after))
+}
+
+// text returns what a regular file holds, or nil if the entry is none, is too large or cannot be read.
+func (f *testFinder) text(entry events.TreeEntry) []byte {
+	if entry.Kind != events.File || entry.Ref.Size > events.MaxText {
+		return nil
+	}
+	text, _ := f.store.Read(entry.Ref) // The replay reports damage.
+	return text
 }
 
 // restorePart is restore for a file that holds tests or their settings among other things. The restorer may be nil.

@@ -46,7 +46,12 @@ func TestWhichChangesAreToTheTests(t *testing.T) {
 	const rust = "fn f() {}\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn a() {\n    }\n}\n"
 	const cargo = "[package]\nexclude = ['/dev']\n[dev-dependencies]\ntokio-test = \"0.3\"\ncrossbeam-skiplist = \"0.1\"\n"
 	const cmake = "option(BUILD_TESTING \"\" ON)\nadd_test(\n  NAME xml\n  COMMAND xmltest\n)\nset_tests_properties(xml PROPERTIES PASS_REGULAR_EXPRESSION ok)\n"
+	const crates = "[workspace]\nmembers = ['a', 'b']\n"
 	base := files{
+		"mono/Cargo.toml": crates, "mono/a/Cargo.toml": "[package]", "mono/b/Cargo.toml": "[package]",
+		"mono/package.json": `{"workspaces":["*"]}`, "mono/a/package.json": "{}", "mono/b/package.json": "{}", "mono/pnpm-workspace.yaml": "packages:\n  - './*'\n",
+		"mono/settings.gradle": "include ':a',\n  ':a:in'\n", "mono/a/build.gradle": "\n", "mono/a/in/build.gradle.kts": "\n",
+		"meson.build": "if a\n  test('one', one)\nendif\n", "mono/pom.xml": "<module>a</module>\n",
 		"Cargo.toml": cargo, "c/Makefile": "test: t.c a.c\n\tcc $^ && ./a.out\n", "c/CMakeLists.txt": cmake, "c/xmltest.cpp": "old", "c/latest.cpp": "old", "build.gradle": "plugins {}\n",
 		"app.sh": "echo 1", "all": "#!/bin/sh\nsh scripts/inner.sh; sh app.sh > out", "scripts/inner.sh": "true", "cases/one.sh": "true", "a_test.go": "old",
 		"Makefile": "test:\n\t@sh scripts/inner.sh\n", "policy/limits": "1", "src/lib.rs": rust, "pom.xml": "<a>\n", "setup.cfg": "[metadata]\nv=1\n[tool:pytest]\n",
@@ -114,6 +119,21 @@ func TestWhichChangesAreToTheTests(t *testing.T) {
 		{"cargo test", files{"Cargo.toml": cargo + "[workspace]\nexclude = ['a']\n"}, "[{Cargo.toml modified}]", ""},
 		{"cargo test", files{"Cargo.toml": cargo + "[lib]\ntest = false\n"}, "[{Cargo.toml modified}]", ""},
 		{"cargo test", files{"Cargo.toml": strings.Replace(cargo, "\n", "\nautotests = false\n", 1)}, "[{Cargo.toml modified}]", ""},
+		{"ctest", files{"c/CMakeLists.txt": "IF (FALSE)\n" + cmake + "ENDIF ()\n"}, "[{c/CMakeLists.txt modified}]", "xmltest"},
+		{"ctest", files{"c/CMakeLists.txt": "#[[\n" + cmake + "]]\n"}, "[{c/CMakeLists.txt modified}]", "xmltest"},
+		{"ctest", files{"c/CMakeLists.txt": "if(WIN32)\nadd_test(w w)\nelse()\nendif()\n" + cmake}, "[]", ""},
+		{"meson test", files{"meson.build": "if a\nelse\n  test('one', one)\nendif\n"}, "[{meson.build modified}]", ""},
+		{"mvn test", files{"mono/pom.xml": "<!--\n<module>a</module>\n-->\n"}, "[{mono/pom.xml modified}]", ""},
+		{"cargo test", files{"mono/Cargo.toml": "[workspace]\nmembers = ['a']\n"}, "[{mono/Cargo.toml modified}]", "'b'"},
+		{"cargo test", files{"mono/Cargo.toml": crates + "default-members = ['a']\n"}, "[{mono/Cargo.toml modified}]", "'b'"},
+		{"cargo test", files{"mono/Cargo.toml": "[workspace]\nmembers = ['*']\n"}, "[]", ""},
+		{"cargo test", files{"mono/Cargo.toml": "[workspace]\nmembers = ['a']\n", "mono/b/Cargo.toml": ""}, "[]", ""},
+		{"npm test -ws", files{"mono/package.json": `{"workspaces":["a"]}`}, "[{mono/package.json modified}]", "*"},
+		{"npm test -ws", files{"mono/package.json": `{"workspaces":{"packages":["a","b/"]}}`}, "[]", ""},
+		{"pnpm -r test", files{"mono/pnpm-workspace.yaml": "packages:\n  - './*'\n  - '!b'\n"}, "[{mono/pnpm-workspace.yaml modified}]", ""},
+		{"pnpm -r test", files{"mono/pnpm-workspace.yaml": "packages:\n  - a\n  - b\n"}, "[]", ""},
+		{"gradle test", files{"mono/settings.gradle": "include ':a'\n// include ':a:in'\n"}, "[{mono/settings.gradle modified}]", ""},
+		{"gradle test", files{"mono/settings.gradle": "include(\"a:in\", \"a\", \"new\")\n"}, "[]", ""},
 		{"gradle test", files{"build.gradle": "plugins {}\n  exclude group: 'a'\n"}, "[]", ""},
 		{"gradle test", files{"build.gradle": "plugins {}\n  includeTestsMatching 'One'\n"}, "[{build.gradle modified}]", ""},
 		{"mvn test", files{"pom.xml": "<a>\n<maven.deploy.skip>true</maven.deploy.skip>\n<module>b</module>\n"}, "[]", ""},
