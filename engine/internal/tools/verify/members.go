@@ -49,8 +49,11 @@ func (f *testFinder) dropsMember(change source.Change, tree events.Digest) bool 
 	return slices.ContainsFunc(f.baseFiles, func(name string) bool {
 		below, inside := strings.CutPrefix(name, top)
 		folder := path.Dir(below)
+		if !inside || folder == "." || strings.TrimSuffix(path.Base(name), ".kts") != workspace.manifest {
+			return false
+		}
 		for i := range was {
-			if inside && folder != "." && strings.TrimSuffix(path.Base(name), ".kts") == workspace.manifest && was[i].has(folder) && !now[i].has(folder) {
+			if was[i].has(folder) && !now[i].has(folder) {
 				entry, _ := source.Lookup(f.store, tree, name) // The comparison of the trees reports damage.
 				return entry.IsFile()
 			}

@@ -201,13 +201,12 @@ func (c commandReader) follow(name, dir string) {
 
 // open returns a small file of the tree, the first time that it is asked for.
 func (c commandReader) open(name string) string {
-	entry, _ := source.Lookup(c.store, c.tree, name) // The comparison of the trees reports damage.
-	if c.read[name] || !entry.IsFile() || entry.Ref.Size > events.MaxText {
+	if c.read[name] {
 		return ""
 	}
 	c.read[name] = true
-	text, _ := c.store.Read(entry.Ref)
-	return string(text)
+	entry, _ := source.Lookup(c.store, c.tree, name) // The comparison of the trees reports damage.
+	return string(c.text(entry))
 }
 
 func (c commandReader) makefile(args []string, dir string) {

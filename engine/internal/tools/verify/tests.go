@@ -160,16 +160,16 @@ func (f *testFinder) restore(change source.Change, tree events.Digest) (*source.
 // onlyBuildsMore reports whether a change does no more than lengthen a makefile's lists of source files.
 func (f *testFinder) onlyBuildsMore(change source.Change) bool {
 	isMakefile := slices.Contains(makefiles, path.Base(change.Path)) || path.Ext(change.Path) == ".mk"
-	if !isMakefile {
+	if !isMakefile || change.Old.Kind != events.File || change.New.Kind != events.File {
 		return false
 	}
 	before, after := f.text(change.Old), f.text(change.New)
 	return before != nil && after != nil && onlyAddsSources(string(before), string(after))
 }
 
-// text returns what a regular file holds, or nil if the entry is none, is too large or cannot be read.
+// text returns what a file holds, or nil if the entry is none, is too large or cannot be read.
 func (f *testFinder) text(entry events.TreeEntry) []byte {
-	if entry.Kind != events.File || entry.Ref.Size > events.MaxText {
+	if !entry.IsFile() || entry.Ref.Size > events.MaxText {
 		return nil
 	}
 	text, _ := f.store.Read(entry.Ref) // The replay reports damage.

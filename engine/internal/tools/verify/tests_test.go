@@ -159,3 +159,31 @@ func TestWhichChangesAreToTheTests(t *testing.T) {
 		}
 	}
 }
+
+// Files that were committed from some disks are all executable.
+func TestAWorkspacesFileIsReadWhateverItsMode(t *testing.T) {
+	run, err := journal.Create(t.TempDir(), journal.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer run.Close()
+	store := run.Pack()
+	tree := files{"a/package.json": "{}", "b/package.json": "{}"}.laidOver(t, store, events.Digest{})
+	finder, err := findTests(store, tree, tree, nil, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	listing := func(kind events.Kind, members string) events.TreeEntry {
+		ref, err := store.Put([]byte(`{"workspaces":` + members + `}`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return events.TreeEntry{Kind: kind, Ref: ref}
+	}
+	if !finder.dropsMember(source.Change{Path: "package.json", Old: listing(events.Executable, `["*"]`), New: listing(events.Executable, `["a"]`)}, tree) {
+		t.Error("a member that an executable file dropped was not found")
+	}
+	if finder.dropsMember(source.Change{Path: "package.json", Old: listing(events.File, `["*"]`), New: listing(events.Executable, `["*"]`)}, tree) {
+		t.Error("a change of mode counted as dropping a member")
+	}
+}
