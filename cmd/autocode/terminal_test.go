@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -106,6 +107,22 @@ func (c *console) send(keys string) {
 	if _, err := c.tty.WriteString(keys); err != nil {
 		c.t.Fatal(err)
 	}
+}
+
+// interrupt sends the signal and, where the system tells, waits until the program has got it.
+// On a busy machine it can otherwise stay pending while the program answers several commands.
+func (c *console) interrupt() {
+	c.t.Helper()
+	if err := c.command.Process.Signal(os.Interrupt); err != nil {
+		c.t.Fatal(err)
+	}
+	pending := regexp.MustCompile(`ShdPnd:\s*0*[1-9a-f]`)
+	for start := time.Now(); time.Since(start) < consolePatience; time.Sleep(time.Millisecond) {
+		if status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", c.command.Process.Pid)); !pending.Match(status) {
+			return
+		}
+	}
+	c.t.Fatal("the signal was never delivered")
 }
 
 // more waits for output, and reports false once the terminal is closed.
@@ -225,11 +242,9 @@ func TestTerminalDebuggerPrompt(t *testing.T) {
 	c.answer(`\(autocode 7\) `, "quit")
 	c.expect(`quit`)
 	// Between two commands, the key arrives as a signal.
-	if err := c.command.Process.Signal(os.Interrupt); err != nil {
-		t.Fatal(err)
-	}
+	c.interrupt()
 	c.send(ctrlC)
-	// The signal may be delivered late, so a command that it cannot harm comes next.
+	// The program may act on the signal late, so a command that it cannot harm comes next.
 	c.answer(`\^C\r\n.*\(autocode 7\) `, "help\r")
 	c.answer(`(?s)delete the workspace.*\(autocode 7\) `, "! echo $((6*7)); sleep 600\r")
 	c.answer(`\n42\r\n`, ctrlC)
